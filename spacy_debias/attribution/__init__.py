@@ -1,0 +1,1 @@
+"""Shapley engines. Players are tokens, and an absent token is masked, never deleted."""

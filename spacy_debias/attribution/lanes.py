@@ -1,0 +1,64 @@
+"""SIMD operations on rows of LANES floats, for use inside numba functions.
+
+numba leaves loops this short unvectorised, so these emit LLVM vector instructions directly. They
+take C-contiguous (rows, LANES) float32 arrays and row numbers, and check no bounds.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+LANES = 16
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+def _pointers(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """A vector pointer for each (array, row) pair among the arguments."""
+    pointers = []
+    for i in range(0, len(args), 2):
+        data = context.make_array(signature.args[i])(context, builder, args[i]).data
+        row = context.cast(builder, args[i + 1], signature.args[i + 1], types.intp)
+        pointers.append(builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row]))
+    return pointers
+
+
+@intrinsic
+def add(typing: Any, target: Any, i: Any, source: Any, j: Any) -> Any:
+    """target[i] += source[j]"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointers = _pointers(context, builder, signature, args)
+        total = builder.fadd(*(builder.load(pointer, align=4) for pointer in pointers))
+        builder.store(total, pointers[0], align=4)
+
+    return types.void(target, i, source, j), emit
+
+
+@intrinsic
+def add_difference(typing: Any, target: Any, i: Any, new: Any, j: Any, old: Any, k: Any) -> Any:
+    """target[i] += new[j] - old[k]; old[k] = new[j]"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointers = _pointers(context, builder, signature, args)
+        total, now, before = (builder.load(pointer, align=4) for pointer in pointers)
+        builder.store(builder.fadd(total, builder.fsub(now, before)), pointers[0], align=4)
+        builder.store(now, pointers[2], align=4)
+
+    return types.void(target, i, new, j, old, k), emit
+
+
+@intrinsic
+def set_max(typing: Any, target: Any, i: Any, left: Any, j: Any, right: Any, k: Any) -> Any:
+    """target[i] = maximum(left[j], right[k]). Returns whether that changed target[i]."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointers = _pointers(context, builder, signature, args)
+        before, a, b = (builder.load(pointer, align=4) for pointer in pointers)
+        larger = builder.select(builder.fcmp_ordered(">", a, b), a, b)
+        builder.store(larger, pointers[0], align=4)
+        changed = builder.bitcast(builder.fcmp_ordered("!=", larger, before), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", changed, ir.IntType(LANES)(0))
+
+    return types.boolean(target, i, left, j, right, k), emit

@@ -1,0 +1,1 @@
+"""Readers for users' files, the public data sets and the synthetic demo."""

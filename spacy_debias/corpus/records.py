@@ -1,0 +1,45 @@
+"""A labelled text, whatever file it came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import srsly
+
+SPLITS = ("train", "dev", "test")
+
+
+@dataclass(frozen=True)
+class Record:
+    """`cats` maps labels to 0 or 1. A `complete` record is negative for every label it omits."""
+
+    text: str
+    cats: dict[str, float]
+    complete: bool = True
+    group: str | None = None
+    split: str | None = None
+    where: str = field(default="", compare=False)
+
+    @property
+    def positives(self) -> tuple[str, ...]:
+        return tuple(sorted(label for label, value in self.cats.items() if value))
+
+
+Splits = dict[str, list[Record]]
+
+
+def labelled(text: str, label: str, group: str | None = None) -> Record:
+    return Record(text, {label: 1.0}, group=group)
+
+
+def write_jsonl(path: Path, records: Iterable[Record]) -> None:
+    """Write single-label records. The file appears only when it is whole."""
+    partial = path.with_name(path.name + ".part")
+    srsly.write_jsonl(
+        partial,
+        (
+            {"text": r.text, "label": r.positives[0]} | ({"group": r.group} if r.group else {})
+            for r in records
+        ),
+    )
+    partial.replace(path)

@@ -1,0 +1,1 @@
+"""Metrics, the search for sigma, and the verdict."""

@@ -1,0 +1,1 @@
+"""Word statistics, ranking, categories and the reviewed word table."""

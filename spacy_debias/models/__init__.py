@@ -1,0 +1,1 @@
+"""Word vectors, backbones, masking and fusion."""

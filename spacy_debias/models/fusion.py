@@ -1,0 +1,50 @@
+"""How the branches' logits are fused in training and corrected in prediction."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..task import TINY, Task
+
+# The weights of L_x and L_s beside L_f. They are the authors'; their paper omits them.
+TEXT_LOSS_WEIGHT = 0.2
+STEREOTYPE_LOSS_WEIGHT = 0.05
+
+
+class Effects(NamedTuple):
+    """The logits for a text, and what remains of them when the text is fully masked."""
+
+    factual: np.ndarray
+    counterfactual: np.ndarray
+
+    def corrected(self, sigma: float) -> np.ndarray:
+        return self.factual - sigma * self.counterfactual
+
+
+def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[float, np.ndarray]:
+    """The summed loss and its gradient. Missing labels, which are NaN, add to neither."""
+    scores = task.probabilities(logits)
+    losses = truths * np.log(np.maximum(scores, TINY))
+    if not task.exclusive:
+        losses = losses + (1 - truths) * np.log(np.maximum(1 - scores, TINY))
+    return -float(np.nansum(losses)), np.nan_to_num(scores - truths)
+
+
+def paper_effects(y_x: np.ndarray, y_masked: np.ndarray, y_s: np.ndarray, alpha: float) -> Effects:
+    stereotype = alpha * np.tanh(y_s)
+    return Effects(y_x + stereotype, y_masked + stereotype)
+
+
+def paper_loss(
+    task: Task, y_x: np.ndarray, y_s: np.ndarray, truths: np.ndarray, alpha: float
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """L_f + 0.2 L_x + 0.05 L_s, and its gradients for y_x and y_s."""
+    squashed = np.tanh(y_s)
+    fused, d_fused = cross_entropy(task, y_x + alpha * squashed, truths)
+    text, d_text = cross_entropy(task, y_x, truths)
+    stereotype, d_stereotype = cross_entropy(task, y_s, truths)
+    return (
+        fused + TEXT_LOSS_WEIGHT * text + STEREOTYPE_LOSS_WEIGHT * stereotype,
+        d_fused + TEXT_LOSS_WEIGHT * d_text,
+        d_fused * alpha * (1 - squashed**2) + STEREOTYPE_LOSS_WEIGHT * d_stereotype,
+    )

@@ -1,0 +1,45 @@
+"""The output layers that our architectures share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from thinc.api import Dropout, Linear, Model, chain
+
+
+def build_classifier(name: str, features: Model, exclusive: bool, nO: int | None) -> Model:
+    """Features, dropout, a linear layer, then softmax or sigmoid.
+
+    The model reads Docs or `Tokens`. Its `logits` ref stops before the activation.
+    """
+    output: Model = Linear(nO=nO)
+    logits: Model = chain(features, Dropout(0.0), output)
+    return Model(
+        name,
+        _forward,
+        init=_init,
+        layers=[logits],
+        dims={"nO": nO},
+        refs={"features": features, "output_layer": output, "logits": logits},
+        attrs={"multi_label": not exclusive, "reads_tokens": True},
+    )
+
+
+def _init(model: Model, X: Any = None, Y: Any = None) -> None:
+    features, output = model.get_ref("features"), model.get_ref("output_layer")
+    if Y is not None and not model.has_dim("nO"):
+        model.set_dim("nO", Y.shape[1])
+    features.initialize(X)
+    output.set_dim("nI", features.get_dim("nO"))
+    output.set_dim("nO", model.get_dim("nO"))
+    output.initialize()
+
+
+def _forward(model: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
+    logits, backprop = model.layers[0](docs, is_train)
+    ops = model.ops
+    scores = ops.sigmoid(logits) if model.attrs["multi_label"] else ops.softmax(logits)
+    if not is_train and isinstance(docs, list):
+        # `textcat` scores a batch of empty Docs as zeros, so one in a mixed batch gets zeros too.
+        scores[ops.xp.asarray([len(doc) == 0 for doc in docs], dtype="bool")] = 0
+    # spaCy passes back scores - truths, which is the cross-entropy gradient of the logits.
+    return scores, backprop

@@ -1,0 +1,128 @@
+"""TextCNN (Kim, 2014) on frozen word vectors."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from spacy import registry
+from thinc.api import Model, Ops, xp2torch
+
+from ..errors import DebiasError
+from .head import build_classifier
+from .pretrained import init_vectors
+from .tokens import Tokens, WordCache
+from .torch_support import limit_threads_after_fork
+from .vectors import DEFAULT_VECTORS, WordVectors, layer_vectors
+
+NAME = "spacy_debias.textcnn"
+CACHE_BYTES = 256 * 2**20
+
+
+@registry.architectures("spacy_debias.TextCNN.v1")
+def build_textcnn(
+    exclusive_classes: bool = True,
+    vectors: str = DEFAULT_VECTORS,
+    widths: Sequence[int] = (1, 2, 3, 4, 5),
+    filters: int = 100,
+    scale: float = 8.0,
+    nO: int | None = None,
+) -> Model:
+    """`filters` filters of each width, ReLU and max-pooling. `scale` is each vector's length."""
+    if not widths or min(*widths, filters) < 1:
+        raise DebiasError("TextCNN needs at least one width, and widths and filters of 1 or more.")
+    limit_threads_after_fork()
+    features: Model = Model(
+        "convolve_and_pool",
+        _forward,
+        init=_init,
+        dims={"nO": len(widths) * filters},
+        params={"W": None, "b": None},
+        attrs={"source": vectors, "vectors": WordVectors(), "widths": list(widths), "scale": scale, "memo": _Memo()},
+    )
+    return build_classifier(NAME, features, exclusive_classes, nO)
+
+
+class _Projector:
+    """Projects words through one state of a layer's filters."""
+
+    def __init__(self, layer: Model) -> None:
+        self.ops: Ops = layer.ops
+        self.vectors = layer_vectors(layer)
+        self.scale = layer.attrs["scale"]
+        self.weights: Any = layer.get_param("W")
+        self.sample = self._sample()
+
+    def _sample(self) -> bytes:
+        return self.ops.to_numpy(self.weights.ravel()[::1009]).tobytes()
+
+    def is_current(self, layer: Model) -> bool:
+        # Optimizers update in place, and move nearly every weight, so a sample shows it.
+        return layer.get_param("W") is self.weights and self._sample() == self.sample
+
+    def project(self, vectors: np.ndarray) -> np.ndarray:
+        import torch
+
+        # torch multiplies several times as fast as Thinc. Small batches take other kernels, which
+        # round differently, so padding keeps a word's projection the same in any batch.
+        weights = xp2torch(self.weights)
+        padded = np.pad(vectors, [(0, -len(vectors) % 16), (0, 0)])
+        projected = torch.as_tensor(padded, device=weights.device) @ weights.T
+        return projected[: len(vectors)].cpu().numpy()
+
+    def __call__(self, words: list[str]) -> np.ndarray:
+        return self.project(self.vectors.embed(words) * np.float32(self.scale))
+
+
+class _Memo:
+    """A layer's cached projections. Thinc does not save an attribute of an unknown type."""
+
+    def __init__(self) -> None:
+        self.state: tuple[_Projector, WordCache] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Memo, ()
+
+
+def projections(layer: Model, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    """A projection table and each token's row in it, cached until the weights change."""
+    state = layer.attrs["memo"].state
+    if state is None or not state[0].is_current(layer):
+        projector = _Projector(layer)
+        limit = CACHE_BYTES // (4 * len(projector.weights))
+        state = layer.attrs["memo"].state = projector, WordCache(projector, limit)
+    return state[1].rows(tokens)
+
+
+def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
+    width = init_vectors(layer).width
+    widths = layer.attrs["widths"]
+    filters = layer.get_dim("nO") // len(widths)
+    blocks = [np.random.uniform(-1, 1, (w * filters, width)) / np.sqrt(w * width) for w in widths]
+    layer.set_param("W", layer.ops.asarray2f(np.concatenate(blocks).astype("f")))
+    layer.set_param("b", layer.ops.alloc1f(layer.get_dim("nO")))
+
+
+def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
+    from .convolution import filter_gradient, max_pool
+
+    ops, tokens = layer.ops, Tokens.of(docs)
+    widths = np.array(layer.attrs["widths"])
+    if is_train:
+        layer.attrs["memo"].state = None
+        known, found = layer_vectors(layer).cache.rows(tokens)
+        distinct, rows = np.unique(found, return_inverse=True)
+        vectors = known[distinct] * np.float32(layer.attrs["scale"])
+        table = _Projector(layer).project(vectors)
+    else:
+        table, rows = projections(layer, tokens)
+    bias = ops.to_numpy(layer.get_param("b"))
+    pooled, winners = max_pool(table, rows, tokens.bounds, widths, bias)
+
+    def backprop(d_output: Any) -> list:
+        d_pooled = (ops.to_numpy(d_output) * (pooled > 0)).astype("f")
+        d_weights = filter_gradient(d_pooled, winners, vectors, rows, tokens.bounds, widths)
+        layer.inc_grad("W", ops.asarray(d_weights))
+        layer.inc_grad("b", ops.asarray(d_pooled.sum(axis=0)))
+        return []
+
+    return ops.asarray(pooled), backprop

@@ -1,0 +1,144 @@
+"""A batch of texts as flat arrays, so that masking a token does not cost a Doc."""
+
+import threading
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from spacy.attrs import NORM, ORTH, SPACY
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+# spaCy's tokenizers split this string, so it never collides with a token of real text.
+MASK = "[MASK]"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """`array` has a row per token: its ORTH, its NORM and whether a space follows."""
+
+    vocab: Vocab
+    array: np.ndarray
+    lengths: np.ndarray
+
+    @classmethod
+    def of(cls, docs: "Sequence[Doc] | Tokens") -> "Tokens":
+        if isinstance(docs, Tokens):
+            return docs
+        if not docs:
+            return cls(Vocab(), np.zeros((0, 3), "uint64"), np.zeros(0, "int64"))
+        arrays = [doc.to_array([ORTH, NORM, SPACY]) for doc in docs]
+        return cls(docs[0].vocab, np.concatenate(arrays), np.array([len(a) for a in arrays]))
+
+    @classmethod
+    def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
+        arrays, lengths = [p.array for p in parts], [p.lengths for p in parts]
+        return cls(parts[0].vocab, np.concatenate(arrays), np.concatenate(lengths))
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def orths(self) -> np.ndarray:
+        return self.array[:, 0]
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """Text i holds the tokens from bounds[i] up to bounds[i + 1]."""
+        return np.concatenate([[0], np.cumsum(self.lengths)]).astype("int64")
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The number of the text that each token is in."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def split(self, per_token: np.ndarray) -> list[np.ndarray]:
+        bounds = self.bounds.tolist()
+        return [per_token[start:end] for start, end in zip(bounds, bounds[1:])]
+
+    def seeds(self) -> list[int]:
+        """A random seed per text that depends on its words alone, not on its batch."""
+        return [zlib.crc32(orths.tobytes()) for orths in self.split(self.orths)]
+
+    def take(self, texts: Sequence[int] | np.ndarray) -> "Tokens":
+        texts = np.asarray(texts, dtype="int64")
+        lengths = self.lengths[texts]
+        shifts = np.repeat(self.bounds[texts] - (np.cumsum(lengths) - lengths), lengths)
+        return Tokens(self.vocab, self.array[np.arange(lengths.sum()) + shifts], lengths)
+
+    def replace(self, where: np.ndarray, word: str) -> "Tokens":
+        array = self.array.copy()
+        array[where, :2] = self.vocab.strings.add(word)
+        return Tokens(self.vocab, array, self.lengths)
+
+    def keep(self, where: np.ndarray) -> "Tokens":
+        dropped = np.searchsorted(np.flatnonzero(~where), self.bounds)
+        return Tokens(self.vocab, self.array.compress(where, 0), self.lengths - np.diff(dropped))
+
+    def coalitions(self, text: int, present: np.ndarray, mask: str) -> "Tokens":
+        """A copy of one text per row of `present`, with the absent tokens masked."""
+        return self.take([text] * len(present)).replace(~present.ravel(), mask)
+
+    def docs(self) -> list[Doc]:
+        docs = []
+        for rows in self.split(self.array):
+            doc = Doc(self.vocab, words=rows[:, 0].tolist(), spaces=(rows[:, 2] > 0).tolist())
+            # Tokenizer exceptions set norms ("n't" is "not") that the words alone do not give.
+            docs.append(doc.from_array([NORM], np.ascontiguousarray(rows[:, 1:2])))
+        return docs
+
+    def texts(self) -> list[str]:
+        strings = self.vocab.strings
+        return [
+            "".join(strings[orth] + " " * space for orth, _, space in rows.tolist())
+            for rows in self.split(self.array)
+        ]
+
+
+class WordCache:
+    """Memoises an array row per word. It starts afresh when it would outgrow `limit` words."""
+
+    def __init__(self, compute: Callable[[list[str]], np.ndarray], limit: int) -> None:
+        self.compute = compute
+        self.limit = limit
+        self._index: dict[int, int] = {}
+        self._table = compute([])
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WordCache, (self.compute, self.limit)
+
+    def rows(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+        """A table, and each token's row in it."""
+        keys = tokens.orths.tolist()
+        with self._lock:
+            rows = self._find(keys)
+            if (rows < 0).any():
+                new = np.unique(tokens.orths[rows < 0])
+                if len(self._index) + len(new) > self.limit:
+                    self._index, self._table = {}, self._table[:0].copy()
+                    new = np.unique(tokens.orths)
+                self._add(new.tolist(), tokens.vocab)
+                rows = self._find(keys)
+            return self._table, rows
+
+    def __call__(self, tokens: Tokens) -> np.ndarray:
+        table, rows = self.rows(tokens)
+        return table[rows]
+
+    def _find(self, keys: list[int]) -> np.ndarray:
+        return np.fromiter(map(self._index.get, keys, repeat(-1)), "int64", len(keys))
+
+    def _add(self, keys: list[int], vocab: Vocab) -> None:
+        start, end = len(self._index), len(self._index) + len(keys)
+        if end > len(self._table):
+            size = max(end, min(4 * end, self.limit))
+            grown = np.empty((size, *self._table.shape[1:]), self._table.dtype)
+            grown[:start] = self._table[:start]
+            self._table = grown
+        self._table[start:end] = self.compute([vocab.strings[key] for key in keys])
+        self._index.update(zip(keys, range(start, end)))

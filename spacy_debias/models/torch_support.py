@@ -1,0 +1,27 @@
+"""Batching and process set-up for the backbones that run on torch."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+
+@cache
+def limit_threads_after_fork() -> None:
+    """torch's thread pool does not survive a fork, so `n_process` workers must not use it."""
+    import torch
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
+
+def length_groups(lengths: np.ndarray, max_tokens: int = 2048) -> Iterator[np.ndarray]:
+    """Indices of the non-empty sequences, in groups that need little padding."""
+    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    while len(order):
+        longest = lengths[order[0]]
+        group = order[: max(1, max_tokens // longest)]
+        group = group[lengths[group] >= 0.6 * longest]
+        yield group
+        order = order[len(group) :]

@@ -1,0 +1,140 @@
+"""A transformer classifier, frozen as in the paper or fine-tuned, on spacy-transformers."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from spacy import registry
+from thinc.api import Linear, Model, chain, torch2xp, xp2torch
+
+from ..errors import DebiasError
+from .head import build_classifier
+from .tokens import Tokens
+from .torch_support import length_groups, limit_threads_after_fork
+
+CACHED_TEXTS = 100_000
+
+# Frozen features by encoder and text, shared by the baseline and both branches.
+_features: OrderedDict[bytes, np.ndarray] = OrderedDict()
+
+
+@registry.architectures("spacy_debias.Transformer.v1")
+def build_transformer(
+    exclusive_classes: bool = True,
+    name: str = "roberta-base",
+    frozen: bool = True,
+    hidden: int = 100,
+    nO: int | None = None,
+) -> Model:
+    """The mean of all word-piece states, then a tanh layer. Long texts take several windows."""
+    try:
+        from spacy_transformers.layers import TransformerModel
+        from spacy_transformers.span_getters import get_doc_spans
+    except ImportError:
+        raise DebiasError(
+            "Transformer backbones need spacy-transformers: pip install spacy-transformers"
+        ) from None
+    limit_threads_after_fork()
+    encoder: Model = Model(
+        "encode_and_pool",
+        _forward,
+        init=_init,
+        layers=[TransformerModel(name, get_doc_spans, {"use_fast": True}, {})],
+        dims={"nO": None},
+        attrs={"frozen": frozen},
+    )
+    features: Model = chain(encoder, Linear(nO=hidden), Model("tanh", _tanh, dims={"nO": hidden}))
+    return build_classifier("spacy_debias.transformer", features, exclusive_classes, nO)
+
+
+def _tanh(layer: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
+    outputs = layer.ops.xp.tanh(inputs)
+    return outputs, lambda d_outputs: d_outputs * (1 - outputs**2)
+
+
+def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
+    encoder = layer.layers[0]
+    try:
+        encoder.initialize()
+    except (OSError, ValueError) as error:
+        raise DebiasError(
+            f"Cannot load the encoder {encoder.attrs['name']!r}: {str(error).splitlines()[0]} "
+            "Name a Hugging Face model or a local model folder."
+        ) from None
+    layer.set_dim("nO", encoder.get_dim("nO"))
+
+
+def _windows(encoder: Any, texts: list[str]) -> tuple[list[list[int]], np.ndarray]:
+    """The word pieces of each window, and the text that it belongs to."""
+    positions = getattr(encoder.transformer.config, "max_position_embeddings", 514) - 2
+    tokenizer = encoder.tokenizer
+    # Whatever the tokenizer puts around one word goes around each window.
+    sample = tokenizer("a", return_special_tokens_mask=True)
+    inner = np.flatnonzero(np.array(sample["special_tokens_mask"]) == 0)
+    before, after = sample["input_ids"][: inner[0]], sample["input_ids"][inner[-1] + 1 :]
+    room = min(tokenizer.model_max_length, positions) - len(before) - len(after)
+    windows, owners = [], []
+    pieces = tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+    for owner, ids in enumerate(pieces):
+        for start in range(0, max(len(ids), 1), room):
+            windows.append(before + ids[start : start + room] + after)
+            owners.append(owner)
+    return windows, np.array(owners)
+
+
+def _encode(layer: Model, texts: list[str], is_train: bool) -> tuple[Any, Callable]:
+    from spacy_transformers.data_classes import WordpieceBatch
+    from transformers.utils.generic import ModelOutput
+
+    ops: Any = layer.ops
+    encoder: Any = layer.layers[0]
+    windows, owners = _windows(encoder, texts)
+    lengths = np.array([len(window) for window in windows])
+    totals = np.bincount(owners, lengths)
+    pooled = ops.alloc2f(len(texts), layer.get_dim("nO"))
+    callbacks = []
+    for group in length_groups(lengths):
+        real = np.arange(lengths[group].max()) < lengths[group, None]
+        ids = np.full(real.shape, encoder.tokenizer.pad_token_id or 0)
+        ids[real] = np.concatenate([windows[i] for i in group])
+        batch = WordpieceBatch([], ids, real.astype("f"), lengths[group].tolist(), None)
+        output, callback = encoder.layers[0](batch, is_train)
+        shares = ops.asarray((real / totals[owners[group], None]).astype("f"))[:, :, None]
+        states = torch2xp(output.last_hidden_state.detach().float(), ops=ops)
+        own = ops.asarray1i(owners[group])
+        ops.scatter_add(pooled, own, (states * shares).sum(axis=1))
+        callbacks.append((callback, own, shares))
+
+    def backprop(d_pooled: Any) -> list:
+        for callback, own, shares in callbacks:
+            callback(ModelOutput(last_hidden_state=xp2torch(d_pooled[own][:, None] * shares)))
+        return []
+
+    return pooled, backprop
+
+
+def _frozen_features(layer: Model, texts: list[str]) -> np.ndarray:
+    encoder: Any = layer.layers[0]
+    weights = list(encoder.transformer.parameters())
+    identity = b"".join(w.detach().flatten()[:4].float().cpu().numpy().tobytes() for w in weights)
+    digest = hashlib.blake2b(identity).digest()
+    keys = [hashlib.blake2b(t.encode("utf8"), key=digest, digest_size=16).digest() for t in texts]
+    found = {key: _features[key] for key in keys if key in _features}
+    if new := {key: text for key, text in zip(keys, texts) if key not in found}:
+        pooled, _ = _encode(layer, list(new.values()), is_train=False)
+        found.update(zip(new, (row.copy() for row in layer.ops.to_numpy(pooled))))
+    for key, row in found.items():
+        _features[key] = row
+        _features.move_to_end(key)
+    while len(_features) > CACHED_TEXTS:
+        _features.popitem(last=False)
+    return np.stack([found[key] for key in keys])
+
+
+def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
+    texts = Tokens.of(docs).texts()
+    if layer.attrs["frozen"]:
+        return layer.ops.asarray(_frozen_features(layer, texts)), lambda d_pooled: []
+    return _encode(layer, texts, is_train)

@@ -1,0 +1,1 @@
+"""The two spaCy components and their extensions."""

@@ -1,0 +1,119 @@
+"""The token extensions, and `doc._.stereotype`, a view over them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc, Token
+
+from ..errors import check_format
+
+FORMAT = 1
+TOKEN_FIELDS = ("shap", "shap_error", "entropy", "role", "category")
+SUMMARY = "stereotype_summary"
+
+
+class TokenRecord(NamedTuple):
+    i: int
+    text: str
+    whitespace: str
+    shap: float | None
+    shap_error: float | None
+    entropy: float | None
+    role: str | None
+    category: str | None
+
+
+class Stereotype:
+    """Why the explained classifier chose its label: `base_value + sum(shap) == value`.
+
+    The values are centred logits, or log-odds for a multi-label classifier. `cats_before` are that
+    classifier's scores. `group_size` is above 1 if neighbouring tokens had to share a value.
+    """
+
+    def __init__(self, doc: Doc, summary: Mapping[str, Any]) -> None:
+        check_format("Doc annotation", summary, FORMAT)
+        self.doc = doc
+        self.label: str = summary["label"]
+        self.base_value: float = summary["base_value"]
+        self.value: float = summary["value"]
+        self.cats_before: dict[str, float] = dict(summary["cats_before"])
+        self.engine: str = summary["engine"]
+        self.group_size: int = summary["group_size"]
+
+    @property
+    def tokens(self) -> list[TokenRecord]:
+        get = self.doc.user_data.get
+        return [
+            TokenRecord(
+                token.i,
+                token.text,
+                token.whitespace_,
+                *(get(_key(f"stereotype_{field}", token.idx)) for field in TOKEN_FIELDS),
+            )
+            for token in self.doc
+        ]
+
+    @property
+    def words(self) -> list[Token]:
+        return [token for token in self.doc if token._.stereotype_role == "stereotype"]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "text": self.doc.text,
+            **{key: value for key, value in vars(self).items() if key != "doc"},
+            "cats": dict(self.doc.cats),
+            "words": [token.text for token in self.words],
+            "tokens": [record._asdict() for record in self.tokens],
+        }
+
+    def to_shap(self) -> Any:
+        """A `shap.Explanation`, for shap's text, bar and waterfall plots."""
+        import shap
+
+        records = self.tokens
+        return shap.Explanation(
+            values=np.array([record.shap or 0.0 for record in records]),
+            base_values=self.base_value,
+            data=np.array([record.text + record.whitespace for record in records], dtype=object),
+            feature_names=[record.text for record in records],
+            output_names=self.label,
+        )
+
+    def _repr_html_(self) -> str:
+        # The one import against the layers' direction: notebooks look for this method here.
+        from ..report.highlight import explanation_html
+
+        return explanation_html(self)
+
+    def __repr__(self) -> str:
+        return f"Stereotype(label={self.label!r}, words={[token.text for token in self.words]})"
+
+
+def _key(name: str, offset: int | None) -> tuple[str, str, int | None, None]:
+    """Where spaCy keeps an extension's value. Going through `._` is ten times as slow."""
+    return "._.", name, offset, None
+
+
+def annotate(doc: Doc, columns: Sequence[Sequence[Any]], summary: dict[str, Any]) -> None:
+    """Store a column of Python primitives for each of TOKEN_FIELDS, and the Doc's summary."""
+    offsets = doc.to_array("IDX").tolist()
+    for field, column in zip(TOKEN_FIELDS, columns, strict=True):
+        name = f"stereotype_{field}"
+        doc.user_data.update(zip([_key(name, offset) for offset in offsets], column))
+    doc.user_data[_key(SUMMARY, None)] = {"format": FORMAT, **summary}
+
+
+def get_stereotype(doc: Doc) -> Stereotype | None:
+    summary = doc.user_data.get(_key(SUMMARY, None))
+    return None if summary is None else Stereotype(doc, summary)
+
+
+def register_extensions() -> None:
+    for field in TOKEN_FIELDS:
+        if not Token.has_extension(f"stereotype_{field}"):
+            Token.set_extension(f"stereotype_{field}", default=None)
+    if not Doc.has_extension(SUMMARY):
+        Doc.set_extension(SUMMARY, default=None)
+    if not Doc.has_extension("stereotype"):
+        Doc.set_extension("stereotype", getter=get_stereotype)

@@ -1,0 +1,74 @@
+"""Streams labelled Docs through an explainer into word statistics."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..lexicon.stats import MARKS, WordStats
+from ..models.tokens import Tokens, WordCache
+from .classifier import run_components, upstream_components
+from .explainer import Explainer
+
+ENTITY_MARKS = {
+    "PERSON": "name",
+    "PER": "name",
+    "NORP": "nationality",
+    "GPE": "place",
+    "LOC": "place",
+}
+CACHED_WORDS = 200_000
+
+
+def entity_components(nlp: Language) -> list[Any]:
+    """The pipeline's entity recognizers, after whatever they listen to."""
+    names = [n for n in nlp.component_names if nlp.get_pipe_meta(n).factory in ("ner", "beam_ner")]
+    components = dict(nlp.components)
+    return [pipe for n in names for pipe in [*upstream_components(nlp, n), components[n]]]
+
+
+class Survey:
+    """`rate` is the share of texts to explain. Each text's own words decide whether it is one."""
+
+    def __init__(self, explainer: Explainer, entities: list[Any], rate: float = 1.0) -> None:
+        self.explainer = explainer
+        self.entities = entities
+        self.rate = rate
+        self.stats = WordStats(explainer.classifier.task)
+        self._words = WordCache(self._describe, CACHED_WORDS)
+
+    def chosen(self, tokens: Tokens) -> np.ndarray:
+        return np.flatnonzero(np.array(tokens.seeds()) < self.rate * 2**32)
+
+    def add(self, docs: list[Doc], cats: Iterable[dict[str, float]]) -> None:
+        task, tokens = self.stats.task, Tokens.of(docs)
+        values = np.full((len(tokens.array), len(task.labels)), np.nan)
+        chosen, slots = self.chosen(tokens), tokens.split(values)
+        for i, attribution in zip(chosen, self.explainer(tokens.take(chosen))):
+            slots[i][:] = attribution.values
+        rows, capital, lower, ends_sentence = self._words(tokens).T
+        # A sentence's first word is capitalised whatever it is.
+        inside = ~np.roll(ends_sentence > 0, 1)
+        inside[tokens.bounds[:-1][tokens.lengths > 0]] = False
+        marks = np.zeros((len(rows), len(MARKS)), "int64")
+        marks[:, 0], marks[:, 1] = capital * inside, lower
+        if self.entities:
+            for offset, doc in zip(tokens.bounds, run_components(self.entities, tokens.docs())):
+                for entity in doc.ents:
+                    if mark := ENTITY_MARKS.get(entity.label_):
+                        marks[offset + entity.start : offset + entity.end, MARKS.index(mark)] = 1
+        real, answers = rows >= 0, task.answers(task.truths(cats))
+        self.stats.add(rows[real], tokens.owners[real], marks[real], values[real], answers)
+
+    def _describe(self, forms: list[str]) -> np.ndarray:
+        """Each form's row in the statistics (-1 for white space), case and power to end a sentence."""
+        described = [
+            (-1, form[0].isupper() and not form.isupper(), form.islower(), form[-1] in '.!?:"“\n')
+            for form in forms
+        ]
+        table = np.array(described, "int64").reshape(-1, 4)
+        real = [i for i, form in enumerate(forms) if not form.isspace()]
+        table[real, 0] = self.stats.rows(forms[i].lower() for i in real)
+        return table
