@@ -24,7 +24,7 @@ def build_textcnn(
     vectors: str = DEFAULT_VECTORS,
     widths: Sequence[int] = (1, 2, 3, 4, 5),
     filters: int = 100,
-    scale: float = 8.0,
+    scale: float = 16.0,
     nO: int | None = None,
 ) -> Model:
     """`filters` filters of each width, ReLU and max-pooling. `scale` is each vector's length."""

@@ -15,6 +15,8 @@ from thinc.api import Model
 
 from ..progress import logger, progress
 
+MIN_PATIENCE_EPOCHS = 3
+
 
 def train_component(
     pipe: Any,
@@ -44,7 +46,7 @@ def train_component(
             if score > best:
                 best, best_step = score, step
         logger.info("%s, epoch %d: dev macro-F1 %.1f", title, epoch, 100 * score)
-        stalled = step - best_step >= max(training["patience"], 2 * len(batches))
+        stalled = step - best_step >= max(training["patience"], MIN_PATIENCE_EPOCHS * len(batches))
         if (training["patience"] and stalled) or 0 < training["max_steps"] <= step:
             break
     restore()

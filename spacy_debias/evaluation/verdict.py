@@ -1,0 +1,104 @@
+"""The metrics in plain words. A change counts only when its 95% interval excludes zero."""
+
+from .compare import METRICS, Json
+
+GROUP_SOURCES = {
+    "column": "Groups come from your group column.",
+    "terms": "Groups come from your term list.",
+    "categories": "Groups come from the word categories, since no column or term list was given.",
+}
+# A category may be the task's own subject when it gives this share of the class separation.
+SUBJECT_SHARE = 0.05
+SUBJECT_SHARE_WITH_COST = 0.01
+
+
+def write_verdict(metrics: Json, model: str | None) -> list[str]:
+    """Sentences, the headline first. `model` is the corrected one, or None for an audit."""
+    lines = _audit(metrics) if model is None else _correction(metrics, model)
+    lines.append(GROUP_SOURCES[metrics["group_source"]])
+    small = {row["group"] for row in metrics["groups"] if row["too_small"]}
+    if not metrics["groups"]:
+        lines.append("No test text is in any group, so bias could not be measured.")
+    elif small:
+        total = len({row["group"] for row in metrics["groups"]})
+        lines.append(f"Too small to judge for at least one label: {len(small)} of {total} groups.")
+    return lines
+
+
+def _direction(metrics: Json, model: str, key: str) -> int:
+    """1 if the metric clearly improved, -1 if it clearly got worse, and otherwise 0."""
+    change = metrics["changes"][model][key]
+    if change is None or change["low"] is None:
+        return 0
+    return METRICS[key].better * ((change["low"] > 0) - (change["high"] < 0))
+
+
+def _movement(metrics: Json, model: str, key: str) -> str:
+    metric, reference = METRICS[key], next(iter(metrics["models"].values()))
+    before, after = (metric.show(m[key]["value"]) for m in (reference, metrics["models"][model]))
+    return f"{_in_sentence(metric.title)} {before} to {after}"
+
+
+def _in_sentence(title: str) -> str:
+    return title if title[1].isupper() else title[0].lower() + title[1:]
+
+
+def _clear_gaps(metrics: Json) -> list[str]:
+    own = next(iter(metrics["models"].values()))
+    return [
+        f"{_in_sentence(METRICS[key].title)} of {gap['value']:.2f} ({gap['where']})"
+        for key in ("false_positive_gap", "false_negative_gap")
+        if (gap := own[key]) and gap["where"] and gap["low"] is not None and gap["low"] * gap["high"] > 0
+    ]
+
+
+def _audit(metrics: Json) -> list[str]:
+    leaned = [category["name"] for category in metrics["categories"] if category["corrected"]]
+    gaps = _clear_gaps(metrics)
+    lines = ["The classifier shows signs of bias." if leaned or gaps else "No bias was found."]
+    if leaned:
+        lines.append(f"It leans on words of these kinds: {', '.join(leaned)}.")
+    if gaps:
+        lines.append(f"It has a {' and a '.join(gaps)}.")
+    if flips := next(iter(metrics["models"].values()))["flip_rate"]:
+        lines.append(f"Swapping one word for another of its kind flips {flips['value']:.1%} of predictions.")
+    return lines
+
+
+def _correction(metrics: Json, model: str) -> list[str]:
+    directions = {key: _direction(metrics, model, key) for key in METRICS}
+    gains, costs = ([key for key, d in directions.items() if d == side] for side in (1, -1))
+    corrected = [category for category in metrics["categories"] if category["corrected"]]
+    less_bias = any(METRICS[key].is_bias for key in gains)
+    if not metrics["corrected_words"]:
+        gaps = _clear_gaps(metrics)
+        lines = ["No word was corrected." if gaps else "No bias was found, so no word was corrected."]
+        lines += [f"The baseline still has a {' and a '.join(gaps)}."] if gaps else []
+    else:
+        if less_bias:
+            lines = ["Bias went down, at a cost." if costs else "Bias went down, at no clear cost."]
+        else:
+            lines = ["The correction did not clearly reduce bias on this test set."]
+        kinds = f" Corrected categories: {', '.join(c['name'] for c in corrected)}." * bool(corrected)
+        lines.append(f"{metrics['corrected_words']:,} training words are treated as stereotypes.{kinds}")
+    for title, keys in (("Improved", gains), ("Got worse", costs)):
+        if keys:
+            lines.append(f"{title}: {'; '.join(_movement(metrics, model, key) for key in keys)}.")
+    if not directions["macro_f1"]:
+        lines.append(f"Within noise: {_movement(metrics, model, 'macro_f1')}.")
+    costly = any(not METRICS[key].is_bias for key in costs)
+    helped = directions["macro_f1"] > 0 and directions["auc"] > 0
+    return lines + ([] if helped else _subject_warning(corrected, costly))
+
+
+def _subject_warning(corrected: list[Json], costly: bool) -> list[str]:
+    """Data cannot show what a task is about, so this names the likeliest and leaves the call."""
+    top = max(corrected, key=lambda category: category["share"], default=None)
+    if top is None or top["share"] < (SUBJECT_SHARE_WITH_COST if costly else SUBJECT_SHARE):
+        return []
+    rest = ",".join(c["name"] for c in corrected if c is not top) or "none"
+    return [
+        f"Words for {top['name']} give {top['share']:.0%} of what separates the classes. If "
+        f"{top['name']} is the task's own subject, correcting it is costly: take it out of scope "
+        f"with --scope {rest}."
+    ]

@@ -1,0 +1,120 @@
+"""The training steps, on a pipeline in memory, and `debias`, which runs them in order."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import spacy
+from spacy.language import Language
+from spacy.training import Example
+from spacy.util import minibatch
+from thinc.api import Config, fix_random_seed
+
+from ..errors import DebiasError
+from ..evaluation.calibration import calibrate, search_pipe
+from ..evaluation.quality import macro_f1
+from ..pipeline.classifier import Classifier
+from ..pipeline.debiased import DebiasedTextcat
+from ..pipeline.detector import StereotypeDetector
+from ..task import Task
+from .configs import Overrides, check_overrides, method_config
+from .loop import train_component
+
+DETECTOR, DEBIASED = "stereotype_detector", "debiased_textcat"
+
+
+def blank_pipeline(config: Config) -> Language:
+    try:
+        return spacy.util.load_model_from_config(config, auto_fill=True)
+    except ImportError as error:
+        raise DebiasError(
+            f"spaCy cannot tokenize the language {config['nlp']['lang']!r}: "
+            f"{str(error).splitlines()[0]} Check --lang, or use xx for any language with spaces."
+        ) from None
+
+
+def train_baseline(
+    nlp: Language, task: Task, train: Sequence[Example], dev: Sequence[Example], seed: int
+) -> float:
+    """Train the pipeline's `textcat` by its config. Returns the best dev macro-F1."""
+    fix_random_seed(seed)
+    pipe: Any = nlp.get_pipe("textcat")
+    pipe.initialize(lambda: [eg for eg in train if len(eg)][:10], nlp=nlp, labels=task.labels)
+    truths = task.truths(eg.reference.cats for eg in dev)
+
+    def evaluate() -> float:
+        batches = minibatch((eg.predicted for eg in dev), 256)
+        scores = [pipe.model.ops.to_numpy(pipe.predict(batch)) for batch in batches]
+        return macro_f1(task, truths, np.concatenate(scores))
+
+    return train_component(pipe, train, evaluate, nlp.config.interpolate()["training"], "Baseline")
+
+
+def _add(nlp: Language, name: str, config: Mapping[str, Any], after: str) -> Any:
+    settings = {key: value for key, value in config["components"][name].items() if key != "factory"}
+    return nlp.add_pipe(name, config=settings, after=after)
+
+
+def add_detector(nlp: Language, config: Mapping[str, Any]) -> StereotypeDetector:
+    """Add an uninitialised detector after the classifier, in place of our earlier components."""
+    for name in {DETECTOR, DEBIASED} & set(nlp.component_names):
+        nlp.remove_pipe(name)
+    return _add(nlp, DETECTOR, config, after=config["components"][DETECTOR]["textcat"])
+
+
+def add_debiased(nlp: Language, config: Mapping[str, Any]) -> DebiasedTextcat:
+    return _add(nlp, DEBIASED, config, after=DETECTOR)
+
+
+def train_debiased(
+    nlp: Language,
+    config: Mapping[str, Any],
+    train: Sequence[Example],
+    dev: Sequence[Example],
+    seed: int,
+) -> DebiasedTextcat:
+    """Add and train the fused model. Checkpoints are compared each at its own best sigma."""
+    fix_random_seed(seed)
+    pipe = add_debiased(nlp, config)
+    pipe.initialize(lambda: train, nlp=nlp)
+    title = f"Fused model ({pipe.cfg['method']})"
+    train_component(pipe, train, lambda: search_pipe(pipe, dev).macro_f1, config["training"], title)
+    return pipe
+
+
+def debias(
+    nlp: Language,
+    train: Iterable[Example],
+    dev: Iterable[Example],
+    *,
+    method: str = "invariant",
+    textcat: str | None = None,
+    scope: Sequence[str] | None = None,
+    overrides: Overrides | None = None,
+    seed: int = 0,
+) -> Language:
+    """Add a trained `stereotype_detector` and `debiased_textcat` to a pipeline, and return it.
+
+    The pipeline's own components are left as they are, and nothing is written to disk.
+
+    Args:
+        nlp: A pipeline with a trained classifier.
+        train: Examples with gold `cats`, for the word table and the fused model.
+        dev: Examples on which the checkpoint and sigma are chosen.
+        method: "invariant" or "paper".
+        textcat: The classifier's name, if the pipeline has several or it is a custom component.
+        scope: The categories to correct. By default, those that the classifier leans on.
+        overrides: Changes to the method's config, such as `{"training.max_epochs": 5}`.
+        seed: The random seed.
+    """
+    train, dev = list(train), list(dev)
+    if not train or not dev:
+        raise DebiasError("debias() needs both training and dev examples.")
+    overrides = dict(overrides or {})
+    check_overrides(overrides)
+    if scope is not None:
+        overrides[f"components.{DETECTOR}.scope"] = list(scope)
+    config = method_config(nlp, Classifier(nlp, textcat), method, overrides)
+    add_detector(nlp, config).initialize(lambda: train, nlp=nlp)
+    calibrate(train_debiased(nlp, config, train, dev, seed), dev)
+    return nlp
