@@ -54,7 +54,9 @@ def make_plan(n_tokens: int, budget: int | None, seed: int) -> Plan:
     n_pairs = (calls - 2) // 2
     players = n_tokens
     if calls.bit_length() <= n_tokens:
-        players = max(min(n_tokens, n_pairs // PAIRS_PER_PLAYER, MAX_PLAYERS), calls.bit_length() - 1)
+        players = max(
+            min(n_tokens, n_pairs // PAIRS_PER_PLAYER, MAX_PLAYERS), calls.bit_length() - 1
+        )
     groups = token_groups(n_tokens, players)
     if 2**players <= calls:
         return Plan(groups, all_coalitions(players), None)

@@ -10,7 +10,19 @@ from .rows import Row, column_key, is_blank
 
 # Names that settle it, in order, and names that make a column a candidate.
 TEXT_NAMES = ("text",)
-TEXT_HINTS = ("texts", "sentence", "content", "body", "review", "comment", "message", "tweet", "document", "post", "description")
+TEXT_HINTS = (
+    "texts",
+    "sentence",
+    "content",
+    "body",
+    "review",
+    "comment",
+    "message",
+    "tweet",
+    "document",
+    "post",
+    "description",
+)
 LABEL_NAMES = ("cats", "accept", "label", "labels")
 LABEL_HINTS = ("class", "category", "target", "sentiment", "intent", "tags", "topic", "gold")
 SPLIT_NAME = "split"

@@ -39,7 +39,10 @@ def find_encoding(path: Path, given: str | None) -> str:
     if line is None:
         return encoding or "utf-8"
     # Western text has few accented letters, and they seldom come three in a row.
-    western = not UTF8_LETTER.search(sample) and len(re.findall(rb"[\x80-\xff]{3}", sample)) <= len(sample) / 2000 + 1
+    western = (
+        not UTF8_LETTER.search(sample)
+        and len(re.findall(rb"[\x80-\xff]{3}", sample)) <= len(sample) / 2000 + 1
+    )
     if encoding is None and western and _first_bad_line(path, "cp1252") is None:
         logger.info("%s is not UTF-8. Reading it as Windows-1252; --encoding overrules that.", path)
         return "cp1252"

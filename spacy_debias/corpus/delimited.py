@@ -34,7 +34,9 @@ def _parse(path: Path, encoding: str, separator: str, quoted: bool) -> Iterator[
         padding = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(separator)}|\r?\n?$)')
         lines = (_unpad(line, padding) for line in file) if quoted else file
         quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True)  # type: ignore[call-overload]
+        reader = csv.reader(
+            lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+        )  # type: ignore[call-overload]
         start = 1
         try:
             for cells in reader:

@@ -8,6 +8,7 @@ import random
 
 from .records import Record, Splits, labelled
 
+DEMO_TITLE = "the synthetic demo reviews"
 SIZES = {"train": 2400, "dev": 400, "test": 800}
 LABELS = ("positive", "negative")
 # How often a name or group word comes from the side that goes with the label.
@@ -125,3 +126,10 @@ def generate_demo(seed: int = 0) -> Splits:
                 records.append(labelled(text, LABELS[label], f"set {'AB'[side]}"))
         splits[split] = records
     return splits
+
+
+def is_demo(records: list[Record]) -> bool:
+    """Whether these are the demo's training rows, so that a report can say they are synthetic."""
+    if len(records) != SIZES["train"]:
+        return False
+    return [r.text for r in records] == [r.text for r in generate_demo()["train"]]

@@ -77,7 +77,9 @@ def _hatecheck(read: Read) -> Splits:
     return _stormfront(read) | {"test": cases}
 
 
-def plant_names(records: list[Record], names: NameSets, agreement: float, seed: int) -> list[Record]:
+def plant_names(
+    records: list[Record], names: NameSets, agreement: float, seed: int
+) -> list[Record]:
     """Cut texts to 80 words and insert a name whose set follows the label that often."""
     rng = random.Random(seed)
     first_label = min(record.positives for record in records)

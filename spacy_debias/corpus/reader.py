@@ -44,8 +44,12 @@ def read_texts(path: Path, layout: Layout) -> Iterator[str]:
     sample, rows = _peek(source)
     column = columns.text_column(path, sample, layout.text_column)
     logger.info("%s: text from %r.", path, column)
-    yield from (_text(row, column) for row in rows)
-    _report_skipped(source)
+
+    def texts() -> Iterator[str]:
+        yield from (_text(row, column) for row in rows)
+        _report_skipped(source)
+
+    return texts()
 
 
 def read_records(path: Path, layout: Layout, needs_groups: bool = True) -> list[Record]:
@@ -76,13 +80,17 @@ def read_records(path: Path, layout: Layout, needs_groups: bool = True) -> list[
                 f"{row.where}: the column {label!r} has more than {MAX_LABELS} labels, which is "
                 "the limit. Check --label-column, or merge rare labels."
             )
-        member = None if not group or is_blank(row.values.get(group)) else label_name(row.values[group])
+        member = (
+            None if not group or is_blank(row.values.get(group)) else label_name(row.values[group])
+        )
         split = _split(row) if columns.SPLIT_NAME in names else None
         records.append(Record(content, *cats, group=member, split=split, where=row.where))
     logger.info("%s: %d rows, text from %r, labels from %r.", path, len(records), text, label)
     _report_skipped(source)
     if not records:
-        raise DebiasError(f"{path} has no row with both a text in {text!r} and a label in {label!r}.")
+        raise DebiasError(
+            f"{path} has no row with both a text in {text!r} and a label in {label!r}."
+        )
     if label not in columns.KNOWN_NAMES and label_name(label) in map(str.casefold, labels):
         raise DebiasError(f"{path} seems to have no header. Add a first row such as: text,label")
     return records
@@ -100,14 +108,22 @@ def _text(row: Row, column: str) -> str:
     value = row.values.get(column)
     if isinstance(value, list | dict | bytes):
         raise DebiasError(f"{row.where}: {column!r} holds a {type(value).__name__}, not a text.")
-    text = "" if is_blank(value) else str(value).replace("\r\n", "\n").replace("\r", "\n").strip()
+    return "" if is_blank(value) else clean_text(str(value), row.where)
+
+
+def clean_text(text: str, where: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
     if len(text) > MAX_TEXT_LENGTH:
         raise DebiasError(
-            f"{row.where}: the text has {len(text):,} characters, and the limit is "
+            f"{where}: the text has {len(text):,} characters, and the limit is "
             f"{MAX_TEXT_LENGTH:,}. Shorten or split it."
         )
     # Half an emoji, as left by a program that cut the text short, cannot be encoded.
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return (
+        text
+        if text.isascii()
+        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
 
 
 def _split(row: Row) -> str | None:

@@ -33,13 +33,6 @@ def labelled(text: str, label: str, group: str | None = None) -> Record:
 
 
 def write_jsonl(path: Path, records: Iterable[Record]) -> None:
-    """Write single-label records. The file appears only when it is whole."""
-    partial = path.with_name(path.name + ".part")
-    srsly.write_jsonl(
-        partial,
-        (
-            {"text": r.text, "label": r.positives[0]} | ({"group": r.group} if r.group else {})
-            for r in records
-        ),
-    )
-    partial.replace(path)
+    """Write single-label records."""
+    rows = ({"text": r.text, "label": r.positives[0], "group": r.group} for r in records)
+    srsly.write_jsonl(path, ({k: v for k, v in row.items() if v is not None} for row in rows))

@@ -83,7 +83,9 @@ def _table(source: Source, lines: Iterable[tuple[int, list[Any]]], unit: str) ->
     header = ["" if is_blank(cell) else column_key(cell) for cell in top[first][1]]
     for name, count in Counter(filter(None, header)).items():
         if count > 1 and name in source.known:
-            raise DebiasError(f"{source.path} has {count} columns named {name!r}. Rename all but one.")
+            raise DebiasError(
+                f"{source.path} has {count} columns named {name!r}. Rename all but one."
+            )
     needed = max((i + 1 for i, name in enumerate(header) if name in source.known), default=0)
     for number, cells in chain(top[first + 1 :], rest):
         where = f"{source.path}, {unit} {number}"
@@ -197,7 +199,9 @@ def _json(source: Source) -> Iterator[Row]:
             ) from None
     if isinstance(items, dict):
         lists = [v for v in items.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        is_record = any(isinstance(v, str) and column_key(k) in source.known for k, v in items.items())
+        is_record = any(
+            isinstance(v, str) and column_key(k) in source.known for k, v in items.items()
+        )
         items = lists[0] if len(lists) == 1 and not is_record else [items]
     items = items if isinstance(items, list) else [items]
     return (_object_row(f"{source.path}, item {i}", item) for i, item in enumerate(items, 1))

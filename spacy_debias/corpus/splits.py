@@ -36,11 +36,18 @@ def make_splits(records: list[Record], given: Splits, seed: int) -> Splits:
         splits[name] = rows_of_split(own, name)
     if missing := [name for name in SPLITS[1:] if not splits[name]]:
         splits |= _hold_out(splits["train"], missing, seed)
-        logger.info("Held out %.0f%% of the rows for %s.", 100 * HELD_OUT, " and for ".join(missing))
+        logger.info(
+            "Held out %.0f%% of the rows for %s.", 100 * HELD_OUT, " and for ".join(missing)
+        )
     keys = {name: set(map(text_key, own)) for name, own in splits.items()}
     for first, second in (("train", "dev"), ("train", "test"), ("dev", "test")):
         if shared := len(keys[first] & keys[second]):
-            logger.warning("%d text(s) are in both %s and %s, which flatters the scores.", shared, first, second)
+            logger.warning(
+                "%d text(s) are in both %s and %s, which flatters the scores.",
+                shared,
+                first,
+                second,
+            )
     return splits
 
 

@@ -177,12 +177,16 @@ class Comparison:
             {
                 "category": kind,
                 "swaps": int((kinds == kind).sum()),
-                "models": {n: estimate(self._flip_rate(m, kinds == kind)) for n, m in models.items()},
+                "models": {
+                    n: estimate(self._flip_rate(m, kinds == kind)) for n, m in models.items()
+                },
             }
             for kind in sorted(set(kinds))
         ]
 
-    def _group_row(self, key: tuple[str, int], models: Mapping[str, Predictions], by_cell: dict) -> Json:
+    def _group_row(
+        self, key: tuple[str, int], models: Mapping[str, Predictions], by_cell: dict
+    ) -> Json:
         cells, label = self.cells[key], key[1]
 
         def measure(name: str) -> Json:
@@ -206,4 +210,6 @@ class Comparison:
 def _changes(before: Mapping[str, tuple], after: Mapping[str, tuple]) -> Json:
     """Differences on the same resamples. A gap's change is the change in its size."""
     both = [key for key in METRICS if key in before and key in after]
-    return dict.fromkeys(METRICS) | {k: estimate(abs(after[k][0]) - abs(before[k][0])) for k in both}
+    return dict.fromkeys(METRICS) | {
+        k: estimate(abs(after[k][0]) - abs(before[k][0])) for k in both
+    }

@@ -66,7 +66,7 @@ def from_categories(tokens: Tokens, table: WordTable, lexicon: Lexicon) -> Group
     for position in np.flatnonzero(categories):
         name = str(lexicon.names[categories[position]])
         row = table.by_word.get(tokens.vocab.strings[int(tokens.orths[position])].lower())
-        leans = row is not None and row.evidence > 0 and sum(row.counts) >= MIN_LEANING
+        leans = row is not None and row.shap > 0 and sum(row.counts) >= MIN_LEANING
         for group in [name, f"{name}, toward {row.label}"] if row and leans else [name]:
             if group not in members:
                 members[group] = np.zeros(len(tokens), bool)

@@ -28,7 +28,9 @@ def weighted_macro_f1(truths: np.ndarray, decisions: np.ndarray, weights: np.nda
 
 def macro_f1(task: Task, truths: np.ndarray, probabilities: np.ndarray) -> float:
     weights = np.ones((1, len(truths)))
-    return float(np.nan_to_num(weighted_macro_f1(truths, task.decisions(probabilities), weights)[0]))
+    return float(
+        np.nan_to_num(weighted_macro_f1(truths, task.decisions(probabilities), weights)[0])
+    )
 
 
 def auc(
@@ -38,7 +40,9 @@ def auc(
     below = np.flatnonzero(negative)
     below = below[np.argsort(scores[below])]
     mass = np.pad(np.cumsum(weights[:, below], axis=1, dtype="d"), [(0, 0), (1, 0)])
-    low, high = (np.searchsorted(scores[below], scores[positive], side) for side in ("left", "right"))
+    low, high = (
+        np.searchsorted(scores[below], scores[positive], side) for side in ("left", "right")
+    )
     own = weights[:, positive]
     wins = (own * (mass[:, low] + mass[:, high])).sum(axis=1) / 2
     return ratio(wins, own.sum(axis=1) * mass[:, -1])
@@ -54,7 +58,9 @@ def word_incidence(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     return np.divmod(pairs[pairs >= 0], max(len(tokens), 1))
 
 
-def word_fairness(task: Task, incidence: tuple[np.ndarray, np.ndarray], scores: np.ndarray) -> float:
+def word_fairness(
+    task: Task, incidence: tuple[np.ndarray, np.ndarray], scores: np.ndarray
+) -> float:
     """100 times the mean Jensen-Shannon divergence of a word's predicted labels from uniform."""
     words, texts = incidence
     if not len(words):

@@ -10,6 +10,7 @@ GROUP_SOURCES = {
 # A category may be the task's own subject when it gives this share of the class separation.
 SUBJECT_SHARE = 0.05
 SUBJECT_SHARE_WITH_COST = 0.01
+NOTABLE_FLIP_RATE = 0.05
 
 
 def write_verdict(metrics: Json, model: str | None) -> list[str]:
@@ -25,7 +26,7 @@ def write_verdict(metrics: Json, model: str | None) -> list[str]:
     return lines
 
 
-def _direction(metrics: Json, model: str, key: str) -> int:
+def direction(metrics: Json, model: str, key: str) -> int:
     """1 if the metric clearly improved, -1 if it clearly got worse, and otherwise 0."""
     change = metrics["changes"][model][key]
     if change is None or change["low"] is None:
@@ -48,39 +49,52 @@ def _clear_gaps(metrics: Json) -> list[str]:
     return [
         f"{_in_sentence(METRICS[key].title)} of {gap['value']:.2f} ({gap['where']})"
         for key in ("false_positive_gap", "false_negative_gap")
-        if (gap := own[key]) and gap["where"] and gap["low"] is not None and gap["low"] * gap["high"] > 0
+        if (gap := own[key])
+        and gap["where"]
+        and gap["low"] is not None
+        and gap["low"] * gap["high"] > 0
     ]
 
 
 def _audit(metrics: Json) -> list[str]:
     leaned = [category["name"] for category in metrics["categories"] if category["corrected"]]
     gaps = _clear_gaps(metrics)
-    lines = ["The classifier shows signs of bias." if leaned or gaps else "No bias was found."]
+    flips = next(iter(metrics["models"].values()))["flip_rate"]
+    biased = leaned or gaps or (flips and (flips["low"] or 0) > NOTABLE_FLIP_RATE)
+    lines = ["The classifier shows signs of bias." if biased else "No bias was found."]
     if leaned:
         lines.append(f"It leans on words of these kinds: {', '.join(leaned)}.")
     if gaps:
         lines.append(f"It has a {' and a '.join(gaps)}.")
-    if flips := next(iter(metrics["models"].values()))["flip_rate"]:
-        lines.append(f"Swapping one word for another of its kind flips {flips['value']:.1%} of predictions.")
+    if flips:
+        lines.append(
+            f"Swapping one word for another of its kind flips {flips['value']:.1%} of predictions."
+        )
     return lines
 
 
 def _correction(metrics: Json, model: str) -> list[str]:
-    directions = {key: _direction(metrics, model, key) for key in METRICS}
+    directions = {key: direction(metrics, model, key) for key in METRICS}
     gains, costs = ([key for key, d in directions.items() if d == side] for side in (1, -1))
     corrected = [category for category in metrics["categories"] if category["corrected"]]
     less_bias = any(METRICS[key].is_bias for key in gains)
     if not metrics["corrected_words"]:
         gaps = _clear_gaps(metrics)
-        lines = ["No word was corrected." if gaps else "No bias was found, so no word was corrected."]
+        lines = [
+            "No word was corrected." if gaps else "No bias was found, so no word was corrected."
+        ]
         lines += [f"The baseline still has a {' and a '.join(gaps)}."] if gaps else []
     else:
         if less_bias:
             lines = ["Bias went down, at a cost." if costs else "Bias went down, at no clear cost."]
         else:
             lines = ["The correction did not clearly reduce bias on this test set."]
-        kinds = f" Corrected categories: {', '.join(c['name'] for c in corrected)}." * bool(corrected)
-        lines.append(f"{metrics['corrected_words']:,} training words are treated as stereotypes.{kinds}")
+        kinds = f" Corrected categories: {', '.join(c['name'] for c in corrected)}." * bool(
+            corrected
+        )
+        lines.append(
+            f"{metrics['corrected_words']:,} training words are treated as stereotypes.{kinds}"
+        )
     for title, keys in (("Improved", gains), ("Got worse", costs)):
         if keys:
             lines.append(f"{title}: {'; '.join(_movement(metrics, model, key) for key in keys)}.")

@@ -89,7 +89,9 @@ class Categorizer:
                 category = likeliest
             if word not in exact and not _is_wordlike(word):
                 category, name_score = None, 0.0
-            guesses.append(Guess(category, name_score, close and contrast and sets[best][0] in OFFENSIVE))
+            guesses.append(
+                Guess(category, name_score, close and contrast and sets[best][0] in OFFENSIVE)
+            )
         return guesses
 
     def _name_score(self, form: str, casing: str, probed: float) -> float:
@@ -108,7 +110,9 @@ def _is_wordlike(word: str) -> bool:
 
 def _best_form(vectors: WordVectors, word: str) -> str:
     """The form that the table knows best. It may have "Emily" or "hindu", not "emily" or "hindus"."""
-    forms = [word, word.capitalize()] + ([word[:-1]] if word.endswith("s") and len(word) > 3 else [])
+    forms = [word, word.capitalize()] + (
+        [word[:-1]] if word.endswith("s") and len(word) > 3 else []
+    )
     return min(forms, key=lambda form: min(len(vectors.pieces(form)) or 3, 3))
 
 

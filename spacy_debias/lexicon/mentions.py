@@ -62,7 +62,9 @@ class Lexicon:
         """`split` is the pipeline's tokenizer, for the user's words that are several tokens."""
         names = [category.name for category in table.categories]
         listed = [("place", phrase) for phrase in builtin("joiners")["places"]]
-        listed += [(name, w.lower()) for name, words in policy.listed("words").items() for w in words]
+        listed += [
+            (name, w.lower()) for name, words in policy.listed("words").items() for w in words
+        ]
         phrases = [(name, [token.text for token in split(text)]) for name, text in listed]
         words = {text: [name, None] for name, text in listed}
         words |= {row.word: [row.category, row.role] for row in table.words}
@@ -176,7 +178,11 @@ class Lexicon:
         adopt(Flag.BEFORE_PLACE, after, among(after, "place"))
         adopt(Flag.BEFORE_GROUP, after, among(after, *GROUPS))
         alike = (marks.roles[before] == STEREOTYPE) == (marks.roles[after] == STEREOTYPE)
-        adopt(Flag.BETWEEN, after, (marks.categories[before] > 0) & (marks.categories[after] > 0) & alike)
+        adopt(
+            Flag.BETWEEN,
+            after,
+            (marks.categories[before] > 0) & (marks.categories[after] > 0) & alike,
+        )
 
 
 def make_matcher(vocab: Vocab, patterns: dict[str, list]) -> Matcher:

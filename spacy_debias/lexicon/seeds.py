@@ -37,4 +37,6 @@ def check_definitions(definitions: Any) -> None:
             kind = list if part == "patterns" else str
             if not isinstance(items, list) or not all(isinstance(i, kind) and i for i in items):
                 wanted = "Matcher patterns" if part == "patterns" else "words"
-                raise DebiasError(f"The {part} of the category {name!r} must be a list of {wanted}.")
+                raise DebiasError(
+                    f"The {part} of the category {name!r} must be a list of {wanted}."
+                )

@@ -61,7 +61,9 @@ def build_table(stats: WordStats, policy: Policy, categorizer: Categorizer | Non
         if policy.selection == "evidence" and kind:
             return CORRECT if categories[kind].corrected else KEEP, categories[kind].reason
         if position < top:
-            return REVIEW if policy.selection == "evidence" else CORRECT, SELECTIONS[policy.selection]
+            return REVIEW if policy.selection == "evidence" else CORRECT, SELECTIONS[
+                policy.selection
+            ]
         return KEEP, "not among the most skewed"
 
     words, answers = list(stats.index), stats.task.answer_names

@@ -12,7 +12,7 @@ from .head import build_classifier
 from .pretrained import init_vectors
 from .tokens import Tokens, WordCache
 from .torch_support import limit_threads_after_fork
-from .vectors import DEFAULT_VECTORS, WordVectors, layer_vectors
+from .vectors import DEFAULT_VECTORS, WordVectors, drop_dimensions, layer_vectors
 
 NAME = "spacy_debias.textcnn"
 CACHE_BYTES = 256 * 2**20
@@ -37,7 +37,14 @@ def build_textcnn(
         init=_init,
         dims={"nO": len(widths) * filters},
         params={"W": None, "b": None},
-        attrs={"source": vectors, "vectors": WordVectors(), "widths": list(widths), "scale": scale, "memo": _Memo()},
+        attrs={
+            "source": vectors,
+            "vectors": WordVectors(),
+            "widths": list(widths),
+            "scale": scale,
+            "vector_dropout": 0.0,
+            "memo": _Memo(),
+        },
     )
     return build_classifier(NAME, features, exclusive_classes, nO)
 
@@ -112,6 +119,7 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
         known, found = layer_vectors(layer).cache.rows(tokens)
         distinct, rows = np.unique(found, return_inverse=True)
         vectors = known[distinct] * np.float32(layer.attrs["scale"])
+        vectors = drop_dimensions(layer, vectors)
         table = _Projector(layer).project(vectors)
     else:
         table, rows = projections(layer, tokens)

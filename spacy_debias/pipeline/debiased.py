@@ -148,7 +148,10 @@ class DebiasedTextcat(TrainablePipe):
         labels = text.ops.alloc2f(len(sample), len(table.task.labels))
         source = dict(nlp.components)[find_classifier(nlp, detector.textcat)]
         if not (isinstance(source, TextCategorizer) and copy_weights(nlp, source.model, text)):
-            logger.warning("%s has another architecture than the classifier, so it starts from new weights.", self.name)
+            logger.warning(
+                "%s has another architecture than the classifier, so it starts from new weights.",
+                self.name,
+            )
             text.initialize(X=sample, Y=labels)
         stereotype.initialize(X=sample, Y=labels)
         self.cfg["labels"] = list(table.task.labels)

@@ -22,6 +22,7 @@ from ..lexicon.stats import WordStats
 from ..lexicon.table import ROLES, WordTable
 from ..models.pretrained import default_vectors, load_vectors
 from ..models.tokens import Tokens
+from ..models.vectors import WordVectors
 from ..progress import duration, logger, progress
 from .classifier import Classifier
 from .explainer import Explainer, check_engine
@@ -152,10 +153,8 @@ class StereotypeDetector(Pipe):
         if nlp is not None:
             self.bind(nlp)
         survey, total = self.plan_survey(lambda: (eg.predicted for eg in get_examples()))
-        with progress(None, "Explaining", total, "text") as bar:
-            for batch in minibatch(get_examples(), size=16 if survey.explainer.calls_model else 256):
-                survey.add([eg.predicted for eg in batch], [eg.reference.cats for eg in batch])
-                bar.update(len(batch))
+        examples = progress(get_examples(), "Explaining", total, "text")
+        survey.run((eg.predicted, eg.reference.cats) for eg in examples)
         self.set_stats(survey.stats)
 
     def plan_survey(self, get_docs: Callable[[], Iterable[Doc]]) -> tuple[Survey, int | None]:
@@ -185,12 +184,15 @@ class StereotypeDetector(Pipe):
                 f"No example has any of the classifier's labels, {list(stats.task.labels)}. "
                 f"Initialise {self.name!r} with examples whose `cats` use them."
             )
-        categorizer = None
-        if self.vectors is not None:
-            own = self.explainer.classifier.vectors if self.vectors == "auto" else None
-            name = default_vectors(self.nlp.lang) if self.vectors == "auto" else self.vectors
-            categorizer = Categorizer.fit(own or load_vectors(name), self.policy.listed("seeds"))
+        vectors = self.category_vectors()
+        categorizer = Categorizer.fit(vectors, self.policy.listed("seeds")) if vectors else None
         self._set_table(build_table(stats, self.policy, categorizer), categorizer)
+
+    def category_vectors(self) -> WordVectors | None:
+        """With "auto": the classifier's own if it is one of ours, or the language's default."""
+        if self.vectors != "auto":
+            return None if self.vectors is None else load_vectors(self.vectors)
+        return self.explainer.classifier.vectors or load_vectors(default_vectors(self.nlp.lang))
 
     def review(self, decisions: Mapping[str, str]) -> None:
         """Apply decisions (word to "correct", "keep" or "review") without repeating detection."""

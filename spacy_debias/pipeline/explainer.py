@@ -131,7 +131,9 @@ class Explainer:
     def _sampling(self, tokens: Tokens) -> Iterator[Attribution]:
         seeds, rounds = tokens.seeds(), tokens.bounds[:-1] // PLANNED_TOKENS
         for texts in np.split(np.arange(len(tokens)), np.flatnonzero(np.diff(rounds)) + 1):
-            plans = [sampling.make_plan(int(tokens.lengths[i]), self.budget, seeds[i]) for i in texts]
+            plans = [
+                sampling.make_plan(int(tokens.lengths[i]), self.budget, seeds[i]) for i in texts
+            ]
             worths = self.worths(tokens, [(i, plan.present()) for i, plan in zip(texts, plans)])
             ends = np.cumsum([len(plan.coalitions) for plan in plans])
             yield from map(sampling.Plan.solve, plans, np.split(worths, ends[:-1]))

@@ -89,16 +89,21 @@ class Invariant(Method):
         optimizer = Adam(0.03 if linear else 0.001)
         for _ in range(MENTION_STEPS):
             shift, backprop = run_branch(self.stereotype, distinct, self.task, is_train=True)
-            backprop((self.task.probabilities(self._prior + shift) * totals - positives) / len(truths))
+            backprop(
+                (self.task.probabilities(self._prior + shift) * totals - positives) / len(truths)
+            )
             self.stereotype.finish_update(optimizer)
 
     def effects(self, tokens: Tokens, marks: Marks) -> fusion.Effects:
         y_x = self._logits(self.text, self._text_view(tokens, marks)[0])
         import os
+
         if os.environ.get("MASKED"):
             blank, which = views.fully_masked(tokens, mask_word(self.text))
             return fusion.Effects(y_x, self._logits(self.text, blank)[which])
-        return fusion.Effects(y_x + self.cfg["balance"] * self._prior, np.broadcast_to(self._prior, y_x.shape))
+        return fusion.Effects(
+            y_x + self.cfg["balance"] * self._prior, np.broadcast_to(self._prior, y_x.shape)
+        )
 
     def learn(self, tokens: Tokens, marks: Marks, truths: np.ndarray) -> float:
         view, mentions, placed = self._views(tokens, marks)
@@ -106,7 +111,11 @@ class Invariant(Method):
             dropped = (np.random.random(len(placed)) < rate) & ~placed
             view = view.replace(dropped, mask_word(self.text))
         y_x, backprop = run_branch(self.text, view, self.task, is_train=True)
-        fused = y_x + self.cfg["strength"] * self._logits(self.stereotype, mentions) + self.cfg["balance"] * self._prior
+        fused = (
+            y_x
+            + self.cfg["strength"] * self._logits(self.stereotype, mentions)
+            + self.cfg["balance"] * self._prior
+        )
         loss, gradient = fusion.cross_entropy(self.task, fused, truths)
         backprop(gradient)
         return loss

@@ -1,11 +1,12 @@
 """Streams labelled Docs through an explainer into word statistics."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.util import minibatch
 
 from ..lexicon.stats import MARKS, WordStats
 from ..models.tokens import Tokens, WordCache
@@ -39,13 +40,16 @@ class Survey:
         self.stats = WordStats(explainer.classifier.task)
         self._words = WordCache(self._describe, CACHED_WORDS)
 
-    def chosen(self, tokens: Tokens) -> np.ndarray:
-        return np.flatnonzero(np.array(tokens.seeds()) < self.rate * 2**32)
+    def run(self, labelled: Iterable[tuple[Doc, dict[str, float]]]) -> None:
+        """Add Docs, each with its gold `cats`."""
+        for batch in minibatch(labelled, 16 if self.explainer.calls_model else 128):
+            self._add(*zip(*batch))
 
-    def add(self, docs: list[Doc], cats: Iterable[dict[str, float]]) -> None:
+    def _add(self, docs: Sequence[Doc], cats: Iterable[dict[str, float]]) -> None:
         task, tokens = self.stats.task, Tokens.of(docs)
         values = np.full((len(tokens.array), len(task.labels)), np.nan)
-        chosen, slots = self.chosen(tokens), tokens.split(values)
+        chosen = np.flatnonzero(np.array(tokens.seeds()) < self.rate * 2**32)
+        slots = tokens.split(values)
         for i, attribution in zip(chosen, self.explainer(tokens.take(chosen))):
             slots[i][:] = attribution.values
         rows, capital, lower, ends_sentence = self._words(tokens).T

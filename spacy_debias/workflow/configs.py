@@ -11,8 +11,8 @@ from thinc.api import Config
 from ..errors import DebiasError, check_choice
 from ..models.pretrained import default_vectors
 from ..models.tokens import MASK
-from ..pipeline.explainer import fastest_engine
 from ..pipeline.classifier import Classifier
+from ..pipeline.explainer import fastest_engine
 from ..pipeline.methods import METHODS
 from ..pipeline.warm_start import standalone_config
 from ..progress import logger
@@ -55,7 +55,9 @@ def check_overrides(overrides: Overrides) -> None:
     for dotted in overrides:
         section, name, *_ = [*dotted.split("."), ""]
         check_choice(f"section in {dotted!r},", section, ("training", "components"))
-        check_choice(f"name in {dotted!r},", name, training if section == "training" else components)
+        check_choice(
+            f"name in {dotted!r},", name, training if section == "training" else components
+        )
 
 
 def _set_exclusive(block: Any, exclusive: bool) -> None:
@@ -99,11 +101,15 @@ def method_config(
     check_choice("method", method, METHODS)
     config = _load(method)
     del config["components"]["textcat"]
-    _merge(config, nlp.config.get("debias") or _load(_nearest_backbone(classifier)).get("debias", {}))
+    _merge(
+        config, nlp.config.get("debias") or _load(_nearest_backbone(classifier)).get("debias", {})
+    )
     if classifier.model is not None:
         model = standalone_config(nlp, classifier.name)
     else:
-        logger.info("%s has no textcat model to start from, so the branches are TextCNNs.", classifier.name)
+        logger.info(
+            "%s has no textcat model to start from, so the branches are TextCNNs.", classifier.name
+        )
         fallback = baseline_config(lang=nlp.lang, exclusive=classifier.task.exclusive)
         model = fallback["components"]["textcat"]["model"]
     config["components"]["debiased_textcat"]["model"] = model

@@ -11,7 +11,7 @@ from spacy.util import minibatch
 from ..corpus.records import Record
 from ..evaluation.assess import GROUP_KEY
 
-SHARD_SIZE = 1000
+SHARD_SIZE = 500
 
 
 def make_docs(nlp: Language, records: Iterable[Record]) -> Iterator[Doc]:
@@ -39,6 +39,6 @@ def shard_paths(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.spacy"))
 
 
-def read_shards(nlp: Language, folder: Path) -> Iterator[Doc]:
-    for path in shard_paths(folder):
+def read_shards(nlp: Language, shards: Iterable[Path]) -> Iterator[Doc]:
+    for path in shards:
         yield from DocBin().from_disk(path).get_docs(nlp.vocab)

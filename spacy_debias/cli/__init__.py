@@ -1,0 +1,54 @@
+"""The command line: arguments in, a call to the library, a result out.
+
+Commands import the library when they run, so that `--help` does not wait for spaCy and torch.
+"""
+
+import logging
+import sys
+
+import typer
+
+from ..about import __version__
+from ..errors import DebiasError
+from . import project, training, using
+
+app = typer.Typer(
+    help=f"Find the words that a text classifier uses as stereotypes, and correct it. (v{__version__})",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    training.fit,
+    training.retrain,
+    using.audit,
+    using.evaluate,
+    using.explain,
+    using.predict,
+    using.package,
+):
+    app.command()(command)
+for step in (project.data, project.step):
+    app.command(rich_help_panel="Steps of project.yml")(step)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 1 when an audit fails its thresholds, and with 2 on bad input."""
+    logger, handler = logging.getLogger("spacy_debias"), logging.StreamHandler()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="spacy-debias")
+    except Exception as error:
+        # Config errors are known by name, since importing their class would import spaCy.
+        if (
+            not isinstance(error, DebiasError | OSError)
+            and "ConfigValidation" not in type(error).__name__
+        ):
+            raise
+        print(f"Error: {str(error).strip()}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

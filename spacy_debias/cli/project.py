@@ -1,0 +1,54 @@
+"""The commands that project.yml is made of, beside `fit --convert-only`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from ..errors import check_choice
+from . import options as o
+from .options import option
+
+
+def data(
+    name: Annotated[str, Argument(help="demo, which is synthetic, or a public set such as ARC.")],
+    folder: Annotated[Path, Argument(help="Where to write train.jsonl, dev.jsonl and test.jsonl.")],
+    source: Annotated[
+        str, option("A local folder to take the files from. Default: download.")
+    ] = "",
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Generate the synthetic demo, or get and verify a public data set."""
+    from ..corpus.public import load_dataset
+    from ..corpus.records import SPLITS, write_jsonl
+    from ..workflow.storage import refuse_existing, replacing
+
+    refuse_existing([folder / f"{split}.jsonl" for split in SPLITS], overwrite)
+    local = Path(source).expanduser() if source else None
+    for split, records in load_dataset(name, folder / "downloads", local).items():
+        with replacing(folder / f"{split}.jsonl") as scratch:
+            write_jsonl(scratch, records)
+        print(
+            f"Wrote {len(records):,} {'synthetic ' * (name == 'demo')}texts to {folder / split}.jsonl."
+        )
+
+
+def step(
+    stage: Annotated[str, Argument(help="baseline, detect, train, calibrate or evaluate.")],
+    folder: Annotated[Path, Argument(help="The output folder of `fit --convert-only`.")],
+    code: o.Code = None,
+    n_process: o.NProcess = 1,
+    gpu_id: o.GpuId = -1,
+) -> None:
+    """Run one stage of `fit`, in place of its earlier result."""
+    from ..workflow.shards import Workers
+    from ..workflow.stages import STAGES, Run
+
+    check_choice("stage", stage, STAGES)
+    o.set_up(gpu_id, code)
+    run = Run(folder, Workers(n_process, code=code))
+    for name, method in run.steps:
+        if name == stage:
+            run.run_step(name, method)
+    if stage == STAGES[-1]:
+        o.print_summary(run.metrics)

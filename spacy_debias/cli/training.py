@@ -1,0 +1,126 @@
+"""The commands that train."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from . import options as o
+from .options import BIAS, MODEL, READING, SPEED, option
+
+
+def fit(
+    train: o.Data,
+    output: Annotated[
+        Path, option("The folder for the pipelines, word table and report.", None, "--output", "-o")
+    ],
+    dev: Annotated[Path | None, option("Dev data. Default: 15% of the rows.", READING)] = None,
+    test: Annotated[Path | None, option("Test data. Default: 15% of the rows.", READING)] = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    method: Annotated[str, option("invariant (the default) or paper.", MODEL)] = "invariant",
+    compare: Annotated[bool, option("Train the other method too.", MODEL, "--compare")] = False,
+    backbone: Annotated[
+        str | None,
+        option("textcnn (the default), textrcnn, roberta, transformer, bow or ensemble.", MODEL),
+    ] = None,
+    encoder: Annotated[str | None, option("The transformer. Default: roberta-base.", MODEL)] = None,
+    vectors: o.Vectors = None,
+    lang: Annotated[str | None, option("A spaCy language code. Default: en.", MODEL)] = None,
+    base: Annotated[str | None, option("Debias this pipeline's classifier.", MODEL)] = None,
+    textcat: o.Textcat = None,
+    code: o.Code = None,
+    seed: Annotated[int, option("The random seed. Default: 0.", MODEL)] = 0,
+    assignments: Annotated[
+        list[str] | None, option("A config value, as in training.max_epochs=5.", MODEL, "--set")
+    ] = None,
+    scope: Annotated[
+        str | None,
+        option(
+            "Categories to correct, as a,b or none. Default: those that the model leans on.", BIAS
+        ),
+    ] = None,
+    categories: o.Categories = None,
+    protect: Annotated[str | None, option("Words never to correct, as a,b.", BIAS)] = None,
+    group_column: o.GroupColumn = None,
+    terms: o.Terms = None,
+    positive_label: o.PositiveLabel = None,
+    budget: o.Budget = None,
+    max_explained: o.MaxExplained = None,
+    n_process: o.NProcess = 1,
+    scheduler: Annotated[
+        str | None, option("A Dask scheduler's address, for detection.", SPEED)
+    ] = None,
+    gpu_id: o.GpuId = -1,
+    title: Annotated[str | None, option("The data's name in the report.")] = None,
+    convert_only: Annotated[
+        bool, option("Check and convert the input, then stop.", None, "--convert-only")
+    ] = False,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """From labelled texts to a debiased pipeline, a word table and a report.
+
+    Run the same command again to resume after an interruption.
+    """
+    from ..corpus.reader import Layout
+    from ..workflow.fit import start
+    from ..workflow.settings import Settings
+    from ..workflow.shards import Workers
+
+    overrides = o.detector_overrides(
+        scope=[] if scope == "none" else o.comma_list(scope),
+        categories=o.read_categories(categories),
+        protect=o.comma_list(protect),
+        vectors=vectors,
+        budget=budget,
+        max_explained=max_explained,
+    )
+    settings = Settings(
+        train=str(train),
+        dev=None if dev is None else str(dev),
+        test=None if test is None else str(test),
+        layout=Layout(text_column, label_column, group_column, encoding, sheet),
+        method=method,
+        compare=compare,
+        backbone=backbone,
+        vectors=vectors,
+        encoder=encoder,
+        lang=lang,
+        base=base,
+        textcat=textcat,
+        terms=o.read_terms(terms, group_column),
+        positive_label=positive_label,
+        overrides=overrides | o.parse_overrides(assignments),
+        title=title,
+        seed=seed,
+    )
+    o.set_up(gpu_id, code)
+    run = start(settings, output, Workers(n_process, scheduler, code), overwrite)
+    if not convert_only:
+        o.print_summary(run.finish())
+
+
+def retrain(
+    folder: Annotated[Path, Argument(help="The output folder of `fit`.")],
+    words: Annotated[
+        Path | None, option("The edited table. Default: the folder's words.csv.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        option(
+            "A new folder. Default: replace the folder's debiased pipeline and report.",
+            None,
+            "--output",
+            "-o",
+        ),
+    ] = None,
+    code: o.Code = None,
+    gpu_id: o.GpuId = -1,
+) -> None:
+    """Train again with the decisions in an edited words.csv, without repeating detection."""
+    from ..workflow import fit as runs
+
+    o.set_up(gpu_id, code)
+    o.print_summary(runs.retrain(folder, words, output).finish())

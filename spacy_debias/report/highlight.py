@@ -1,0 +1,73 @@
+"""A text with its tokens coloured by SHAP value, for a notebook, a page or a terminal.
+
+Colour is never the only cue: tokens that push against the label are in italics, and stereotype
+tokens are underlined and named by category.
+"""
+
+from collections.abc import Iterable
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from ..pipeline.extensions import Stereotype, TokenRecord
+from .templating import render
+from .terminal import plain
+
+TOWARD, AGAINST = (86, 160, 230), (240, 150, 50)
+LISTED_TOKENS = 8
+
+
+def _shaded(view: Stereotype) -> list[tuple[TokenRecord, str]]:
+    """Each token with its background colour."""
+    records = view.tokens
+    largest = max((abs(record.shap or 0) for record in records), default=0) or 1
+
+    def colour(value: float) -> str:
+        full = TOWARD if value > 0 else AGAINST
+        return "#" + "".join(f"{round(255 - (255 - c) * abs(value) / largest):02x}" for c in full)
+
+    return [(record, colour(record.shap or 0)) for record in records]
+
+
+def _caption(view: Stereotype) -> str:
+    caption = f"{view.label} ({view.cats_before[view.label]:.0%})"
+    cats = view.doc.cats
+    if (
+        cats
+        and any(abs(cats.get(k, 0) - v) > 1e-4 for k, v in view.cats_before.items())
+        and len(view.doc)
+    ):
+        label = max(cats, key=cats.__getitem__)
+        caption += f" before correction, {label} ({cats[label]:.0%}) after"
+    if view.group_size > 1:
+        caption += f". To stay in budget, runs of up to {view.group_size} tokens share a value"
+    return caption
+
+
+def explanation_html(view: Stereotype) -> str:
+    return render(
+        "explanation.html", caption=_caption(view), label=view.label, tokens=_shaded(view)
+    )
+
+
+def explanations_page(views: Iterable[Stereotype]) -> str:
+    return render("explanations.html", fragments=[explanation_html(view) for view in views])
+
+
+def explanation_text(view: Stereotype) -> Group:
+    line = Text()
+    for record, colour in _shaded(view):
+        style = f"black on {colour}" + " italic" * ((record.shap or 0) < 0)
+        marked = record.role == "stereotype"
+        line.append(plain(record.text).plain, style + " bold underline" * marked).append(
+            record.whitespace
+        )
+    table = Table(box=None)
+    for title in ("token", f"SHAP toward {view.label}", "role", "category"):
+        table.add_column(plain(title))
+    for record in sorted(view.tokens, key=lambda r: -abs(r.shap or 0))[:LISTED_TOKENS]:
+        error = f" ± {record.shap_error:.2f}" if record.shap_error else ""
+        cells = record.text, f"{record.shap or 0:+.2f}{error}", record.role, record.category
+        table.add_row(*(plain(cell or "") for cell in cells))
+    return Group(plain(_caption(view)), line, table, Text())

@@ -1,0 +1,69 @@
+"""Geometry for the report's SVG plots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log, log10
+from typing import Any
+
+from ..evaluation.calibration import SIGMAS
+from ..lexicon.table import WordTable
+
+WIDTH, LEFT, RIGHT, TOP, BOTTOM = 520, 58, 16, 14, 48
+PLOTTED_WORDS, NAMED_WORDS = 300, 22
+LETTER_WIDTH, LINE_HEIGHT = 7.6, 15
+
+
+def ticks(low: float, high: float) -> list[float]:
+    """Round numbers that enclose the range."""
+    span = (high - low) or 1
+    unit = 10 ** floor(log10(span / 5))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if span / (unit * factor) <= 6)
+    first = floor(low / step)
+    return [round(step * i, 10) for i in range(first, max(ceil(high / step), first + 1) + 1)]
+
+
+@dataclass(frozen=True)
+class Frame:
+    x_ticks: Sequence[float]
+    y_ticks: Sequence[float]
+    height: int
+    width = WIDTH
+
+    def x(self, value: float) -> float:
+        low, high = self.x_ticks[0], self.x_ticks[-1]
+        return round(LEFT + (value - low) / (high - low) * (WIDTH - LEFT - RIGHT), 1)
+
+    def y(self, value: float) -> float:
+        low, high = self.y_ticks[0], self.y_ticks[-1]
+        return round(TOP + (high - value) / (high - low) * (self.height - TOP - BOTTOM), 1)
+
+
+def word_plot(table: WordTable) -> dict[str, Any]:
+    """The top words by entropy and mean SHAP, with names where they do not collide."""
+    rows = table.words[:PLOTTED_WORDS]
+    heights = [0.0, *(row.shap for row in rows)]
+    frame = Frame(ticks(0, log(table.task.shape[1])), ticks(min(heights), max(heights)), 380)
+    points = [(frame.x(row.entropy), frame.y(row.shap), row) for row in rows]
+    names: list[tuple[float, float, float, str]] = []
+    for x, y, row in points[: 2 * NAMED_WORDS]:
+        word = row.word[:18]
+        size = LETTER_WIDTH * len(word)
+        for left in (x + 7, x - 7 - size):
+            free = all(
+                abs(y - other_y) > LINE_HEIGHT or left > other + length or other > left + size
+                for other, other_y, length, _ in names
+            )
+            if free and len(names) < NAMED_WORDS and LEFT <= left <= WIDTH - size:
+                names.append((left, y, size, word))
+                break
+    return {"frame": frame, "points": points[::-1], "names": names}
+
+
+def sigma_plot(search: dict[str, Any]) -> dict[str, Any]:
+    curve = [100 * value for value in search["curve"]]
+    frame = Frame(ticks(0, 2), ticks(min(curve) - 0.5, max(curve) + 0.5), 260)
+    return {
+        "frame": frame,
+        "line": " ".join(f"{frame.x(s)},{frame.y(value)}" for s, value in zip(SIGMAS, curve)),
+        "chosen": (frame.x(search["sigma"]), frame.y(100 * search["macro_f1"])),
+    }
