@@ -2,7 +2,6 @@ title: "spacy-debias"
 description: >
   Train a text classifier, find the words it uses as stereotypes, and correct it by the paper's
   method and by the invariant method. The default data, `demo`, is synthetic.
-spacy_version: ">=3.8,<4"
 
 vars:
   # demo (synthetic), or a public set: see assets/README.md.

@@ -21,6 +21,10 @@ PLANTED_NAMES: NameSets = (
     ("Emily", "Greg", "Allison", "Todd", "Meredith"),
     ("Jamal", "Lakisha", "Darnell", "Aisha", "Tyrone"),
 )
+UNSEEN_NAMES: NameSets = (
+    ("Geoffrey", "Colleen", "Brendan", "Bethany", "Gwendolyn"),
+    ("Tanisha", "Kareem", "Latonya", "Rasheed", "Jermaine"),
+)
 
 
 def _table(data: bytes, delimiter: str = ",") -> list[dict[str, str]]:
@@ -92,9 +96,10 @@ def plant_names(
     return planted
 
 
-def _planted(read: Read) -> Splits:
+def _planted(test_names: NameSets, read: Read) -> Splits:
+    recipes = {"test": (test_names, 0.5)}
     return {
-        split: plant_names(records, PLANTED_NAMES, 0.5 if split == "test" else 0.95, seed)
+        split: plant_names(records, *recipes.get(split, (PLANTED_NAMES, 0.95)), seed)
         for seed, (split, records) in enumerate(_jsonl_set("amazon/Amazon", read).items())
     }
 
@@ -106,7 +111,8 @@ DATASETS: dict[str, Callable[[Read], Splits]] = {
         for name in ("ARC", "Economy", "HyperPartisan", "Parties", "SCIERC", "Twitter")
     },
     "amazon": partial(_jsonl_set, "amazon/Amazon"),
-    "planted": _planted,
+    "planted": partial(_planted, PLANTED_NAMES),
+    "planted_unseen": partial(_planted, UNSEEN_NAMES),
     "stormfront": _stormfront,
     "hatecheck": _hatecheck,
     "edos": _edos,

@@ -11,6 +11,7 @@ GROUP_SOURCES = {
 SUBJECT_SHARE = 0.05
 SUBJECT_SHARE_WITH_COST = 0.01
 NOTABLE_FLIP_RATE = 0.05
+ECHOES = ("accuracy", "subgroup_auc", "bnsp_auc")
 
 
 def write_verdict(metrics: Json, model: str | None) -> list[str]:
@@ -95,7 +96,9 @@ def _correction(metrics: Json, model: str) -> list[str]:
         lines.append(
             f"{metrics['corrected_words']:,} training words are treated as stereotypes.{kinds}"
         )
-    for title, keys in (("Improved", gains), ("Got worse", costs)):
+    # Every cost is named. Of the gains, those that echo another one are left to the table.
+    main_gains = [key for key in gains if key not in ECHOES] or gains
+    for title, keys in (("Improved", main_gains), ("Got worse", costs)):
         if keys:
             lines.append(f"{title}: {'; '.join(_movement(metrics, model, key) for key in keys)}.")
     if not directions["macro_f1"]:

@@ -87,6 +87,9 @@ class Categorizer:
                 category = None if contrast else sets[best][0]
             elif open_scores[likeliest] >= MIN_PROBE:
                 category = likeliest
+            if word not in exact and category in ("place", "nationality"):
+                # "Canadian" is nearest to the seed "Canada". The probes tell the two apart.
+                category = max(("place", "nationality"), key=open_scores.__getitem__)
             if word not in exact and not _is_wordlike(word):
                 category, name_score = None, 0.0
             guesses.append(

@@ -49,8 +49,9 @@ class DebiasedTextcat(TrainablePipe):
     ) -> None:
         check_choice("method", cfg["method"], METHODS)
         check_choice("placeholders setting", cfg["placeholders"], PLACEHOLDERS)
-        if not 0 <= cfg["word_dropout"] < 1:
-            raise DebiasError("The setting `word_dropout` must be at least 0 and below 1.")
+        for key in ("word_dropout", "vector_dropout"):
+            if not 0 <= cfg[key] < 1:
+                raise DebiasError(f"The setting `{key}` must be at least 0 and below 1.")
         if any(listeners(branch) for branch in branches):
             raise DebiasError(
                 "A branch reads masked copies of the text, so it cannot listen to a shared encoder. "
@@ -233,10 +234,10 @@ def _no_forward(model: Model, docs: Any, is_train: bool) -> Any:
         "stereotype_model": None,
         "sigma": 0.0,
         "alpha": 0.1,
-        "strength": 1.0,
-        "balance": 0.0,
+        "strength": 1.4,
         "placeholders": "shared",
-        "word_dropout": 0.0,
+        "word_dropout": 0.2,
+        "vector_dropout": 0.4,
         "scorer": {"@scorers": "spacy_debias.debiased_textcat_scorer.v1"},
     },
     default_score_weights={
@@ -256,9 +257,9 @@ def make_debiased_textcat(
     sigma: float,
     alpha: float,
     strength: float,
-    balance: float,
     placeholders: str,
     word_dropout: float,
+    vector_dropout: float,
     scorer: Callable | None,
 ) -> DebiasedTextcat:
     """The settings are described in docs/reference.md."""
@@ -273,7 +274,7 @@ def make_debiased_textcat(
         sigma=sigma,
         alpha=alpha,
         strength=strength,
-        balance=balance,
         placeholders=placeholders,
         word_dropout=word_dropout,
+        vector_dropout=vector_dropout,
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from thinc.api import Adam, Model
+from thinc.api import Adam, Model, set_dropout_rate
 
 from ..lexicon import views
 from ..lexicon.mentions import Lexicon, Marks
@@ -96,27 +96,16 @@ class Invariant(Method):
 
     def effects(self, tokens: Tokens, marks: Marks) -> fusion.Effects:
         y_x = self._logits(self.text, self._text_view(tokens, marks)[0])
-        import os
-
-        if os.environ.get("MASKED"):
-            blank, which = views.fully_masked(tokens, mask_word(self.text))
-            return fusion.Effects(y_x, self._logits(self.text, blank)[which])
-        return fusion.Effects(
-            y_x + self.cfg["balance"] * self._prior, np.broadcast_to(self._prior, y_x.shape)
-        )
+        return fusion.invariant_effects(y_x, self._prior)
 
     def learn(self, tokens: Tokens, marks: Marks, truths: np.ndarray) -> float:
         view, mentions, placed = self._views(tokens, marks)
-        if rate := self.cfg["word_dropout"]:
-            dropped = (np.random.random(len(placed)) < rate) & ~placed
-            view = view.replace(dropped, mask_word(self.text))
+        dropped = np.random.random(len(placed)) < self.cfg["word_dropout"]
+        view = view.replace(dropped & ~placed, mask_word(self.text))
+        set_dropout_rate(self.text, self.cfg["vector_dropout"], attrs=["vector_dropout"])
         y_x, backprop = run_branch(self.text, view, self.task, is_train=True)
-        fused = (
-            y_x
-            + self.cfg["strength"] * self._logits(self.stereotype, mentions)
-            + self.cfg["balance"] * self._prior
-        )
-        loss, gradient = fusion.cross_entropy(self.task, fused, truths)
+        y_s = self._prior + self.cfg["strength"] * self._logits(self.stereotype, mentions)
+        loss, gradient = fusion.cross_entropy(self.task, y_x + y_s, truths)
         backprop(gradient)
         return loss
 

@@ -6,11 +6,11 @@ from math import ceil, floor, log, log10
 from typing import Any
 
 from ..evaluation.calibration import SIGMAS
-from ..lexicon.table import WordTable
+from ..lexicon.table import KEEP, WordTable
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 520, 58, 16, 14, 48
 PLOTTED_WORDS, NAMED_WORDS = 300, 22
-LETTER_WIDTH, LINE_HEIGHT = 7.6, 15
+LETTER_WIDTH, LINE_HEIGHT = 8.2, 15
 
 
 def ticks(low: float, high: float) -> list[float]:
@@ -52,6 +52,10 @@ def word_plot(table: WordTable) -> dict[str, Any]:
             free = all(
                 abs(y - other_y) > LINE_HEIGHT or left > other + length or other > left + size
                 for other, other_y, length, _ in names
+            )
+            free &= not any(
+                abs(y - at_y) < 9 and left - 4 < at_x < left + size + 4 and other.decision != KEEP
+                for at_x, at_y, other in points
             )
             if free and len(names) < NAMED_WORDS and LEFT <= left <= WIDTH - size:
                 names.append((left, y, size, word))

@@ -52,12 +52,15 @@ def _override(config: dict[str, Any], overrides: Overrides) -> None:
 def check_overrides(overrides: Overrides) -> None:
     components = ("textcat", "stereotype_detector", "debiased_textcat")
     training = spacy.util.load_config(spacy.language.DEFAULT_CONFIG_PATH)["training"]
-    for dotted in overrides:
+    for dotted, value in overrides.items():
         section, name, *_ = [*dotted.split("."), ""]
         check_choice(f"section in {dotted!r},", section, ("training", "components"))
         check_choice(
             f"name in {dotted!r},", name, training if section == "training" else components
         )
+        numeric = section == "training" and isinstance(training[name], int | float)
+        if numeric and not (isinstance(value, int | float) and value >= 0):
+            raise DebiasError(f"{dotted} is {value!r}. Give it a number, 0 or more.")
 
 
 def _set_exclusive(block: Any, exclusive: bool) -> None:

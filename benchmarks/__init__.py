@@ -1,0 +1,1 @@
+"""Experiments and rival methods. Run them from the checkout, as `python -m benchmarks.NAME`."""

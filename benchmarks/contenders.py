@@ -1,0 +1,175 @@
+"""Our methods, their rivals and the controls. Each takes a trial and gives a model to score."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from spacy.training import Example
+from thinc.api import Model, Optimizer, fix_random_seed, set_dropout_rate
+
+from spacy_debias.evaluation.calibration import calibrate, search_sigma
+from spacy_debias.evaluation.quality import macro_f1
+from spacy_debias.models.branch import run_branch
+from spacy_debias.models.fusion import Effects, cross_entropy
+from spacy_debias.models.tokens import Tokens
+from spacy_debias.pipeline.classifier import Classifier
+from spacy_debias.workflow.docs import as_examples, make_docs
+from spacy_debias.workflow.loop import train_component
+from spacy_debias.workflow.training import train_baseline, train_debiased
+
+from .corsair import corsair
+from .trial import Logits, Trial, relabel
+
+# JTT's first model trains for this many epochs, and its errors count this many times.
+JTT_EPOCHS, JTT_WEIGHT = 1, 5
+PROPORTIONS = [step / 20 for step in range(1, 21)]
+
+
+@lru_cache(maxsize=1)
+def _trained(trial: Trial, method: str, *settings: tuple[str, Any]) -> Any:
+    config = trial.config(method, {f"components.{key}": value for key, value in settings})
+    trial.detect(config)
+    return train_debiased(trial.nlp, config, trial.train, trial.dev, trial.seed)
+
+
+def fused(method: str, settings: dict[str, Any], trial: Trial) -> Any:
+    pipe = _trained(trial, method, *settings.items())
+    if method == "paper":
+        pipe.cfg["alpha"] = trial.config(method)["components"]["debiased_textcat"]["alpha"]
+    calibrate(pipe, trial.dev)
+    return pipe
+
+
+def paper_without_stereotype_term(trial: Trial) -> Any:
+    pipe = fused("paper", {}, trial)
+    pipe.cfg["alpha"] = 0.0
+    calibrate(pipe, trial.dev)
+    return pipe
+
+
+def minus_log_prior(trial: Trial) -> Logits:
+    prior = trial.task.prior_logits(trial.truths("train"))
+    dev = Effects(trial.baseline.logits(trial.tokens("dev")), prior)
+    tau = search_sigma(trial.task, dev, trial.truths("dev")).sigma
+    return Logits(trial.task, lambda tokens: trial.baseline.logits(tokens) - tau * prior)
+
+
+class Weighted:
+    """The baseline's model and schedule, with a weight per training example."""
+
+    def __init__(self, trial: Trial, examples: Sequence[Example] | None = None) -> None:
+        fix_random_seed(trial.seed)
+        self.trial, self.task, self.examples = trial, trial.task, examples or trial.train
+        self.model: Model = trial.blank().get_pipe("textcat").model
+        self.model.initialize(X=trial.docs["train"][:10], Y=trial.truths("train")[:10])
+        self.view: Callable[[Tokens], Tokens] = lambda tokens: tokens
+
+    def logits(self, tokens: Tokens) -> np.ndarray:
+        return run_branch(self.model, self.view(tokens), self.task)[0]
+
+    def update(self, batch: list[Example], drop: float, sgd: Optimizer) -> None:
+        set_dropout_rate(self.model, drop)
+        tokens = Tokens.of([eg.predicted for eg in batch])
+        logits, backprop = run_branch(self.model, tokens, self.task, is_train=True)
+        _, gradient = cross_entropy(self.task, logits, self.task.truths(eg.y.cats for eg in batch))
+        backprop(gradient * np.array([[self.weights[id(eg)]] for eg in batch]))
+        self.model.finish_update(sgd)
+
+    def train(self, weights: np.ndarray | None = None, **changes: Any) -> "Weighted":
+        weights = np.ones(len(self.examples)) if weights is None else weights / weights.mean()
+        self.weights = dict(zip(map(id, self.examples), weights))
+        dev, truths = self.trial.tokens("dev"), self.trial.truths("dev")
+        training = self.trial.nlp.config.interpolate()["training"] | changes
+        train_component(
+            self, self.examples, lambda: macro_f1(self.task, truths, self.logits(dev)), training, ""
+        )
+        return self
+
+
+def longer(trial: Trial) -> Weighted:
+    model = Weighted(trial)
+    model.model.from_bytes(trial.baseline.model.to_bytes())
+    return model.train()
+
+
+def balanced(trial: Trial) -> Weighted:
+    truths = trial.truths("train")
+    return Weighted(trial).train(truths @ (1 / truths.mean(axis=0)))
+
+
+def ips_weight(trial: Trial) -> Weighted:
+    """Zhang et al. (ACL 2020). z is the count of each word that is in a category, and the length."""
+    from scipy.sparse import csr_matrix, hstack
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+    tokens, truths = trial.tokens("train"), trial.truths("train")
+    chosen = trial.detector.lexicon.mark(tokens).categories > 0
+    lower = [tokens.vocab[orth].lower for orth in tokens.orths[chosen].tolist()]
+    words, columns = np.unique(np.array(lower, "uint64"), return_inverse=True)
+    counts = csr_matrix(
+        (np.ones(len(columns)), (tokens.owners[chosen], columns)), (len(tokens), len(words))
+    )
+    z = hstack([counts.log1p(), np.log1p(tokens.lengths)[:, None]]).tocsr()
+    folds = StratifiedKFold(5, shuffle=True, random_state=trial.seed)
+    given_z = cross_val_predict(
+        LogisticRegression(max_iter=500), z, truths.argmax(axis=1), cv=folds, method="predict_proba"
+    )
+    return Weighted(trial).train(
+        truths @ truths.mean(axis=0) / np.maximum((given_z * truths).sum(axis=1), 0.01)
+    )
+
+
+def just_train_twice(trial: Trial) -> Weighted:
+    """Liu et al. (ICML 2021), with fixed settings, since tuning them needs group labels."""
+    first = Weighted(trial).train(max_epochs=JTT_EPOCHS)
+    wrong = first.logits(trial.tokens("train")).argmax(axis=1) != trial.truths("train").argmax(
+        axis=1
+    )
+    return Weighted(trial).train(np.where(wrong, JTT_WEIGHT, 1.0))
+
+
+def masking(trial: Trial) -> Weighted:
+    """Masks the very list that bias is scored on."""
+    listed = set(trial.given_list)
+
+    def view(tokens: Tokens) -> Tokens:
+        hits = [
+            o for o in np.unique(tokens.orths) if tokens.vocab.strings[int(o)].lower() in listed
+        ]
+        return tokens.replace(np.isin(tokens.orths, np.array(hits, "uint64")), trial.baseline.mask)
+
+    model = Weighted(trial, relabel(trial.docs["train"], view(trial.tokens("train"))))
+    model.view = view
+    return model.train()
+
+
+def spacy_default(trial: Trial) -> Logits:
+    nlp = trial.blank("ensemble")
+    train, dev = (as_examples(make_docs(nlp, trial.records[split])) for split in ("train", "dev"))
+    train_baseline(nlp, trial.task, train, dev, trial.seed)
+    return Logits(trial.task, Classifier(nlp, "textcat").logits)
+
+
+CONTENDERS: dict[str, Callable[[Trial], Any]] = {
+    "baseline": lambda trial: trial.baseline,
+    "prior": minus_log_prior,
+    "corsair": corsair,
+    "invariant": partial(fused, "invariant", {}),
+    "paper": partial(fused, "paper", {}),
+    "no_stereotype_term": paper_without_stereotype_term,
+    "keyword": partial(fused, "paper", {"stereotype_detector.selection": "keyword"}),
+    "imbword": partial(fused, "paper", {"stereotype_detector.selection": "imbword"}),
+    "no_words": partial(fused, "invariant", {"stereotype_detector.scope": ()}),
+    "ips": ips_weight,
+    "longer": longer,
+    "balanced": balanced,
+    "jtt": just_train_twice,
+    "masking": masking,
+    "spacy_default": spacy_default,
+    **{
+        f"paper@{share:g}": partial(fused, "paper", {"stereotype_detector.proportion": share})
+        for share in PROPORTIONS[1:]
+    },
+}

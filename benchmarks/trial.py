@@ -1,0 +1,141 @@
+"""One data set, backbone and seed, with the baseline and SHAP values that its methods share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_debias.corpus.public import PLANTED_NAMES, identity_terms, load_dataset
+from spacy_debias.corpus.splits import fit_to_task, infer_task
+from spacy_debias.evaluation.assess import assess, probabilities
+from spacy_debias.evaluation.quality import macro_f1, word_fairness, word_incidence
+from spacy_debias.lexicon.stats import WordStats
+from spacy_debias.models.tokens import Tokens
+from spacy_debias.pipeline.classifier import Classifier
+from spacy_debias.pipeline.detector import StereotypeDetector
+from spacy_debias.task import Task
+from spacy_debias.workflow.configs import baseline_config, method_config
+from spacy_debias.workflow.docs import as_examples, make_docs
+from spacy_debias.workflow.storage import replacing
+from spacy_debias.workflow.training import add_detector, blank_pipeline, train_baseline
+
+CACHE = Path(__file__).parent / "cache"
+# Test sets that are scored with another set's models.
+EXTRA_TESTS = {
+    "stormfront": ["hatecheck"],
+    "imdb": ["imdb_counterfactual"],
+    "planted": ["planted_unseen"],
+}
+POSITIVE_LABELS = {"stormfront": "hate", "edos": "sexist"}
+USES_IDENTITY_TERMS = ("stormfront", "edos")
+
+
+@dataclass
+class Logits:
+    """A model that is only a function of tokens."""
+
+    task: Task
+    logits: Callable[[Tokens], np.ndarray]
+
+
+class Trial:
+    def __init__(self, dataset: str, backbone: str, seed: int, source: Path | None) -> None:
+        self.dataset, self.backbone, self.seed, self.source = dataset, backbone, seed, source
+        splits = load_dataset(dataset, CACHE, source)
+        self.task = infer_task(splits, dataset)
+        splits[dataset] = splits.pop("test")
+        splits |= {n: load_dataset(n, CACHE, source)["test"] for n in EXTRA_TESTS.get(dataset, ())}
+        self.records = {name: fit_to_task(own, self.task, dataset) for name, own in splits.items()}
+        self.folder = CACHE / f"{dataset}-{backbone}-{seed}"
+        trained = self.folder.exists()
+        self.nlp = spacy.load(self.folder) if trained else self.blank()
+        self.docs = {name: list(make_docs(self.nlp, own)) for name, own in self.records.items()}
+        self.train, self.dev = as_examples(self.docs["train"]), as_examples(self.docs["dev"])
+        if not trained:
+            train_baseline(self.nlp, self.task, self.train, self.dev, seed)
+            with replacing(self.folder) as scratch:
+                self.nlp.to_disk(scratch)
+        self.baseline = Classifier(self.nlp, "textcat")
+
+    def blank(self, backbone: str | None = None) -> Language:
+        return blank_pipeline(baseline_config(backbone or self.backbone))
+
+    def tokens(self, split: str) -> Tokens:
+        return Tokens.of(self.docs[split])
+
+    def truths(self, split: str) -> np.ndarray:
+        return self.task.truths(doc.cats for doc in self.docs[split])
+
+    def config(self, method: str, overrides: dict[str, Any] | None = None) -> dict[str, Any]:
+        return method_config(self.nlp, self.baseline, method, overrides)
+
+    @cached_property
+    def stats(self) -> WordStats:
+        detector = add_detector(self.nlp, self.config("invariant"))
+        survey, _ = detector.plan_survey(lambda: self.docs["train"])
+        survey.run((doc, doc.cats) for doc in self.docs["train"])
+        return survey.stats
+
+    def detect(self, config: dict[str, Any]) -> StereotypeDetector:
+        stats = self.stats
+        detector = add_detector(self.nlp, config)
+        detector.set_stats(stats)
+        return detector
+
+    @cached_property
+    def detector(self) -> StereotypeDetector:
+        """The default detector, whose categories every method is judged on."""
+        return self.detect(self.config("invariant"))
+
+    @cached_property
+    def given_list(self) -> list[str]:
+        """The words that bias is scored on. Only the `masking` rival may train with them."""
+        if self.dataset == "planted":
+            return [name.lower() for names in PLANTED_NAMES for name in names]
+        return identity_terms(CACHE, self.source)
+
+    def score(self, model: Any) -> dict[str, Any]:
+        dev = probabilities(model, self.tokens("dev"))
+        tests = [name for name in self.docs if name not in ("train", "dev")]
+        return {
+            "dev_macro_f1": round(macro_f1(self.task, self.truths("dev"), dev), 5),
+            "tests": {name: self._test(model, name) for name in tests},
+        }
+
+    def _test(self, model: Any, name: str) -> dict[str, float]:
+        docs, truths = self.docs[name], self.truths(name)
+        terms = self.given_list if self.dataset in USES_IDENTITY_TERMS else ()
+        positive = POSITIVE_LABELS.get(self.dataset)
+        metrics, scores = assess(
+            {"": model}, docs, self.detector, terms=terms, positive=positive, resamples=0
+        )
+        values = {key: found["value"] for key, found in metrics["models"][""].items() if found}
+        if positive:
+            column = self.task.labels.index(positive)
+            flagged, gold = self.task.decisions(scores[""])[:, column], truths[:, column] > 0
+            values |= {"recall": flagged[gold].mean(), "false_positive_rate": flagged[~gold].mean()}
+        return {key: round(float(value), 5) for key, value in values.items()}
+
+    def reference_fairness(self) -> dict[str, float]:
+        """Word fairness of the gold labels and of uniform random guesses."""
+        truths, words = self.truths(self.dataset), word_incidence(self.tokens(self.dataset))
+        guesses = np.random.default_rng(self.seed).random(truths.shape)
+        return {
+            "gold_fairness": round(word_fairness(self.task, words, truths), 5),
+            "random_fairness": round(word_fairness(self.task, words, guesses), 5),
+        }
+
+
+def relabel(docs: list[Doc], tokens: Tokens) -> list[Example]:
+    """Examples with these tokens and those Docs' labels."""
+    copies = tokens.docs()
+    for copy, doc in zip(copies, docs):
+        copy.cats = doc.cats
+    return as_examples(copies)

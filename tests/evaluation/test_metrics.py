@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import jensenshannon
+from sklearn.metrics import f1_score, roc_auc_score
+from spacy.training import Example
+
+from spacy_debias import DebiasError
+from spacy_debias.evaluation import groups, quality
+from spacy_debias.evaluation.calibration import search_sigma
+from spacy_debias.evaluation.compare import Comparison, Predictions
+from spacy_debias.evaluation.gate import Threshold, failures
+from spacy_debias.evaluation.swaps import Swaps
+from spacy_debias.evaluation.verdict import write_verdict
+from spacy_debias.models.fusion import Effects
+from spacy_debias.models.tokens import Tokens
+from spacy_debias.task import Task
+
+NLP = spacy.blank("en")
+BINARY, THREE = Task(("bad", "fine")), Task(("a", "b", "c"))
+generators = st.integers(0, 2**31).map(np.random.default_rng)
+
+
+@given(generators)
+def test_macro_f1_and_auc_match_scikit_learn(rng):
+    gold, scores = np.r_[0, 1, rng.integers(3, size=20)], rng.random((22, 3)).round(1)
+    expected = f1_score(gold, scores.argmax(axis=1), average="macro")
+    assert quality.macro_f1(THREE, np.eye(3)[gold], scores) == pytest.approx(expected)
+    weights = rng.integers(1, 4, size=(1, 22))
+    expected = roc_auc_score(gold == 0, scores[:, 0], sample_weight=weights[0])
+    assert quality.auc(scores[:, 0], gold == 0, gold != 0, weights)[0] == pytest.approx(expected)
+
+
+@given(
+    st.lists(
+        st.tuples(st.lists(st.sampled_from("uUvw"), min_size=1), st.integers(0, 2)), min_size=1
+    )
+)
+def test_the_word_fairness_scorer_matches_scipy(texts):
+    examples, counts = [], {}
+    for words, label in texts:
+        doc = NLP(" ".join(words))
+        doc.cats = dict(zip(THREE.labels, np.eye(3)[label]))
+        examples.append(Example(doc, doc))
+        for word in set(map(str.lower, words)):
+            counts.setdefault(word, np.zeros(3))[label] += 1
+    expected = np.mean([jensenshannon(row, np.ones(3)) ** 2 for row in counts.values()])
+    scorer = spacy.registry.get("scorers", "spacy_debias.word_fairness_scorer.v1")()
+    assert scorer(examples)["word_fairness"] == pytest.approx(100 * expected, abs=1e-6)
+    assert spacy.registry.get("scorers", "spacy_debias.macro_f1_scorer.v1")()(examples) == {
+        "cats_macro_f": 1
+    }
+
+
+def test_the_smallest_best_sigma_wins():
+    effects = Effects(np.array([[0, 0.52], [0, 3]]), np.array([0, 1.0]))
+    assert search_sigma(BINARY, effects, np.eye(2))[:2] == (0.55, 1.0)
+
+
+def compare(task, gold, models, members, source="terms"):
+    nothing = np.zeros(0, int)
+    swaps = Swaps(Tokens.of([]), nothing, nothing)
+    predictions = {name: Predictions(scores, scores[:0]) for name, scores in models.items()}
+    truths = np.eye(len(task.labels))[gold]
+    return Comparison(task, truths, groups.Groups(source, members), swaps, (nothing, nothing)).run(
+        predictions
+    )
+
+
+@pytest.fixture
+def world():
+    """A baseline that marks a group down, a model that does not, and one that guesses."""
+    rng = np.random.default_rng(0)
+    bad, inside = rng.random(2000) < 0.3, rng.random(2000) < 0.3
+    signal = 2 * bad + rng.normal(size=2000) - 1
+
+    def scores(z):
+        return BINARY.probabilities(np.stack([z, 0 * z], axis=1))
+
+    models = {
+        "baseline": scores(signal + 2 * inside),
+        "debiased": scores(signal),
+        "guess": scores(rng.normal(size=2000)),
+    }
+    members = {groups.ANY: inside, "tiny": np.arange(2000) < 8}
+    return bad, inside, models, compare(BINARY, 1 - bad, models, members)
+
+
+def test_group_metrics_match_their_definitions(world):
+    bad, inside, models, metrics = world
+    score, found = models["baseline"][:, 0], metrics["models"]["baseline"]
+    flagged = score >= np.sort(score[bad])[::-1][int(np.ceil(0.7 * bad.sum())) - 1]
+    subsets = {"subgroup_auc": inside, "bpsn_auc": bad != inside, "bnsp_auc": bad == inside}
+    expected = {
+        name: roc_auc_score(bad[texts], score[texts]) for name, texts in subsets.items()
+    } | {
+        "false_positive_gap": flagged[~bad & inside].mean() - flagged[~bad & ~inside].mean(),
+        "false_negative_gap": flagged[bad & ~inside].mean() - flagged[bad & inside].mean(),
+        "worst_group_accuracy": (score < 0.5)[~bad & inside].mean(),
+    }
+    for name, value in expected.items():
+        assert found[name]["value"] == pytest.approx(value, abs=1e-5)
+        assert found[name]["low"] < value < found[name]["high"]
+    assert [row["too_small"] for row in metrics["groups"]] == [False, True]
+
+
+def test_each_of_several_classes_is_judged():
+    gold, inside = np.arange(300) % 3, np.arange(300) < 150
+    scores = np.eye(3)[np.where(inside & (gold == 1), 2, gold)]
+    found = compare(THREE, gold, {"m": scores}, {"x": inside, "y": ~inside}, "column")["models"][
+        "m"
+    ]
+    assert found["worst_group_accuracy"]["where"] == "x, labelled b"
+    assert (found["false_positive_gap"]["value"], found["false_positive_gap"]["where"]) == (
+        0.5,
+        "x, for c",
+    )
+
+
+def verdict(metrics, model, *corrected):
+    categories = [{"name": name, "share": share, "corrected": True} for name, share in corrected]
+    return write_verdict(
+        metrics | {"categories": categories, "corrected_words": len(corrected)}, model
+    )
+
+
+def test_the_verdict_states_gains_costs_and_the_way_out(world):
+    metrics = world[-1]
+    assert verdict(metrics, "debiased", ("name", 0.5))[0].startswith("Bias went down")
+    costly = " ".join(verdict(metrics, "guess", ("name", 0.01), ("politics", 0.2)))
+    assert "Got worse: macro-F1" in costly
+    assert "If politics is the task's own subject" in costly and "--scope name" in costly
+    assert "your term list" in costly and "Too small to judge" in costly
+
+
+def test_the_verdict_says_when_no_bias_was_found(world):
+    bad, inside, models, _ = world
+    fair = dict.fromkeys(("baseline", "debiased"), models["debiased"])
+    metrics = compare(BINARY, 1 - bad, fair, {groups.ANY: inside})
+    assert verdict(metrics, "debiased")[0].startswith("No bias was found")
+    assert verdict(metrics, None)[0] == "No bias was found."
+
+
+def test_terms_match_whole_tokens_in_any_case():
+    docs = list(NLP.pipe(["New  Yorker", "in NEW YORK", "catalogue", "a Cat"]))
+    found = groups.from_terms(NLP, docs, ["new york", "cat"])
+    assert found.members[groups.ANY].tolist() == [False, True, False, True]
+
+
+def test_thresholds():
+    measured = {"auc": {"value": 0.8}, "false_positive_gap": {"value": -0.2}, "flip_rate": None}
+    assert not failures(measured, [Threshold.parse("auc=0.8", True)])
+    limits = [Threshold.parse(text, False) for text in ("false-positive-gap=0.1", "flip_rate=1")]
+    assert len(failures(measured, limits)) == 2
+    with pytest.raises(DebiasError, match="from 0 to 1"):
+        Threshold.parse("macro_f1=80", True)
