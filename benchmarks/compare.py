@@ -31,6 +31,8 @@ def planned(backbone: str, dataset: str, seed: int) -> Iterator[str]:
     yield from BIAS_METHODS if dataset in BIAS_SETS else PAPER_METHODS
     if backbone == "textcnn" and dataset in PAPER_SETS:
         yield "spacy_default"
+    if dataset in ("stormfront", "edos"):
+        yield from ("per_category", "half_strength")
     if (backbone, dataset, seed) == ("textcnn", "hyperpartisan", 0):
         yield from SWEEP
 

@@ -162,6 +162,8 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "keyword": partial(fused, "paper", {"stereotype_detector.selection": "keyword"}),
     "imbword": partial(fused, "paper", {"stereotype_detector.selection": "imbword"}),
     "no_words": partial(fused, "invariant", {"stereotype_detector.scope": ()}),
+    "per_category": partial(fused, "invariant", {"debiased_textcat.placeholders": "category"}),
+    "half_strength": partial(fused, "invariant", {"debiased_textcat.strength": 0.7}),
     "ips": ips_weight,
     "longer": longer,
     "balanced": balanced,

@@ -103,7 +103,9 @@ class Trial:
 
     def score(self, model: Any) -> dict[str, Any]:
         dev = probabilities(model, self.tokens("dev"))
-        tests = [name for name in self.docs if name not in ("train", "dev")]
+        tests = [name for name in self.docs if name != "train"]
+        if self.dataset not in USES_IDENTITY_TERMS:
+            tests.remove("dev")
         return {
             "dev_macro_f1": round(macro_f1(self.task, self.truths("dev"), dev), 5),
             "tests": {name: self._test(model, name) for name in tests},

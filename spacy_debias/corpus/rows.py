@@ -186,7 +186,8 @@ def _json(source: Source) -> Iterator[Row]:
     with open_text(source.path, find_encoding(source.path, source.encoding)) as file:
         lines = filter(None, map(str.strip, file))
         first, second = next(lines, ""), next(lines, "")
-        if not first or (first[0] == "{" and len(first) > 1 and first[-1] not in ",[{" and second):
+        single = not second and source.path.suffix.lower() == ".json"
+        if not first or (first[0] == "{" and first[-1] not in ",[{" and not single):
             return _json_lines(source)
         source.check_size()
         file.seek(0)

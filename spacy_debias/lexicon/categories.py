@@ -12,7 +12,8 @@ from .seeds import builtin
 
 # A word needs this similarity to a category's seeds.
 MIN_SIMILARITY = 0.32
-COMPOUND_DISCOUNT = 0.55
+# The similarity of a word of several pieces is scaled by these: to categories, and to contrasts.
+COMPOUND_DISCOUNTS = (0.55, 0.8)
 # These have too many members for seeds to cover. For each, the table's own words above the given
 # similarity train a linear probe, which scores members near 1 and other words near 0.
 OPEN_CATEGORIES = {"name": 0.22, "place": 0.30, "nationality": 0.30}
@@ -72,7 +73,7 @@ class Categorizer:
         near = _similarities(self.vectors, self.whitening, embedded, [s for _, s in sets])
         # "shekels" starts with the piece "she", and is no nearer to her for it.
         compound = [len(self.vectors.pieces(form)) > 1 for form in forms]
-        near[compound, : len(self.seeds)] *= COMPOUND_DISCOUNT
+        near[compound] *= np.repeat(COMPOUND_DISCOUNTS, [len(self.seeds), len(self.contrast)])
         probed = embedded @ self.probes[:, :-1].T + self.probes[:, -1]
         guesses = []
         for word, form, casing, scores, probe in zip(words, forms, casings, near, probed):

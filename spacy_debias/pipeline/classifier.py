@@ -56,15 +56,13 @@ def upstream_components(nlp: Language, name: str) -> list[Any]:
 
 def find_classifier(nlp: Language, name: str | None = None) -> str:
     """The name of a pipeline's classifier: `name` if it is there, or else the only candidate."""
-    if name in nlp.component_names:
-        return str(name)
+    if (name or "textcat") in nlp.component_names:
+        return name or "textcat"
     found = [
         other
         for other, component in nlp.components
         if "doc.cats" in nlp.get_pipe_meta(other).assigns and not hasattr(component, "lexicon")
     ]
-    if name in (None, "textcat") and "textcat" in found:
-        return "textcat"
     if name in (None, "textcat") and len(found) == 1:
         return found[0]
     raise DebiasError(

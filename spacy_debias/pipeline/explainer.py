@@ -111,7 +111,9 @@ class Explainer:
 
         def weigh(ngrams: np.ndarray) -> np.ndarray:
             count, size = ngrams.shape
-            keys = np.ascontiguousarray(NumpyOps().ngrams(size, ngrams.ravel())[::size])
+            keys = ngrams.ravel()
+            if size > 1:
+                keys = np.ascontiguousarray(NumpyOps().ngrams(size, keys)[::size])
             outputs = linear.predict((keys, np.ones(count, "f"), np.ones(count, "int32")))
             return centre(linear.ops.to_numpy(outputs) - bias)
 

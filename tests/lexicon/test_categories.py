@@ -9,13 +9,13 @@ from tests.helpers import clone, examples
 
 # Model-labelled. None of these is a seed.
 KINDS = {
-    "gender": "daughter girls uncle",
+    "gender": "daughter girls sister",
     "religion": "hindus catholics islamic",
     "nationality": "somali hungarian vietnamese",
     "sexuality": "lesbians homosexuals",
     "name": "allison tyrone darnell keisha",
     "place": "norway detroit",
-    None: "imbecile vermin bitches faggots shekels dreadful table 42 ,",
+    None: "imbecile vermin bitches faggots herpes dreadful table 42 ,",
 }
 
 

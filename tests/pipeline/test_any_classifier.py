@@ -175,6 +175,7 @@ def test_debiasing_leaves_the_classifier_as_it_was(kind, method, tmp_path, caplo
 def test_the_text_branch_starts_from_the_classifiers_weights(kind):
     nlp = clone(trained(kind))
     overrides = {"training.max_epochs": 1, "training.optimizer.learn_rate": 0.0}
+    overrides["training.optimizer.use_averages"] = False
     debias(nlp, examples(nlp, n=8), examples(nlp, "dev", 8), overrides=overrides)
     scores = nlp.get_pipe("debiased_textcat").model.layers[0].predict([nlp.make_doc(TEXT)])
     assert scores[0] == pytest.approx(list(trained(kind)(TEXT).cats.values()), abs=1e-4)
