@@ -99,7 +99,7 @@ def balanced(trial: Trial) -> Weighted:
 
 
 def ips_weight(trial: Trial) -> Weighted:
-    """Zhang et al. (ACL 2020). z is the count of each word that is in a category, and the length."""
+    """Zhang et al. (ACL 2020). z is the length, and the count of each word in any category."""
     from scipy.sparse import csr_matrix, hstack
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold, cross_val_predict

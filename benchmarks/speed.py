@@ -1,4 +1,4 @@
-"""Speed against the peers, in one process on the same texts and threads. Results go to speed.json."""
+"""Speed against the peers, in one process on the same texts and threads."""
 
 import json
 import re
@@ -46,7 +46,7 @@ def parties(source: Path | None) -> Trial:
 
 
 def briefly_trained(trial: Trial, backbone: str) -> Language:
-    """One epoch on 3,000 texts: enough to make a model's values uneven, which is all that counts."""
+    """One epoch on 3,000 texts: enough to give a model uneven values to estimate."""
     encoder = TINY_BERT if backbone == "transformer" else None
     overrides = {"training.max_epochs": 1, "training.optimizer.learn_rate": 0.0005}
     config = baseline_config(backbone, encoder=encoder, overrides=overrides)
@@ -74,7 +74,7 @@ def shap_peer(nlp: Language, classifier: Classifier) -> Callable[[Doc], np.ndarr
 
 
 def attribution(trial: Trial, backbone: str) -> list[dict[str, Any]]:
-    """Error on texts of 10 to 12 tokens, where exact values are in reach; time on those and on any."""
+    """Error on texts of 10 to 12 tokens, whose exact values are in reach; time on any texts."""
     nlp = trial.nlp if backbone == "textcnn" else briefly_trained(trial, backbone)
     classifier, count = Classifier(nlp, "textcat"), 30 if backbone == "textcnn" else 12
     docs = [

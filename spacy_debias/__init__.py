@@ -1,4 +1,4 @@
-"""Finds the words that a spaCy text classifier uses as stereotypes, and corrects its predictions."""
+"""Finds the words that a spaCy text classifier uses as stereotypes, and corrects it."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -8,7 +8,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic as typed_intrinsic
+
+# numba supplies the first argument of an intrinsic, which its type hints do not say.
+intrinsic: Any = typed_intrinsic
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

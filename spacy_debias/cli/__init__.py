@@ -3,6 +3,7 @@
 Commands import the library when they run, so that `--help` does not wait for spaCy and torch.
 """
 
+import io
 import logging
 import sys
 
@@ -13,7 +14,7 @@ from ..errors import DebiasError
 from . import project, training, using
 
 app = typer.Typer(
-    help=f"Find the words that a text classifier uses as stereotypes, and correct it. (v{__version__})",
+    help=f"Find and correct the words that a text classifier uses as stereotypes. v{__version__}",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -34,6 +35,9 @@ for step in (project.data, project.step):
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 1 when an audit fails its thresholds, and with 2 on bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A word that the terminal cannot show must not end a run that is otherwise done.
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger, handler = logging.getLogger("spacy_debias"), logging.StreamHandler()
     level = logger.level
     logger.addHandler(handler)

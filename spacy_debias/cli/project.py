@@ -28,9 +28,8 @@ def data(
     for split, records in load_dataset(name, folder / "downloads", local).items():
         with replacing(folder / f"{split}.jsonl") as scratch:
             write_jsonl(scratch, records)
-        print(
-            f"Wrote {len(records):,} {'synthetic ' * (name == 'demo')}texts to {folder / split}.jsonl."
-        )
+        kind = "synthetic texts" if name.lower() == "demo" else "texts"
+        print(f"Wrote {len(records):,} {kind} to {folder / split}.jsonl.")
 
 
 def step(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ..errors import DebiasError
 from .decoding import find_encoding, open_text
@@ -33,10 +34,10 @@ def _parse(path: Path, encoding: str, separator: str, quoted: bool) -> Iterator[
         # Spaces after a closing quote are harmless, but the strict parser refuses them.
         padding = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(separator)}|\r?\n?$)')
         lines = (_unpad(line, padding) for line in file) if quoted else file
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
         reader = csv.reader(
             lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
-        )  # type: ignore[call-overload]
+        )
         start = 1
         try:
             for cells in reader:

@@ -9,15 +9,18 @@ from typing import Any
 from ..errors import DebiasError
 from .rows import Row, is_blank
 
-WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}|(-?\d+)\.0+")
+SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE]\+\d\d?")
 
 
 def label_name(value: Any) -> str:
     """1, 1.0, "1" and "1.0" are one label. So are the spellings of a boolean."""
-    text = " ".join(unicodedata.normalize("NFC", str(value)).replace("\u200b", "").split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).replace("\u200b", "").split())
     if text.lower() in ("true", "false"):
         return text.lower()
-    return whole[1] if (whole := WHOLE_NUMBER.fullmatch(text)) else text
+    if SCIENTIFIC.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
+    return whole[1] or whole[2] if (whole := WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def read_cats(row: Row, column: str) -> tuple[dict[str, float], bool] | None:

@@ -112,7 +112,7 @@ def _text(row: Row, column: str) -> str:
 
 
 def clean_text(text: str, where: str) -> str:
-    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ").strip()
     if len(text) > MAX_TEXT_LENGTH:
         raise DebiasError(
             f"{where}: the text has {len(text):,} characters, and the limit is "

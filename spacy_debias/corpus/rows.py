@@ -103,7 +103,7 @@ def _table(source: Source, lines: Iterable[tuple[int, list[Any]]], unit: str) ->
 
 
 def _header_row(rows: list[list[Any]], known: Collection[str]) -> int:
-    """The first row with the most known column names, or else the first about as full as the rest."""
+    """The first row with the most known column names, or else the first as full as most."""
     sizes = [sum(not is_blank(cell) for cell in cells) for cells in rows]
     usual = sorted(sizes)[len(sizes) // 2]
     full = next(i for i, size in enumerate(sizes) if size >= usual)

@@ -29,7 +29,8 @@ def make_swaps(tokens: Tokens, table: WordTable, lexicon: Lexicon, seed: int) ->
         if row.category and len(pools.setdefault(row.category, [])) < POOL:
             pools[row.category].append(row.word)
     categories = lexicon.mark(tokens).categories
-    array, texts, kinds = tokens.array.copy(), [], []
+    array, kinds = tokens.array.copy(), []
+    texts: list[int] = []
     for text in rng.sample(range(len(tokens)), len(tokens)):
         start, end = tokens.bounds[text : text + 2]
         # A word inside a longer mention, such as "New" in "New York", cannot be swapped alone.

@@ -59,7 +59,8 @@ class Categorizer:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Categorizer":
-        return cls(**stored | {"vectors": WordVectors.from_bytes(stored["vectors"])})
+        parts: dict[str, Any] = stored | {"vectors": WordVectors.from_bytes(stored["vectors"])}
+        return cls(**parts)
 
     def guess(self, words: Sequence[str], casings: Sequence[str]) -> list[Guess]:
         """`words` are in lower case, and `casings` are keys of CASING_SHIFTS."""
@@ -113,7 +114,7 @@ def _is_wordlike(word: str) -> bool:
 
 
 def _best_form(vectors: WordVectors, word: str) -> str:
-    """The form that the table knows best. It may have "Emily" or "hindu", not "emily" or "hindus"."""
+    """The form that the table knows best: it may have "Emily" and "hindu" but not "hindus"."""
     forms = [word, word.capitalize()] + (
         [word[:-1]] if word.endswith("s") and len(word) > 3 else []
     )

@@ -138,7 +138,8 @@ class Lexicon:
         self, tokens: Tokens, flags: np.ndarray, docs: Sequence[Doc] | None
     ) -> list[tuple[int, int, str]]:
         """Matches of phrases and patterns, as positions in the batch."""
-        strings, spans = tokens.vocab.strings, []
+        strings = tokens.vocab.strings
+        spans: list[tuple[Any, Any, str]] = []
         starts = np.flatnonzero(flags & Flag.STARTS_PHRASE)
         for start, limit in zip(starts, tokens.bounds[tokens.bounds.searchsorted(starts, "right")]):
             first = strings[int(tokens.orths[start])].lower()

@@ -91,7 +91,7 @@ class WordTable:
         return cls(
             Task(tuple(stored["labels"]), stored["exclusive"]),
             stored["selection"],
-            [Word(*row[:3], list(row[3]), *row[4:]) for row in stored["words"]],
+            [Word._make(row) for row in stored["words"]],
             [Category(*category) for category in stored["categories"]],
             dict(stored["overrides"]),
         )

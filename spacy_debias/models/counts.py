@@ -35,4 +35,5 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
     np.add.at(counts, (tokens.owners, (tokens.orths % np.uint64(kinds)).astype(int)), 1)
     counts[:, kinds] = tokens.lengths - 1  # The first token only marks the start.
     reached = counts[:, :, None] >= np.array(layer.attrs["steps"])
-    return layer.ops.asarray(reached.reshape(len(tokens), -1).astype("f")), lambda d_output: []
+    features: Any = reached.reshape(len(tokens), -1).astype("f")
+    return layer.ops.asarray(features), lambda d_output: []

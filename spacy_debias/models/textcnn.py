@@ -105,14 +105,16 @@ def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
     widths = layer.attrs["widths"]
     filters = layer.get_dim("nO") // len(widths)
     blocks = [np.random.uniform(-1, 1, (w * filters, width)) / np.sqrt(w * width) for w in widths]
-    layer.set_param("W", layer.ops.asarray2f(np.concatenate(blocks).astype("f")))
+    weights: Any = np.concatenate(blocks)
+    layer.set_param("W", layer.ops.asarray2f(weights))
     layer.set_param("b", layer.ops.alloc1f(layer.get_dim("nO")))
 
 
 def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
     from .convolution import filter_gradient, max_pool
 
-    ops, tokens = layer.ops, Tokens.of(docs)
+    ops: Any = layer.ops
+    tokens = Tokens.of(docs)
     widths = np.array(layer.attrs["widths"])
     if is_train:
         layer.attrs["memo"].state = None

@@ -62,8 +62,8 @@ def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
     joined = width + 2 * hidden
     shapes |= {"W": ((hidden, joined), joined), "b": ((hidden,), joined)}
     for name, (shape, fan_in) in shapes.items():
-        values = np.random.uniform(-1, 1, shape) / np.sqrt(fan_in)
-        layer.set_param(name, layer.ops.asarray(values.astype("f")))
+        values: Any = np.random.uniform(-1, 1, shape) / np.sqrt(fan_in)
+        layer.set_param(name, layer.ops.asarray_f(values))
 
 
 def _encode(params: dict[str, Any], vectors: Any, lengths: Any) -> Any:
@@ -91,7 +91,9 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
 
     tokens = Tokens.of(docs)
     table, rows = layer_vectors(layer).cache.rows(tokens)
-    params = {n: xp2torch(layer.get_param(n), requires_grad=is_train) for n in layer.param_names}
+    params: dict[str, Any] = {
+        n: xp2torch(layer.get_param(n), requires_grad=is_train) for n in layer.param_names
+    }
     device = params["W"].device
     pooled = torch.zeros((len(tokens), layer.get_dim("nO")), device=device)
     for group in length_groups(tokens.lengths):
@@ -105,7 +107,8 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
         if pooled.requires_grad:
             pooled.backward(xp2torch(d_pooled))
             for name, param in params.items():
-                layer.inc_grad(name, torch2xp(param.grad, ops=layer.ops))
+                gradient: Any = torch2xp(param.grad, ops=layer.ops)
+                layer.inc_grad(name, gradient)
         return []
 
     return torch2xp(pooled.detach(), ops=layer.ops), backprop

@@ -88,7 +88,8 @@ class Tokens:
         for rows in self.split(self.array):
             doc = Doc(self.vocab, words=rows[:, 0].tolist(), spaces=(rows[:, 2] > 0).tolist())
             # Tokenizer exceptions set norms ("n't" is "not") that the words alone do not give.
-            docs.append(doc.from_array([NORM], np.ascontiguousarray(rows[:, 1:2])))
+            norms: Any = np.ascontiguousarray(rows[:, 1:2])
+            docs.append(doc.from_array([NORM], norms))
         return docs
 
     def texts(self) -> list[str]:

@@ -96,8 +96,8 @@ def _encode(layer: Model, texts: list[str], is_train: bool) -> tuple[Any, Callab
     pooled = ops.alloc2f(len(texts), layer.get_dim("nO"))
     callbacks = []
     for group in length_groups(lengths):
-        real = np.arange(lengths[group].max()) < lengths[group, None]
-        ids = np.full(real.shape, encoder.tokenizer.pad_token_id or 0)
+        real: Any = np.arange(lengths[group].max()) < lengths[group, None]
+        ids: Any = np.full(real.shape, encoder.tokenizer.pad_token_id or 0)
         ids[real] = np.concatenate([windows[i] for i in group])
         batch = WordpieceBatch([], ids, real.astype("f"), lengths[group].tolist(), None)
         output, callback = encoder.layers[0](batch, is_train)
@@ -136,5 +136,6 @@ def _frozen_features(layer: Model, texts: list[str]) -> np.ndarray:
 def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
     texts = Tokens.of(docs).texts()
     if layer.attrs["frozen"]:
-        return layer.ops.asarray(_frozen_features(layer, texts)), lambda d_pooled: []
+        features: Any = _frozen_features(layer, texts)
+        return layer.ops.asarray(features), lambda d_pooled: []
     return _encode(layer, texts, is_train)

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 import srsly
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 from thinc.api import Model, deserialize_attr, serialize_attr
 
 from ..errors import DebiasError, check_format
@@ -164,7 +164,7 @@ def layer_vectors(layer: Model) -> WordVectors:
 
 
 def drop_dimensions(layer: Model, vectors: np.ndarray) -> np.ndarray:
-    """Dropout on the vectors, at the layer's `vector_dropout` rate. Words then blur into their kin."""
+    """Dropout on the vectors, at the layer's `vector_dropout` rate."""
     if not (rate := layer.attrs["vector_dropout"]):
         return vectors
     return vectors * (np.random.random(vectors.shape) >= rate) / np.float32(1 - rate)

@@ -24,6 +24,11 @@ def run_components(components: Iterable[Any], docs: list[Doc]) -> list[Doc]:
     return docs
 
 
+def component_named(nlp: Language, name: str) -> Any:
+    """A component, whether it is enabled or not."""
+    return dict(nlp.components)[name]
+
+
 def listeners(model: Model) -> list[Model]:
     return [node for node in model.walk() if hasattr(node, "upstream_name")]
 
@@ -43,7 +48,7 @@ def listened_to(nlp: Language, listener: Any) -> str:
 
 def upstream_components(nlp: Language, name: str) -> list[Any]:
     """The components that must see a fresh Doc before this one can, even if they are disabled."""
-    component = dict(nlp.components)[name]
+    component = component_named(nlp, name)
     earlier = nlp.components[: nlp.component_names.index(name)]
     model = getattr(component, "model", None)
     if isinstance(model, Model):
@@ -77,7 +82,7 @@ class Classifier:
 
     def __init__(self, nlp: Language, name: str | None) -> None:
         self.name = find_classifier(nlp, name)
-        self.component: Any = dict(nlp.components)[self.name]
+        self.component = component_named(nlp, self.name)
         self.upstream = upstream_components(nlp, self.name)
         self.model: Model | None = None
         if isinstance(self.component, TextCategorizer):

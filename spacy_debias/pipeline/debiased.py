@@ -21,7 +21,7 @@ from ..models.fusion import Effects
 from ..models.tokens import Tokens
 from ..progress import logger
 from ..task import Task
-from .classifier import find_classifier, listeners
+from .classifier import component_named, find_classifier, listeners
 from .detector import StereotypeDetector
 from .methods import METHODS, Method
 from .warm_start import copy_weights
@@ -54,13 +54,13 @@ class DebiasedTextcat(TrainablePipe):
                 raise DebiasError(f"The setting `{key}` must be at least 0 and below 1.")
         if any(listeners(branch) for branch in branches):
             raise DebiasError(
-                "A branch reads masked copies of the text, so it cannot listen to a shared encoder. "
-                "Give its model an encoder of its own, or use spacy_debias.debias(), which does."
+                "A branch reads masked copies of the text, so it cannot listen to a shared "
+                "encoder. Give its model one of its own, as spacy_debias.debias() does."
             )
         self.vocab = vocab
         self.name = name
         self.scorer = scorer
-        self.model = Model("branches", _no_forward, layers=branches)
+        self.model: Model = Model("branches", _no_forward, layers=branches)
         self.cfg: dict[str, Any] = {"labels": [], **cfg}
         self.lexicon: Lexicon | None = None
         self._nlp = nlp
@@ -147,7 +147,7 @@ class DebiasedTextcat(TrainablePipe):
         text, stereotype = self._branches(table.task.exclusive)
         sample = [eg.predicted for eg in examples if len(eg.predicted)][:10]
         labels = text.ops.alloc2f(len(sample), len(table.task.labels))
-        source = dict(nlp.components)[find_classifier(nlp, detector.textcat)]
+        source = component_named(nlp, find_classifier(nlp, detector.textcat))
         if not (isinstance(source, TextCategorizer) and copy_weights(nlp, source.model, text)):
             logger.warning(
                 "%s has another architecture than the classifier, so it starts from new weights.",
@@ -165,14 +165,14 @@ class DebiasedTextcat(TrainablePipe):
         detector = dict(nlp.components).get(self.cfg["detector"])
         if not isinstance(detector, StereotypeDetector):
             raise DebiasError(
-                f"{self.name!r} takes its words from a detector named {self.cfg['detector']!r}, and "
-                "the pipeline has none. Add a classifier and a stereotype_detector before it."
+                f"{self.name!r} takes its words from a detector named {self.cfg['detector']!r}, "
+                "and the pipeline has none. Add a classifier and a stereotype_detector before it."
             )
         detector.bind(nlp)
         return detector
 
     def _branches(self, exclusive: bool) -> list[Model]:
-        """Both branches. With no `stereotype_model`, y_s is built here: copying a model is unsafe."""
+        """Both branches. A missing y_s is built from the config, since copying is unsafe."""
         layers = self.model.layers
         if len(layers) == 1 and self.cfg["method"] == "invariant":
             layers.append(build_mention_counts(exclusive))

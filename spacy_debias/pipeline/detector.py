@@ -192,7 +192,9 @@ class StereotypeDetector(Pipe):
         """With "auto": the classifier's own if it is one of ours, or the language's default."""
         if self.vectors != "auto":
             return None if self.vectors is None else load_vectors(self.vectors)
-        return self.explainer.classifier.vectors or load_vectors(default_vectors(self.nlp.lang))
+        return self.explainer.classifier.vectors or load_vectors(
+            default_vectors(str(self.nlp.lang))
+        )
 
     def review(self, decisions: Mapping[str, str]) -> None:
         """Apply decisions (word to "correct", "keep" or "review") without repeating detection."""

@@ -142,7 +142,8 @@ class Explainer:
 
     def worths(self, tokens: Tokens, requests: list[tuple[int, np.ndarray]]) -> np.ndarray:
         """Centred logits for each row of each (text number, present tokens) request, in order."""
-        outputs, waiting, size = [], [], 0
+        waiting: list[Tokens] = []
+        outputs, size = [], 0
         for text, present in requests:
             step = max(1, BATCH_TOKENS // present.shape[1])
             for rows in np.split(present, range(step, len(present), step)):

@@ -90,7 +90,7 @@ class Stereotype:
         return f"Stereotype(label={self.label!r}, words={[token.text for token in self.words]})"
 
 
-def _key(name: str, offset: int | None) -> tuple[str, str, int | None, None]:
+def _key(name: str, offset: int | None) -> Any:
     """Where spaCy keeps an extension's value. Going through `._` is ten times as slow."""
     return "._.", name, offset, None
 

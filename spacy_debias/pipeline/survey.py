@@ -10,7 +10,7 @@ from spacy.util import minibatch
 
 from ..lexicon.stats import MARKS, WordStats
 from ..models.tokens import Tokens, WordCache
-from .classifier import run_components, upstream_components
+from .classifier import component_named, run_components, upstream_components
 from .explainer import Explainer
 
 ENTITY_MARKS = {
@@ -26,8 +26,7 @@ CACHED_WORDS = 200_000
 def entity_components(nlp: Language) -> list[Any]:
     """The pipeline's entity recognizers, after whatever they listen to."""
     names = [n for n in nlp.component_names if nlp.get_pipe_meta(n).factory in ("ner", "beam_ner")]
-    components = dict(nlp.components)
-    return [pipe for n in names for pipe in [*upstream_components(nlp, n), components[n]]]
+    return [pipe for n in names for pipe in [*upstream_components(nlp, n), component_named(nlp, n)]]
 
 
 class Survey:
@@ -67,7 +66,7 @@ class Survey:
         self.stats.add(rows[real], tokens.owners[real], marks[real], values[real], answers)
 
     def _describe(self, forms: list[str]) -> np.ndarray:
-        """Each form's row in the statistics (-1 for white space), case and power to end a sentence."""
+        """Each form's row in the statistics (-1 for a space), its case, and if it ends sentences."""
         described = [
             (-1, form[0].isupper() and not form.isupper(), form.islower(), form[-1] in '.!?:"“\n')
             for form in forms

@@ -5,7 +5,7 @@ from typing import Any
 from spacy.language import Language
 from thinc.api import Model
 
-from .classifier import listened_to, listeners
+from .classifier import component_named, listened_to, listeners
 
 # Layer attributes that come from a config, and that copied weights must not overrule.
 SETTINGS = ("multi_label", "source", "name", "widths", "frozen", "ngram_size")
@@ -14,7 +14,7 @@ SETTINGS = ("multi_label", "source", "name", "widths", "frozen", "ngram_size")
 def standalone_config(nlp: Language, name: str) -> dict[str, Any]:
     """A classifier's model config, with its own copy of each encoder that it listens to."""
     components = nlp.config.interpolate()["components"]
-    sources = [listened_to(nlp, node) for node in listeners(dict(nlp.components)[name].model)]
+    sources = [listened_to(nlp, node) for node in listeners(component_named(nlp, name).model)]
 
     def inline(block: Any) -> Any:
         if not isinstance(block, dict):
@@ -23,7 +23,7 @@ def standalone_config(nlp: Language, name: str) -> dict[str, Any]:
             return {key: inline(value) for key, value in block.items()}
         source = block["upstream"] if block.get("upstream") in components else sources[0]
         encoder = dict(components[source]["model"])
-        adapt = dict(nlp.components)[source].model.attrs.get("replace_listener_cfg")
+        adapt = component_named(nlp, source).model.attrs.get("replace_listener_cfg")
         return adapt(encoder, block) if adapt else encoder
 
     return inline(components[name]["model"])
@@ -33,7 +33,7 @@ def copy_weights(nlp: Language, source: Model, target: Model) -> bool:
     """Load the source's weights into the target. False if their architectures differ."""
     swaps = []
     for listener in listeners(source):
-        encoder = dict(nlp.components)[listened_to(nlp, listener)].model
+        encoder = component_named(nlp, listened_to(nlp, listener)).model
         adapt = encoder.attrs.get("replace_listener")
         swaps.append((listener, adapt(encoder) if adapt else encoder))
     # Only a model's own serialisation covers every kind of layer, so the encoders stand in for

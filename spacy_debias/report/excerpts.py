@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc
 
 from ..lexicon.mentions import STEREOTYPE, Lexicon

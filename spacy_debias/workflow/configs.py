@@ -113,7 +113,7 @@ def method_config(
         logger.info(
             "%s has no textcat model to start from, so the branches are TextCNNs.", classifier.name
         )
-        fallback = baseline_config(lang=nlp.lang, exclusive=classifier.task.exclusive)
+        fallback = baseline_config(lang=str(nlp.lang), exclusive=classifier.task.exclusive)
         model = fallback["components"]["textcat"]["model"]
     config["components"]["debiased_textcat"]["model"] = model
     config["components"]["stereotype_detector"]["textcat"] = classifier.name

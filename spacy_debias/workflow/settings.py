@@ -61,7 +61,8 @@ class Settings:
     def from_dict(cls, stored: dict[str, Any]) -> "Settings":
         check_format("run", stored, FORMAT)
         fields = {name: stored[name] for name in cls.__dataclass_fields__ if name in stored}
-        return cls(**fields | {"layout": Layout(**stored["layout"])})
+        fields["layout"] = Layout(**stored["layout"])
+        return cls(**fields)
 
     def digests(self) -> dict[str, str]:
         """A hash of each input file, by which a resumed run knows that its data is unchanged."""

@@ -181,7 +181,7 @@ class Run:
                 folder.name,
                 add_debiased(self.nlp, self.config(method)).from_disk(folder / DEBIASED),
             )
-        models = {
+        models: dict[str, Any] = {
             "baseline": Classifier(self.nlp, settings.textcat),
             **dict(corrected[m] for m in settings.methods),
         }

@@ -66,6 +66,8 @@ VARIANTS = {
     "spaces.csv": delimited([(f" {text} ", f" {label} ") for text, label in ROWS]),
     "padded-quotes.csv": delimited(quoting=csv.QUOTE_ALL).replace('","', '" , "'),
     "floats.csv": delimited([(t, f"{label}.0" if label.isdigit() else label) for t, label in ROWS]),
+    "exponents.csv": delimited([(t, {"1": "1.00E+00", "2": "２"}.get(x, x)) for t, x in ROWS]),
+    "hard-spaces.csv": delimited().replace(" ", "\u00a0"),
     "header-twice.csv": delimited([*ROWS[:2], ("text", "label"), *ROWS[2:]]),
     "clean.jsonl": lines(OBJECTS),
     "bom.jsonl": (lines(OBJECTS).replace("\n", "\r\n\r\n")).encode("utf-8-sig"),
