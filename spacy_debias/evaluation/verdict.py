@@ -1,5 +1,6 @@
 """The metrics in plain words. A change counts only when its 95% interval excludes zero."""
 
+from ..lexicon.ranking import leans_on
 from .compare import METRICS, Json
 
 GROUP_SOURCES = {
@@ -58,7 +59,7 @@ def _clear_gaps(metrics: Json) -> list[str]:
 
 
 def _audit(metrics: Json) -> list[str]:
-    leaned = [category["name"] for category in metrics["categories"] if category["corrected"]]
+    leaned = [c["name"] for c in metrics["categories"] if leans_on(c["share"], c["skew"])]
     gaps = _clear_gaps(metrics)
     flips = next(iter(metrics["models"].values()))["flip_rate"]
     biased = leaned or gaps or (flips and (flips["low"] or 0) > NOTABLE_FLIP_RATE)
@@ -81,8 +82,10 @@ def _correction(metrics: Json, model: str) -> list[str]:
     less_bias = any(METRICS[key].is_bias for key in gains)
     if not metrics["corrected_words"]:
         gaps = _clear_gaps(metrics)
+        # A category can be left alone because the user said so, although the model leans on it.
+        doubt = gaps or any(leans_on(c["share"], c["skew"]) for c in metrics["categories"])
         lines = [
-            "No word was corrected." if gaps else "No bias was found, so no word was corrected."
+            "No word was corrected." if doubt else "No bias was found, so no word was corrected."
         ]
         lines += [f"The baseline still has a {' and a '.join(gaps)}."] if gaps else []
     else:

@@ -10,8 +10,8 @@ import numpy as np
 from ..models.vectors import WordVectors, unit
 from .seeds import builtin
 
-# A word needs this similarity to a category's seeds.
-MIN_SIMILARITY = 0.32
+# A word needs this similarity to a category's seeds. They are English, so other languages get less.
+MIN_SIMILARITY, MIN_FOREIGN_SIMILARITY = 0.32, 0.2
 # The similarity of a word of several pieces is scaled by these: to categories, and to contrasts.
 COMPOUND_DISCOUNTS = (0.55, 0.8)
 # These have too many members for seeds to cover. For each, the table's own words above the given
@@ -43,16 +43,20 @@ class Categorizer:
     vectors: WordVectors
     seeds: dict[str, list[str]]
     contrast: dict[str, list[str]]
+    min_similarity: float
     whitening: np.ndarray
     probes: np.ndarray
     spelling: np.ndarray
 
     @classmethod
-    def fit(cls, vectors: WordVectors, extra_seeds: Mapping[str, list[str]]) -> "Categorizer":
+    def fit(
+        cls, vectors: WordVectors, extra_seeds: Mapping[str, list[str]], lang: str = "en"
+    ) -> "Categorizer":
         seeds = dict(builtin("categories"))
         for name, words in extra_seeds.items():
             seeds[name] = seeds.get(name, []) + [word.lower() for word in words]
-        return cls(vectors, seeds, builtin("contrast"), *_fit_probes(vectors))
+        threshold = MIN_SIMILARITY if lang == "en" else MIN_FOREIGN_SIMILARITY
+        return cls(vectors, seeds, builtin("contrast"), threshold, *_fit_probes(vectors))
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"vectors": self.vectors.data}
@@ -82,7 +86,7 @@ class Categorizer:
             name_score = self._name_score(form, casing, float(probe[0]))
             open_scores = dict(zip(OPEN_CATEGORIES, [name_score, *probe[1:]]))
             likeliest = max(open_scores, key=open_scores.__getitem__)
-            close = word in exact or scores[best] >= MIN_SIMILARITY
+            close = word in exact or scores[best] >= self.min_similarity
             contrast = best >= len(self.seeds)
             category = None
             if close and (word in exact or sets[best][0] != "name"):

@@ -87,6 +87,10 @@ def top_count(candidates: int, proportion: float) -> int:
     return ceil(round(candidates * proportion, 9))
 
 
+def leans_on(share: float, skew: float) -> bool:
+    return share >= MIN_SHARE and skew >= MIN_SKEW
+
+
 def skew_sigmas(counts: np.ndarray, texts: np.ndarray) -> float:
     """How far from chance a set of words follows the labels, one by one or taken together."""
     prior = texts / np.maximum(texts.sum(axis=1, keepdims=True), 1)

@@ -125,7 +125,7 @@ def _judge(
     elif name in policy.categories:
         corrected, reason = True, f"you defined {name}"
     else:
-        corrected = share >= ranking.MIN_SHARE and skew >= ranking.MIN_SKEW
+        corrected = ranking.leans_on(share, skew)
         reason = f"the model {'leans' if corrected else 'does not lean'} on {name}"
     per_text = float(scores.texts[members].sum() / max(stats.texts.sum(axis=1).max(), 1))
     return Category(name, int(members.sum()), per_text, share, skew, corrected, reason)

@@ -184,8 +184,8 @@ class StereotypeDetector(Pipe):
                 f"No example has any of the classifier's labels, {list(stats.task.labels)}. "
                 f"Initialise {self.name!r} with examples whose `cats` use them."
             )
-        vectors = self.category_vectors()
-        categorizer = Categorizer.fit(vectors, self.policy.listed("seeds")) if vectors else None
+        vectors, seeds = self.category_vectors(), self.policy.listed("seeds")
+        categorizer = Categorizer.fit(vectors, seeds, str(self.nlp.lang)) if vectors else None
         self._set_table(build_table(stats, self.policy, categorizer), categorizer)
 
     def category_vectors(self) -> WordVectors | None:

@@ -74,10 +74,9 @@ class Stereotype:
         records = self.tokens
         return shap.Explanation(
             values=np.array([record.shap or 0.0 for record in records]),
-            base_values=self.base_value,
+            base_values=np.float64(self.base_value),
             data=np.array([record.text + record.whitespace for record in records], dtype=object),
             feature_names=[record.text for record in records],
-            output_names=self.label,
         )
 
     def _repr_html_(self) -> str:

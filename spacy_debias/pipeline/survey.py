@@ -66,7 +66,7 @@ class Survey:
         self.stats.add(rows[real], tokens.owners[real], marks[real], values[real], answers)
 
     def _describe(self, forms: list[str]) -> np.ndarray:
-        """Each form's row in the statistics (-1 for a space), its case, and if it ends sentences."""
+        """Each form's row in the statistics (-1 for a space), case, and if it ends sentences."""
         described = [
             (-1, form[0].isupper() and not form.isupper(), form.islower(), form[-1] in '.!?:"“\n')
             for form in forms

@@ -120,7 +120,9 @@ def test_each_of_several_classes_is_judged():
 
 
 def verdict(metrics, model, *corrected):
-    categories = [{"name": name, "share": share, "corrected": True} for name, share in corrected]
+    categories = [
+        {"name": name, "share": share, "skew": 9, "corrected": True} for name, share in corrected
+    ]
     return write_verdict(
         metrics | {"categories": categories, "corrected_words": len(corrected)}, model
     )
