@@ -163,7 +163,7 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "imbword": partial(fused, "paper", {"stereotype_detector.selection": "imbword"}),
     "no_words": partial(fused, "invariant", {"stereotype_detector.scope": ()}),
     "per_category": partial(fused, "invariant", {"debiased_textcat.placeholders": "category"}),
-    "half_strength": partial(fused, "invariant", {"debiased_textcat.strength": 0.7}),
+    "half_strength": partial(fused, "invariant", {"debiased_textcat.strength": 0.5}),
     "ips": ips_weight,
     "longer": longer,
     "balanced": balanced,

@@ -13,7 +13,7 @@ from .tokens import Tokens
 
 @registry.architectures("spacy_debias.MentionCounts.v1")
 def build_mention_counts(
-    exclusive_classes: bool = True, kinds: int = 64, nO: int | None = None
+    exclusive_classes: bool = True, kinds: int = 96, nO: int | None = None
 ) -> Model:
     """A linear model on whether a text has at least 1, 2, 3, 5, 8 … mentions, per kind and in all.
 

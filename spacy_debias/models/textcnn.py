@@ -12,7 +12,7 @@ from .head import build_classifier
 from .pretrained import init_vectors
 from .tokens import Tokens, WordCache
 from .torch_support import limit_threads_after_fork
-from .vectors import DEFAULT_VECTORS, WordVectors, drop_dimensions, layer_vectors
+from .vectors import DEFAULT_VECTORS, WordVectors, layer_vectors
 
 NAME = "spacy_debias.textcnn"
 CACHE_BYTES = 256 * 2**20
@@ -24,7 +24,7 @@ def build_textcnn(
     vectors: str = DEFAULT_VECTORS,
     widths: Sequence[int] = (1, 2, 3, 4, 5),
     filters: int = 100,
-    scale: float = 16.0,
+    scale: float = 5.0,
     nO: int | None = None,
 ) -> Model:
     """`filters` filters of each width, ReLU and max-pooling. `scale` is each vector's length."""
@@ -42,7 +42,6 @@ def build_textcnn(
             "vectors": WordVectors(),
             "widths": list(widths),
             "scale": scale,
-            "vector_dropout": 0.0,
             "memo": _Memo(),
         },
     )
@@ -121,7 +120,6 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
         known, found = layer_vectors(layer).cache.rows(tokens)
         distinct, rows = np.unique(found, return_inverse=True)
         vectors = known[distinct] * np.float32(layer.attrs["scale"])
-        vectors = drop_dimensions(layer, vectors)
         table = _Projector(layer).project(vectors)
     else:
         table, rows = projections(layer, tokens)

@@ -16,7 +16,7 @@ from .head import build_classifier
 from .pretrained import init_vectors
 from .tokens import Tokens
 from .torch_support import length_groups, limit_threads_after_fork
-from .vectors import DEFAULT_VECTORS, WordVectors, drop_dimensions, layer_vectors
+from .vectors import DEFAULT_VECTORS, WordVectors, layer_vectors
 
 DIRECTIONS = ("forward", "backward")
 LSTM_PARAMS = ("weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0")
@@ -27,7 +27,7 @@ def build_textrcnn(
     exclusive_classes: bool = True,
     vectors: str = DEFAULT_VECTORS,
     hidden: int = 256,
-    scale: float = 16.0,
+    scale: float = 5.0,
     nO: int | None = None,
 ) -> Model:
     """A BiLSTM; its states and the vectors go through a ReLU layer and max-pooling."""
@@ -39,7 +39,7 @@ def build_textrcnn(
         init=_init,
         dims={"nO": hidden},
         params=dict.fromkeys(names),
-        attrs={"source": vectors, "vectors": WordVectors(), "scale": scale, "vector_dropout": 0.0},
+        attrs={"source": vectors, "vectors": WordVectors(), "scale": scale},
     )
     return build_classifier("spacy_debias.textrcnn", features, exclusive_classes, nO)
 
@@ -99,8 +99,7 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
     for group in length_groups(tokens.lengths):
         lengths = tokens.lengths[group]
         at = tokens.bounds[group, None] + np.minimum(np.arange(lengths.max()), lengths[:, None] - 1)
-        padded = drop_dimensions(layer, table[rows[at]]) if is_train else table[rows[at]]
-        vectors = torch.as_tensor(padded, device=device) * layer.attrs["scale"]
+        vectors = torch.as_tensor(table[rows[at]], device=device) * layer.attrs["scale"]
         pooled[group] = _encode(params, vectors, torch.as_tensor(lengths, device=device))
 
     def backprop(d_pooled: Any) -> list:

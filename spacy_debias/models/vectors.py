@@ -161,10 +161,3 @@ def layer_vectors(layer: Model) -> WordVectors:
             "or load a trained pipeline."
         )
     return vectors
-
-
-def drop_dimensions(layer: Model, vectors: np.ndarray) -> np.ndarray:
-    """Dropout on the vectors, at the layer's `vector_dropout` rate."""
-    if not (rate := layer.attrs["vector_dropout"]):
-        return vectors
-    return vectors * (np.random.random(vectors.shape) >= rate) / np.float32(1 - rate)

@@ -49,9 +49,8 @@ class DebiasedTextcat(TrainablePipe):
     ) -> None:
         check_choice("method", cfg["method"], METHODS)
         check_choice("placeholders setting", cfg["placeholders"], PLACEHOLDERS)
-        for key in ("word_dropout", "vector_dropout"):
-            if not 0 <= cfg[key] < 1:
-                raise DebiasError(f"The setting `{key}` must be at least 0 and below 1.")
+        if not 0 <= cfg["word_dropout"] < 1:
+            raise DebiasError("The setting `word_dropout` must be at least 0 and below 1.")
         if any(listeners(branch) for branch in branches):
             raise DebiasError(
                 "A branch reads masked copies of the text, so it cannot listen to a shared "
@@ -137,7 +136,7 @@ class DebiasedTextcat(TrainablePipe):
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        """Take the detector's word table, and start y_x from its classifier's weights."""
+        """Take the detector's word table, and set up the branches."""
         validate_get_examples(get_examples, "DebiasedTextcat.initialize")
         nlp = self._nlp = nlp or self._nlp
         detector = self._find_detector(nlp)
@@ -147,12 +146,7 @@ class DebiasedTextcat(TrainablePipe):
         text, stereotype = self._branches(table.task.exclusive)
         sample = [eg.predicted for eg in examples if len(eg.predicted)][:10]
         labels = text.ops.alloc2f(len(sample), len(table.task.labels))
-        source = component_named(nlp, find_classifier(nlp, detector.textcat))
-        if not (isinstance(source, TextCategorizer) and copy_weights(nlp, source.model, text)):
-            logger.warning(
-                "%s has another architecture than the classifier, so it starts from new weights.",
-                self.name,
-            )
+        if not (self.cfg["warm_start"] and self._copy_classifier(nlp, detector, text)):
             text.initialize(X=sample, Y=labels)
         stereotype.initialize(X=sample, Y=labels)
         self.cfg["labels"] = list(table.task.labels)
@@ -160,6 +154,16 @@ class DebiasedTextcat(TrainablePipe):
         self.cfg["prior"] = table.task.prior_logits(truths).tolist()
         self.lexicon = lexicon
         self._method.prepare(*self._read(eg.predicted for eg in examples), truths)
+
+    def _copy_classifier(self, nlp: Language, detector: StereotypeDetector, text: Model) -> bool:
+        source = component_named(nlp, find_classifier(nlp, detector.textcat))
+        if isinstance(source, TextCategorizer) and copy_weights(nlp, source.model, text):
+            return True
+        logger.warning(
+            "%s has another architecture than the classifier, so it starts from new weights.",
+            self.name,
+        )
+        return False
 
     def _find_detector(self, nlp: Language) -> StereotypeDetector:
         detector = dict(nlp.components).get(self.cfg["detector"])
@@ -234,10 +238,10 @@ def _no_forward(model: Model, docs: Any, is_train: bool) -> Any:
         "stereotype_model": None,
         "sigma": 0.0,
         "alpha": 0.1,
-        "strength": 1.4,
+        "warm_start": True,
+        "strength": 1.0,
         "placeholders": "shared",
-        "word_dropout": 0.2,
-        "vector_dropout": 0.4,
+        "word_dropout": 0.15,
         "scorer": {"@scorers": "spacy_debias.debiased_textcat_scorer.v1"},
     },
     default_score_weights={
@@ -256,10 +260,10 @@ def make_debiased_textcat(
     stereotype_model: Model | None,
     sigma: float,
     alpha: float,
+    warm_start: bool,
     strength: float,
     placeholders: str,
     word_dropout: float,
-    vector_dropout: float,
     scorer: Callable | None,
 ) -> DebiasedTextcat:
     """The settings are described in docs/reference.md."""
@@ -273,8 +277,8 @@ def make_debiased_textcat(
         detector=detector,
         sigma=sigma,
         alpha=alpha,
+        warm_start=warm_start,
         strength=strength,
         placeholders=placeholders,
         word_dropout=word_dropout,
-        vector_dropout=vector_dropout,
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from thinc.api import Adam, Model, set_dropout_rate
+from thinc.api import Adam, Model
 
 from ..lexicon import views
 from ..lexicon.mentions import Lexicon, Marks
@@ -102,7 +102,6 @@ class Invariant(Method):
         view, mentions, placed = self._views(tokens, marks)
         dropped = np.random.random(len(placed)) < self.cfg["word_dropout"]
         view = view.replace(dropped & ~placed, mask_word(self.text))
-        set_dropout_rate(self.text, self.cfg["vector_dropout"], attrs=["vector_dropout"])
         y_x, backprop = run_branch(self.text, view, self.task, is_train=True)
         y_s = self._prior + self.cfg["strength"] * self._logits(self.stereotype, mentions)
         loss, gradient = fusion.cross_entropy(self.task, y_x + y_s, truths)
@@ -120,7 +119,9 @@ class Invariant(Method):
     def _views(self, tokens: Tokens, marks: Marks) -> tuple[Tokens, Tokens, np.ndarray]:
         """What y_x reads, what y_s reads, and where the placeholders are in the former."""
         view, placed = self._text_view(tokens, marks)
-        return view, views.mentions_only(view, placed), placed
+        # y_s always sees the category, or y_x would learn to guess it from the words around it.
+        by_category, _ = views.with_placeholders(tokens, marks, self.lexicon, per_category=True)
+        return view, views.mentions_only(by_category, placed), placed
 
 
 METHODS: dict[str, type[Method]] = {"invariant": Invariant, "paper": Paper}

@@ -21,6 +21,7 @@ CONFIGS = Path(__file__).parents[1] / "configs"
 BACKBONES = ("textcnn", "textrcnn", "roberta", "transformer", "bow", "ensemble")
 # Dotted config keys and their values, as `spacy train` takes them.
 Overrides = Mapping[str, Any]
+WARM_START = {"components.debiased_textcat.warm_start": True}
 
 
 def _load(name: str) -> dict[str, Any]:

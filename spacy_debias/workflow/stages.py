@@ -14,7 +14,7 @@ from ..lexicon.review import write_words
 from ..pipeline.classifier import Classifier
 from ..progress import logger
 from ..task import Task
-from .configs import baseline_config, method_config
+from .configs import WARM_START, baseline_config, method_config
 from .docs import as_examples, read_shards, shard_paths
 from .reporting import METRICS_FILE, REPORT_FILE, Subject, report_on
 from .settings import Settings
@@ -119,7 +119,8 @@ class Run:
 
     def config(self, method: str) -> dict[str, Any]:
         classifier = Classifier(self.nlp, self.settings.textcat)
-        return method_config(self.nlp, classifier, method, self.settings.overrides)
+        overrides = (WARM_START if self.settings.base else {}) | self.settings.overrides
+        return method_config(self.nlp, classifier, method, overrides)
 
     def detector(self, method: str, reviewed: bool = True) -> Any:
         """Put the method's detector in the pipeline, with the user's review if there is one."""

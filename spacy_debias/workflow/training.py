@@ -17,7 +17,7 @@ from ..pipeline.classifier import Classifier
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..task import Task
-from .configs import Overrides, check_overrides, method_config
+from .configs import WARM_START, Overrides, check_overrides, method_config
 from .loop import train_component
 
 DETECTOR, DEBIASED = "stereotype_detector", "debiased_textcat"
@@ -110,7 +110,7 @@ def debias(
     train, dev = list(train), list(dev)
     if not train or not dev:
         raise DebiasError("debias() needs both training and dev examples.")
-    overrides = dict(overrides or {})
+    overrides = {**WARM_START, **(overrides or {})}
     check_overrides(overrides)
     if scope is not None:
         overrides[f"components.{DETECTOR}.scope"] = list(scope)
