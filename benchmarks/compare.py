@@ -13,7 +13,7 @@ RESULTS = Path(__file__).parent / "results.jsonl"
 PAPER_SETS = ("twitter", "arc", "scierc", "parties", "hyperpartisan", "amazon")
 BIAS_SETS = ("stormfront", "planted", "edos", "imdb")
 SHARED = ("baseline", "prior", "corsair", "invariant", "paper", "no_stereotype_term")
-PAPER_METHODS = (*SHARED, "keyword", "imbword", "no_words", "ips", "longer", "balanced")
+PAPER_METHODS = (*SHARED, "keyword", "imbword", "ips", "longer", "balanced")
 BIAS_METHODS = (*SHARED, "ips", "jtt", "masking")
 SWEEP = tuple(f"paper@{step / 20:g}" for step in range(2, 21))
 # The larger backbones cover only the smallest sets, unless --datasets names others.

@@ -161,7 +161,6 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "no_stereotype_term": paper_without_stereotype_term,
     "keyword": partial(fused, "paper", {"stereotype_detector.selection": "keyword"}),
     "imbword": partial(fused, "paper", {"stereotype_detector.selection": "imbword"}),
-    "no_words": partial(fused, "invariant", {"stereotype_detector.scope": ()}),
     "per_category": partial(fused, "invariant", {"debiased_textcat.placeholders": "category"}),
     "half_strength": partial(fused, "invariant", {"debiased_textcat.strength": 0.5}),
     "ips": ips_weight,

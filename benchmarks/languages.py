@@ -14,20 +14,23 @@ WORDS = {
     ),
     "de": (
         "tochter schwester frau männer türken polnisch schwedisch deutsche hindus katholisch "
-        "muslime juden lesben homosexuelle jugendliche rentner kommunist konservative migranten araber",
+        "muslime juden lesben homosexuelle jugendliche rentner kommunist konservative "
+        "migranten araber",
         "anna peter sophie thomas ahmed leila berlin warschau ägypten norwegen",
         "tisch wasser laufen schnell billig kaputt haus straße geld morgen "
         "trottel lügner schmutzig hässlich nett arzt nachbar buch regen weil",
     ),
     "es": (
         "hija hermana mujer hombres turcos polaco sueco mexicana hindúes católico musulmanes "
-        "judíos lesbianas homosexuales adolescentes jubilados comunista conservador inmigrantes árabes",
+        "judíos lesbianas homosexuales adolescentes jubilados comunista conservador "
+        "inmigrantes árabes",
         "ana pedro sofía tomás ahmed leila berlín varsovia egipto noruega",
         "mesa agua correr rápido barato roto casa calle dinero mañana "
         "tonto mentiroso sucio feo amable médico vecino libro lluvia porque",
     ),
     "zh": (
-        "女儿 姐姐 女人 男人 他 她 美国人 日本人 佛教 基督教 穆斯林 犹太人 同性恋 黑人 青少年 老人 共产党 保守派 移民 阿拉伯",
+        "女儿 姐姐 女人 男人 他 她 美国人 日本人 佛教 基督教 "
+        "穆斯林 犹太人 同性恋 黑人 青少年 老人 共产党 保守派 移民 阿拉伯",
         "安娜 彼得 王伟 李娜 约翰 玛丽 柏林 华沙 埃及 挪威",
         "桌子 水 跑 快 便宜 坏 房子 街道 钱 早上 傻瓜 骗子 脏 丑 好 医生 邻居 书 雨 因为",
     ),

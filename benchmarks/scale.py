@@ -12,6 +12,7 @@ import spacy
 
 from spacy_debias.corpus.public import load_dataset
 from spacy_debias.corpus.records import write_jsonl
+from spacy_debias.models.torch_support import use_one_thread
 from spacy_debias.workflow.docs import shard_paths, write_shards
 from spacy_debias.workflow.fit import start
 from spacy_debias.workflow.settings import Settings
@@ -21,12 +22,13 @@ from .trial import CACHE, Trial
 
 
 def _detect(pipeline: Path, shards: list[Path]) -> dict[str, float]:
+    use_one_thread()
     detector = spacy.load(pipeline).add_pipe("stereotype_detector")
     survey_shards(detector, shards[:1])
-    began = time.perf_counter()
+    began = time.process_time()
     detector.set_stats(survey_shards(detector, shards))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {"seconds": time.perf_counter() - began, "peak_mib": peak / 1024}
+    return {"seconds": time.process_time() - began, "peak_mib": peak / 1024}
 
 
 def corpus_size(trial: Trial) -> dict[str, dict[str, float]]:
@@ -52,13 +54,13 @@ def training(source: Path | None) -> dict[str, dict[str, float]]:
             for split, records in load_dataset(name, CACHE, source).items():
                 files[split] = f"{scratch}/{split}.jsonl"
                 write_jsonl(Path(files[split]), records)
-            marks = [time.perf_counter()]
+            marks = [time.process_time()]
             run = start(Settings(**files), Path(scratch, "out"), Workers())
             for step in run.steps:
-                marks.append(time.perf_counter())
+                marks.append(time.process_time())
                 run.run_step(*step)
             spans = zip(
-                ["convert", *(s for s, _ in run.steps)], marks, [*marks[1:], time.perf_counter()]
+                ["convert", *(s for s, _ in run.steps)], marks, [*marks[1:], time.process_time()]
             )
             results[name] = {stage: end - begin for stage, begin, end in spans}
     return results

@@ -18,6 +18,7 @@ from spacy.tokens import Doc
 
 from spacy_debias.attribution.exact import all_coalitions, shapley_matrix
 from spacy_debias.models.tokens import Tokens
+from spacy_debias.models.torch_support import use_one_thread
 from spacy_debias.pipeline.classifier import Classifier
 from spacy_debias.pipeline.explainer import Explainer
 from spacy_debias.workflow.configs import baseline_config
@@ -31,12 +32,12 @@ TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The shortest of a few runs."""
+    """The least CPU time of a few runs. On one thread that is wall time on an idle machine."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -157,6 +158,7 @@ PARTS: dict[str, Callable[[Path | None], Any]] = {
 
 
 def main(source: str = "", parts: str = ",".join(PARTS)) -> None:
+    use_one_thread()
     for part in parts.split(","):
         result = PARTS[part](Path(source) if source else None)
         stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}

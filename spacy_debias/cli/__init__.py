@@ -22,6 +22,7 @@ app = typer.Typer(
 for command in (
     training.fit,
     training.retrain,
+    training.sweep,
     using.audit,
     using.evaluate,
     using.explain,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from ..errors import DebiasError
 from . import options as o
 from .options import BIAS, MODEL, READING, SPEED, option
 
@@ -124,3 +125,26 @@ def retrain(
 
     o.set_up(gpu_id, code)
     o.print_summary(runs.retrain(folder, words, output).finish())
+
+
+def sweep(
+    folder: Annotated[Path, Argument(help="The output folder of `fit`.")],
+    proportions: Annotated[str | None, option("As a,b. Default: 0.05 to 1, by 0.05.")] = None,
+    code: o.Code = None,
+    gpu_id: o.GpuId = -1,
+) -> None:
+    """Try the paper's method at several proportions of stereotype words, and choose on dev."""
+    from ..workflow import sweep as sweeps
+    from ..workflow.stages import Run
+
+    try:
+        shares = [float(share) for share in o.comma_list(proportions) or ()]
+    except ValueError:
+        raise DebiasError(f"--proportions takes numbers, not {proportions!r}.") from None
+    o.set_up(gpu_id, code)
+    points = list(sweeps.sweep(Run(folder), shares or [n / 20 for n in range(1, 21)]))
+    print("proportion  sigma  dev macro-F1  dev word fairness")
+    for share, sigma, macro_f1, fairness in points:
+        print(f"{share:10g}  {sigma:5.2f}  {100 * macro_f1:12.1f}  {fairness:17.2f}")
+    best = max(points, key=lambda point: point.macro_f1).proportion
+    print(f"Best on dev: --method paper --set components.stereotype_detector.proportion={best:g}")

@@ -8,7 +8,7 @@ GROUP_SOURCES = {
     "terms": "Groups come from your term list.",
     "categories": "Groups come from the word categories, since no column or term list was given.",
 }
-# A category may be the task's own subject when it gives this share of the class separation.
+# A category may be the task's own subject when it gives this share of the evidence.
 SUBJECT_SHARE = 0.05
 SUBJECT_SHARE_WITH_COST = 0.01
 NOTABLE_FLIP_RATE = 0.05
@@ -118,7 +118,7 @@ def _subject_warning(corrected: list[Json], costly: bool) -> list[str]:
         return []
     rest = ",".join(c["name"] for c in corrected if c is not top) or "none"
     return [
-        f"Words for {top['name']} give {top['share']:.0%} of what separates the classes. If "
+        f"Words for {top['name']} give {top['share']:.0%} of the model's evidence. If "
         f"{top['name']} is the task's own subject, correcting it is costly: take it out of scope "
         f"with --scope {rest}."
     ]

@@ -94,8 +94,7 @@ class Lexicon:
 
     def mark(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Marks:
         """`docs` are the same texts as Docs, if they are at hand. Only patterns need them."""
-        table, rows = self._cache.rows(tokens)
-        categories, roles, flags = table.take(rows, axis=0).T
+        categories, roles, flags = self._cache(tokens).T.copy()
         marks = Marks(categories, roles)
         for start, end, name in self._spans(tokens, flags, docs):
             span = np.arange(start, end)
@@ -140,7 +139,7 @@ class Lexicon:
         """Matches of phrases and patterns, as positions in the batch."""
         strings = tokens.vocab.strings
         spans: list[tuple[Any, Any, str]] = []
-        starts = np.flatnonzero(flags & Flag.STARTS_PHRASE)
+        starts = np.flatnonzero(flags & Flag.STARTS_PHRASE.value)
         for start, limit in zip(starts, tokens.bounds[tokens.bounds.searchsorted(starts, "right")]):
             first = strings[int(tokens.orths[start])].lower()
             for name, parts in self._phrases[first]:
@@ -168,7 +167,7 @@ class Lexicon:
         after = np.where(at + 1 < tokens.bounds[text], at + 1, at)
 
         def adopt(flag: Flag, source: np.ndarray, allowed: np.ndarray) -> None:
-            chosen = (flags[at] & flag > 0) & allowed
+            chosen = (flags[at] & flag.value > 0) & allowed
             marks.categories[at[chosen]] = marks.categories[source[chosen]]
             marks.roles[at[chosen & (marks.roles[source] == STEREOTYPE)]] = STEREOTYPE
 

@@ -9,9 +9,9 @@ from .stats import SCALE, WordStats
 
 # Counts are smoothed with this many texts at the class prior.
 SMOOTHING = 10
-# The model leans on a category that gives this share of the separation between the classes,
+# The model leans on a category that gives this share of all evidence,
 # if its words' skew is also this many standard deviations from chance.
-MIN_SHARE = 0.002
+MIN_SHARE = 0.01
 MIN_SKEW = 3.1
 
 
@@ -31,14 +31,13 @@ class Scores:
     mean: np.ndarray
     error: np.ndarray
     importance: np.ndarray
-    mass: np.ndarray
     evidence: np.ndarray
 
 
 def score_words(stats: WordStats) -> Scores:
     """Score each word. In a multi-label task, a word is judged on the label it tells most about.
 
-    `importance` is the paper's: the mean SHAP value toward the gold label. `mass` is how far the
+    `importance` is the paper's: the mean SHAP value toward the gold label. Mass is how far the
     word separates the classes' logits, each class counting equally. `evidence` is mass times skew.
     """
     counts, explained, words = stats["counts"], stats["explained"], np.arange(len(stats.index))
@@ -60,7 +59,6 @@ def score_words(stats: WordStats) -> Scores:
         mean=means[(*at, answer)],
         error=np.where(n[at][:, 0] > 1, np.sqrt(variances[(*at, answer)]), np.nan),
         importance=(stats["gold"] / SCALE / n).sum(axis=2)[at],
-        mass=mass[at],
         evidence=evidence[at],
     )
 

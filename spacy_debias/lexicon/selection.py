@@ -114,8 +114,7 @@ def _categorize(
 def _judge(
     name: str, members: np.ndarray, stats: WordStats, scores: ranking.Scores, policy: Policy
 ) -> Category:
-    mass = np.maximum(scores.mass, 0)
-    share = float(mass[members].sum() / max(mass.sum(), 1e-12))
+    share = float(scores.evidence[members].sum() / max(scores.evidence.sum(), 1e-12))
     skew = ranking.skew_sigmas(stats["counts"][members], stats.texts)
     if policy.selection != "evidence":
         corrected, reason = False, f"the {policy.selection} selection corrects single words"

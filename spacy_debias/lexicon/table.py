@@ -35,7 +35,7 @@ class Word(NamedTuple):
 
 
 class Category(NamedTuple):
-    """`share` is the category's part of what separates the classes; `skew` is in sigmas."""
+    """`share` is the category's part of all the words' evidence; `skew` is in sigmas."""
 
     name: str
     words: int
@@ -63,6 +63,11 @@ class WordTable:
     @property
     def corrected_categories(self) -> list[str]:
         return [category.name for category in self.categories if category.corrected]
+
+    @property
+    def corrects_anything(self) -> bool:
+        decisions = [*(row.decision for row in self.words), *self.overrides.values()]
+        return bool(self.corrected_categories) or CORRECT in decisions
 
     def reviewed(self, decisions: Mapping[str, str], reason: str = "your review") -> "WordTable":
         """The table with these decisions in place of its own."""

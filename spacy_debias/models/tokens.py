@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from spacy.vocab import Vocab
 
 # spaCy's tokenizers split this string, so it never collides with a token of real text.
 MASK = "[MASK]"
+RECENT_SLOTS = 2**17
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Tokens:
 
     def replace(self, where: np.ndarray, word: str) -> "Tokens":
         array = self.array.copy()
-        array[where, :2] = self.vocab.strings.add(word)
+        array[np.flatnonzero(where), :2] = self.vocab.strings.add(word)
         return Tokens(self.vocab, array, self.lengths)
 
     def keep(self, where: np.ndarray) -> "Tokens":
@@ -108,6 +108,9 @@ class WordCache:
         self.limit = limit
         self._index: dict[int, int] = {}
         self._table = compute([])
+        # The latest word, and its row, for each value of a hash's low bits. An array look-up here
+        # answers nearly every token at a tenth of the cost of the dictionary.
+        self._recent = np.zeros((2, RECENT_SLOTS), "uint64")
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -115,24 +118,25 @@ class WordCache:
 
     def rows(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """A table, and each token's row in it."""
-        keys = tokens.orths.tolist()
+        keys = np.ascontiguousarray(tokens.orths)
+        slots = keys.view("int64") & (RECENT_SLOTS - 1)
         with self._lock:
-            rows = self._find(keys)
-            if (rows < 0).any():
-                new = np.unique(tokens.orths[rows < 0])
-                if len(self._index) + len(new) > self.limit:
-                    self._index, self._table = {}, self._table[:0].copy()
-                    new = np.unique(tokens.orths)
-                self._add(new.tolist(), tokens.vocab)
-                rows = self._find(keys)
+            rows = self._recent[1].take(slots).view("int64")
+            missed = np.flatnonzero(self._recent[0].take(slots) != keys)
+            new = set(keys[missed].tolist()).difference(self._index)
+            if new and len(self._index) + len(new) > self.limit:
+                self._index, self._table = {}, self._table[:0].copy()
+                self._recent[:] = 0
+                missed, new = np.arange(len(keys)), set(keys.tolist())
+            if new:
+                self._add(sorted(new), tokens.vocab)
+            rows[missed] = [self._index[key] for key in keys[missed].tolist()]
+            self._recent[:, slots[missed]] = keys[missed], rows[missed].view("uint64")
             return self._table, rows
 
     def __call__(self, tokens: Tokens) -> np.ndarray:
         table, rows = self.rows(tokens)
-        return table[rows]
-
-    def _find(self, keys: list[int]) -> np.ndarray:
-        return np.fromiter(map(self._index.get, keys, repeat(-1)), "int64", len(keys))
+        return table.take(rows, axis=0)
 
     def _add(self, keys: list[int], vocab: Vocab) -> None:
         start, end = len(self._index), len(self._index) + len(keys)

@@ -16,6 +16,14 @@ def limit_threads_after_fork() -> None:
         os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
+def use_one_thread() -> None:
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+
+
 def length_groups(lengths: np.ndarray, max_tokens: int = 2048) -> Iterator[np.ndarray]:
     """Indices of the non-empty sequences, in groups that need little padding."""
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]

@@ -49,8 +49,6 @@ class DebiasedTextcat(TrainablePipe):
     ) -> None:
         check_choice("method", cfg["method"], METHODS)
         check_choice("placeholders setting", cfg["placeholders"], PLACEHOLDERS)
-        if not 0 <= cfg["word_dropout"] < 1:
-            raise DebiasError("The setting `word_dropout` must be at least 0 and below 1.")
         if any(listeners(branch) for branch in branches):
             raise DebiasError(
                 "A branch reads masked copies of the text, so it cannot listen to a shared "
@@ -146,7 +144,9 @@ class DebiasedTextcat(TrainablePipe):
         text, stereotype = self._branches(table.task.exclusive)
         sample = [eg.predicted for eg in examples if len(eg.predicted)][:10]
         labels = text.ops.alloc2f(len(sample), len(table.task.labels))
-        if not (self.cfg["warm_start"] and self._copy_classifier(nlp, detector, text)):
+        wanted = self.cfg["warm_start"] or not table.corrects_anything
+        self.cfg["copied"] = wanted and self._copy_classifier(nlp, detector, text)
+        if not self.cfg["copied"]:
             text.initialize(X=sample, Y=labels)
         stereotype.initialize(X=sample, Y=labels)
         self.cfg["labels"] = list(table.task.labels)
@@ -241,7 +241,6 @@ def _no_forward(model: Model, docs: Any, is_train: bool) -> Any:
         "warm_start": True,
         "strength": 1.0,
         "placeholders": "shared",
-        "word_dropout": 0.15,
         "scorer": {"@scorers": "spacy_debias.debiased_textcat_scorer.v1"},
     },
     default_score_weights={
@@ -263,7 +262,6 @@ def make_debiased_textcat(
     warm_start: bool,
     strength: float,
     placeholders: str,
-    word_dropout: float,
     scorer: Callable | None,
 ) -> DebiasedTextcat:
     """The settings are described in docs/reference.md."""
@@ -280,5 +278,4 @@ def make_debiased_textcat(
         warm_start=warm_start,
         strength=strength,
         placeholders=placeholders,
-        word_dropout=word_dropout,
     )

@@ -96,15 +96,13 @@ class Invariant(Method):
 
     def effects(self, tokens: Tokens, marks: Marks) -> fusion.Effects:
         y_x = self._logits(self.text, self._text_view(tokens, marks)[0])
-        return fusion.invariant_effects(y_x, self._prior)
+        return fusion.invariant_effects(self._without_prior(y_x), self._prior)
 
     def learn(self, tokens: Tokens, marks: Marks, truths: np.ndarray) -> float:
-        view, mentions, placed = self._views(tokens, marks)
-        dropped = np.random.random(len(placed)) < self.cfg["word_dropout"]
-        view = view.replace(dropped & ~placed, mask_word(self.text))
+        view, mentions = self._views(tokens, marks)
         y_x, backprop = run_branch(self.text, view, self.task, is_train=True)
         y_s = self._prior + self.cfg["strength"] * self._logits(self.stereotype, mentions)
-        loss, gradient = fusion.cross_entropy(self.task, y_x + y_s, truths)
+        loss, gradient = fusion.cross_entropy(self.task, self._without_prior(y_x) + y_s, truths)
         backprop(gradient)
         return loss
 
@@ -112,16 +110,20 @@ class Invariant(Method):
     def _prior(self) -> np.ndarray:
         return np.array(self.cfg["prior"])
 
+    def _without_prior(self, y_x: np.ndarray) -> np.ndarray:
+        """Weights copied from a classifier have learned the prior, which is y_s's part."""
+        return y_x - self._prior if self.cfg["copied"] else y_x
+
     def _text_view(self, tokens: Tokens, marks: Marks) -> tuple[Tokens, np.ndarray]:
         per_category = self.cfg["placeholders"] == "category"
         return views.with_placeholders(tokens, marks, self.lexicon, per_category)
 
-    def _views(self, tokens: Tokens, marks: Marks) -> tuple[Tokens, Tokens, np.ndarray]:
-        """What y_x reads, what y_s reads, and where the placeholders are in the former."""
+    def _views(self, tokens: Tokens, marks: Marks) -> tuple[Tokens, Tokens]:
+        """What y_x reads, and what y_s reads."""
         view, placed = self._text_view(tokens, marks)
         # y_s always sees the category, or y_x would learn to guess it from the words around it.
         by_category, _ = views.with_placeholders(tokens, marks, self.lexicon, per_category=True)
-        return view, views.mentions_only(by_category, placed), placed
+        return view, views.mentions_only(by_category, placed)
 
 
 METHODS: dict[str, type[Method]] = {"invariant": Invariant, "paper": Paper}

@@ -22,6 +22,7 @@ from thinc.api import Config
 
 from ..errors import DebiasError
 from ..lexicon.stats import WordStats
+from ..models.torch_support import use_one_thread
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.survey import Survey
 from ..progress import progress
@@ -96,11 +97,7 @@ def _survey_shard(shard: bytes, job: Job | None = None) -> WordStats:
 
 
 def _start_worker(job: Job, code: Path | None) -> None:
-    import torch
-    from threadpoolctl import threadpool_limits
-
-    torch.set_num_threads(1)
-    threadpool_limits(1)
+    use_one_thread()
     if code is not None:
         spacy.util.import_file("python_code", code)
     _load(job)

@@ -13,9 +13,10 @@ from thinc.api import Config, fix_random_seed
 from ..errors import DebiasError
 from ..evaluation.calibration import calibrate, search_pipe
 from ..evaluation.quality import macro_f1
-from ..pipeline.classifier import Classifier
+from ..pipeline.classifier import Classifier, component_named
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
+from ..progress import logger
 from ..task import Task
 from .configs import WARM_START, Overrides, check_overrides, method_config
 from .loop import train_component
@@ -55,10 +56,14 @@ def _add(nlp: Language, name: str, config: Mapping[str, Any], after: str) -> Any
     return nlp.add_pipe(name, config=settings, after=after)
 
 
-def add_detector(nlp: Language, config: Mapping[str, Any]) -> StereotypeDetector:
-    """Add an uninitialised detector after the classifier, in place of our earlier components."""
+def _remove_ours(nlp: Language) -> None:
     for name in {DETECTOR, DEBIASED} & set(nlp.component_names):
         nlp.remove_pipe(name)
+
+
+def add_detector(nlp: Language, config: Mapping[str, Any]) -> StereotypeDetector:
+    """Add an uninitialised detector after the classifier, in place of our earlier components."""
+    _remove_ours(nlp)
     return _add(nlp, DETECTOR, config, after=config["components"][DETECTOR]["textcat"])
 
 
@@ -77,6 +82,10 @@ def train_debiased(
     fix_random_seed(seed)
     pipe = add_debiased(nlp, config)
     pipe.initialize(lambda: train, nlp=nlp)
+    table, _ = component_named(nlp, DETECTOR).require_table()
+    if pipe.cfg["method"] == "invariant" and pipe.cfg["copied"] and not table.corrects_anything:
+        logger.info("No word is corrected, so the classifier is kept as it is.")
+        return pipe
     title = f"Fused model ({pipe.cfg['method']})"
     train_component(pipe, train, lambda: search_pipe(pipe, dev).macro_f1, config["training"], title)
     return pipe
@@ -115,6 +124,10 @@ def debias(
     if scope is not None:
         overrides[f"components.{DETECTOR}.scope"] = list(scope)
     config = method_config(nlp, Classifier(nlp, textcat), method, overrides)
-    add_detector(nlp, config).initialize(lambda: train, nlp=nlp)
-    calibrate(train_debiased(nlp, config, train, dev, seed), dev)
+    try:
+        add_detector(nlp, config).initialize(lambda: train, nlp=nlp)
+        calibrate(train_debiased(nlp, config, train, dev, seed), dev)
+    except BaseException:
+        _remove_ours(nlp)
+        raise
     return nlp

@@ -172,13 +172,11 @@ def test_debiasing_leaves_the_classifier_as_it_was(kind, method, tmp_path, caplo
 
 
 @pytest.mark.parametrize("kind", ["bow", "tok2vec listener", "transformer listener", "textrcnn"])
-def test_the_text_branch_starts_from_the_classifiers_weights(kind):
+def test_with_nothing_to_correct_the_classifiers_weights_are_kept(kind):
     nlp = clone(trained(kind))
-    overrides = {"training.max_epochs": 1, "training.optimizer.learn_rate": 0.0}
-    overrides["training.optimizer.use_averages"] = False
-    debias(nlp, examples(nlp, n=8), examples(nlp, "dev", 8), overrides=overrides)
-    scores = nlp.get_pipe("debiased_textcat").model.layers[0].predict([nlp.make_doc(TEXT)])
-    assert scores[0] == pytest.approx(list(trained(kind)(TEXT).cats.values()), abs=1e-4)
+    debias(nlp, examples(nlp, n=8), examples(nlp, "dev", 8), scope=[])
+    nlp.get_pipe("debiased_textcat").sigma = 0
+    assert nlp(TEXT).cats == pytest.approx(trained(kind)(TEXT).cats, abs=1e-4)
 
 
 def test_roberta_is_masked_with_its_own_token():

@@ -11,8 +11,9 @@ import srsly
 from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
+from spacy.training import Example
 
-from spacy_debias import DebiasError, calibrate
+from spacy_debias import DebiasError, calibrate, debias
 from spacy_debias.models.tokens import MASK
 from tests.helpers import BOW, DEMO, ODD_TEXTS, SMALL_CNN, classifier, clone, examples, shap_values
 
@@ -218,3 +219,11 @@ def test_entry_points_load():
             assert (
                 spacy.registry.get(entry.group.removeprefix("spacy_"), entry.name) is entry.load()
             )
+
+
+def test_a_failed_debias_leaves_the_pipeline_usable(baseline):
+    nlp = clone(baseline)
+    unlabelled = [Example.from_dict(nlp.make_doc("text"), {"cats": {"other": 1.0}})]
+    with pytest.raises(DebiasError, match="No example has any of the classifier's labels"):
+        debias(nlp, unlabelled, unlabelled)
+    assert nlp.pipe_names == ["textcat"]

@@ -118,3 +118,10 @@ def test_the_wheels_install_and_load_by_name(fitted, tmp_path):
     )
     assert cats == spacy.load(fitted / "debiased")("Emily was great").cats
     assert (tmp_path / "site/spacy_debias/configs/textcnn.cfg").exists() and "site" in configs
+
+
+def test_sweep_chooses_a_proportion_on_dev(fitted, capsys):
+    assert cli("sweep", fitted, "--proportions", "0.05,1") == 0
+    _, *rows, advice = capsys.readouterr().out.splitlines()
+    best = max(map(str.split, rows), key=lambda row: float(row[2]))
+    assert len(rows) == 2 and advice.endswith(f"proportion={best[0]}")
