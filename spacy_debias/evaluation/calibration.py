@@ -1,14 +1,14 @@
-"""The search for sigma."""
+"""Calibration on dev: the mention levels, then the search for sigma."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.training import Example
 from spacy.util import minibatch
 
 from ..errors import DebiasError
-from ..models.fusion import Effects
+from ..models.fusion import Effects, Levels, fit_levels
 from ..pipeline.debiased import DebiasedTextcat
 from ..task import Task
 from .quality import macro_f1
@@ -22,13 +22,16 @@ class SigmaSearch(NamedTuple):
     sigma: float
     macro_f1: float
     curve: list[float]
+    levels: Levels
 
 
 def search_sigma(task: Task, effects: Effects, truths: np.ndarray) -> SigmaSearch:
     """Ties go to the smallest correction."""
-    curve = [macro_f1(task, truths, task.probabilities(effects.corrected(s))) for s in SIGMAS]
+    levels = fit_levels(effects, truths)
+    logits = (effects.corrected(sigma, levels) for sigma in SIGMAS)
+    curve = [macro_f1(task, truths, task.probabilities(own)) for own in logits]
     best = int(np.argmax(curve))
-    return SigmaSearch(float(SIGMAS[best]), curve[best], curve)
+    return SigmaSearch(float(SIGMAS[best]), curve[best], curve, levels)
 
 
 def search_pipe(pipe: DebiasedTextcat, examples: Iterable[Example]) -> SigmaSearch:
@@ -37,12 +40,13 @@ def search_pipe(pipe: DebiasedTextcat, examples: Iterable[Example]) -> SigmaSear
     if not examples:
         raise DebiasError("The search for sigma needs dev examples, and got none.")
     parts = [pipe.effects(eg.predicted for eg in batch) for batch in minibatch(examples, 256)]
-    effects = Effects(*(np.concatenate(column) for column in zip(*parts)))
+    columns: list[Any] = [None if own[0] is None else np.concatenate(own) for own in zip(*parts)]
+    effects = Effects(*columns)
     return search_sigma(pipe.task, effects, pipe.task.truths(eg.reference.cats for eg in examples))
 
 
 def calibrate(pipe: DebiasedTextcat, examples: Iterable[Example]) -> SigmaSearch:
-    """Set the component's sigma to the one with the best macro-F1 on these dev examples."""
+    """Fit the component's levels on these dev examples, and set sigma by their macro-F1."""
     search = search_pipe(pipe, examples)
-    pipe.sigma = search.sigma
+    pipe.sigma, pipe.cfg["levels"] = search.sigma, search.levels
     return search

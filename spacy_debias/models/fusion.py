@@ -9,16 +9,39 @@ from ..task import TINY, Task
 # The weights of L_x and L_s beside L_f. They are the authors'; their paper omits them.
 TEXT_LOSS_WEIGHT = 0.2
 STEREOTYPE_LOSS_WEIGHT = 0.05
+# Levels are fitted for up to this many mentions, and shrunk toward zero by this ridge penalty.
+LEVELS, LEVEL_SHRINKAGE = 3, 5.0
+Levels = list[list[float]] | None
 
 
 class Effects(NamedTuple):
-    """The logits for a text, and what remains of them when the text is fully masked."""
+    """The logits for each text, and what remains of them when the text is fully masked.
+
+    `mentions` is each text's number of placeholders, for the method that has them.
+    """
 
     factual: np.ndarray
     counterfactual: np.ndarray
+    mentions: np.ndarray | None = None
 
-    def corrected(self, sigma: float) -> np.ndarray:
-        return self.factual - sigma * self.counterfactual
+    def corrected(self, sigma: float, levels: Levels = None) -> np.ndarray:
+        logits = self.factual - sigma * self.counterfactual
+        if levels is None or self.mentions is None:
+            return logits
+        return logits - np.array(levels)[np.minimum(self.mentions, len(levels) - 1)]
+
+
+def fit_levels(effects: Effects, truths: np.ndarray) -> Levels:
+    """What 0, 1, 2 and more mentions add to the logits of texts that have the same gold labels."""
+    if effects.mentions is None or not effects.mentions.any():
+        return None
+    reached = effects.mentions[:, None] > np.arange(LEVELS)
+    gold = np.column_stack([np.nan_to_num(truths, nan=0.5), np.ones(len(truths))])
+    both = np.column_stack([reached, effects.factual])
+    within = both - gold @ np.linalg.lstsq(gold, both, rcond=None)[0]
+    x, y = within[:, :LEVELS], within[:, LEVELS:]
+    steps = np.linalg.solve(x.T @ x + LEVEL_SHRINKAGE * np.eye(LEVELS), x.T @ y)
+    return np.cumsum(np.pad(steps, [(1, 0), (0, 0)]), axis=0).tolist()
 
 
 def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[float, np.ndarray]:
@@ -30,9 +53,9 @@ def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[f
     return -float(np.nansum(losses)), np.nan_to_num(scores - truths)
 
 
-def invariant_effects(y_x: np.ndarray, prior: np.ndarray) -> Effects:
+def invariant_effects(y_x: np.ndarray, prior: np.ndarray, mentions: np.ndarray) -> Effects:
     """y_x learned beside a y_s that held the class prior, so the prior alone is put back."""
-    return Effects(y_x + prior, np.broadcast_to(prior, y_x.shape))
+    return Effects(y_x + prior, np.broadcast_to(prior, y_x.shape), mentions)
 
 
 def paper_effects(y_x: np.ndarray, y_masked: np.ndarray, y_s: np.ndarray, alpha: float) -> Effects:

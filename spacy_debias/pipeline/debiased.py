@@ -49,6 +49,8 @@ class DebiasedTextcat(TrainablePipe):
     ) -> None:
         check_choice("method", cfg["method"], METHODS)
         check_choice("placeholders setting", cfg["placeholders"], PLACEHOLDERS)
+        if not 0 <= cfg["word_dropout"] < 1:
+            raise DebiasError("The setting `word_dropout` must be at least 0 and below 1.")
         if any(listeners(branch) for branch in branches):
             raise DebiasError(
                 "A branch reads masked copies of the text, so it cannot listen to a shared "
@@ -58,7 +60,7 @@ class DebiasedTextcat(TrainablePipe):
         self.name = name
         self.scorer = scorer
         self.model: Model = Model("branches", _no_forward, layers=branches)
-        self.cfg: dict[str, Any] = {"labels": [], **cfg}
+        self.cfg: dict[str, Any] = {"labels": [], "levels": None, **cfg}
         self.lexicon: Lexicon | None = None
         self._nlp = nlp
 
@@ -95,11 +97,11 @@ class DebiasedTextcat(TrainablePipe):
         return tokens, self._method.lexicon.mark(tokens, docs)
 
     def effects(self, docs: Iterable[Doc]) -> Effects:
-        """The two terms from which the scores at any sigma follow."""
+        """The terms from which the scores follow, however they are calibrated."""
         return self._method.effects(*self._read(docs))
 
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
-        return self.task.probabilities(self.effects(docs).corrected(self.sigma))
+        return self.task.probabilities(self.effects(docs).corrected(self.sigma, self.cfg["levels"]))
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
         labels = self.labels
@@ -241,6 +243,7 @@ def _no_forward(model: Model, docs: Any, is_train: bool) -> Any:
         "warm_start": True,
         "strength": 1.0,
         "placeholders": "shared",
+        "word_dropout": 0.2,
         "scorer": {"@scorers": "spacy_debias.debiased_textcat_scorer.v1"},
     },
     default_score_weights={
@@ -262,6 +265,7 @@ def make_debiased_textcat(
     warm_start: bool,
     strength: float,
     placeholders: str,
+    word_dropout: float,
     scorer: Callable | None,
 ) -> DebiasedTextcat:
     """The settings are described in docs/reference.md."""
@@ -278,4 +282,5 @@ def make_debiased_textcat(
         warm_start=warm_start,
         strength=strength,
         placeholders=placeholders,
+        word_dropout=word_dropout,
     )

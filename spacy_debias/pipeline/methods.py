@@ -13,6 +13,7 @@ from ..models.branch import mask_word, run_branch
 from ..models.tokens import Tokens
 from ..task import Task
 
+DROPOUT_LENGTHS = (20, 60)
 MENTION_STEPS = 200
 # y_s is fitted on at most this many distinct lists of mentions, the most frequent ones.
 MAX_MENTION_LISTS = 2000
@@ -75,7 +76,7 @@ class Invariant(Method):
     """
 
     def prepare(self, tokens: Tokens, marks: Marks, truths: np.ndarray) -> None:
-        mentions = self._views(tokens, marks)[1]
+        mentions = self._mentions(tokens, marks)
         lists: dict[bytes, list[int]] = {}
         for i, orths in enumerate(mentions.split(mentions.orths)):
             lists.setdefault(orths.tobytes(), []).append(i)
@@ -95,11 +96,20 @@ class Invariant(Method):
             self.stereotype.finish_update(optimizer)
 
     def effects(self, tokens: Tokens, marks: Marks) -> fusion.Effects:
-        y_x = self._logits(self.text, self._text_view(tokens, marks)[0])
-        return fusion.invariant_effects(self._without_prior(y_x), self._prior)
+        view, placed = self._text_view(tokens, marks)
+        y_x = self._without_prior(self._logits(self.text, view))
+        mentions = np.diff(np.flatnonzero(placed).searchsorted(view.bounds))
+        return fusion.invariant_effects(y_x, self._prior, mentions)
 
     def learn(self, tokens: Tokens, marks: Marks, truths: np.ndarray) -> float:
-        view, mentions = self._views(tokens, marks)
+        view, placed = self._text_view(tokens, marks)
+        # A long text says most things twice, and a short one cannot spare a word.
+        rates = np.interp(view.lengths, DROPOUT_LENGTHS, [0, self.cfg["word_dropout"]])
+        dropped = np.random.random(len(placed)) < rates[view.owners]
+        view, mentions = (
+            view.replace(dropped & ~placed, mask_word(self.text)),
+            self._mentions(tokens, marks),
+        )
         y_x, backprop = run_branch(self.text, view, self.task, is_train=True)
         y_s = self._prior + self.cfg["strength"] * self._logits(self.stereotype, mentions)
         loss, gradient = fusion.cross_entropy(self.task, self._without_prior(y_x) + y_s, truths)
@@ -118,12 +128,10 @@ class Invariant(Method):
         per_category = self.cfg["placeholders"] == "category"
         return views.with_placeholders(tokens, marks, self.lexicon, per_category)
 
-    def _views(self, tokens: Tokens, marks: Marks) -> tuple[Tokens, Tokens]:
-        """What y_x reads, and what y_s reads."""
-        view, placed = self._text_view(tokens, marks)
-        # y_s always sees the category, or y_x would learn to guess it from the words around it.
-        by_category, _ = views.with_placeholders(tokens, marks, self.lexicon, per_category=True)
-        return view, views.mentions_only(by_category, placed)
+    def _mentions(self, tokens: Tokens, marks: Marks) -> Tokens:
+        """y_s always sees the category, or y_x would learn to guess it from the words around it."""
+        view = views.with_placeholders(tokens, marks, self.lexicon, per_category=True)
+        return views.mentions_only(*view)
 
 
 METHODS: dict[str, type[Method]] = {"invariant": Invariant, "paper": Paper}
