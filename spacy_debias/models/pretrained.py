@@ -46,6 +46,13 @@ def init_vectors(layer: Model) -> WordVectors:
     return layer.attrs["vectors"]
 
 
+def offer_vectors(model: Model, vectors: WordVectors | None) -> None:
+    """Give vectors that are at hand to the layers that name them, so that none is fetched again."""
+    for layer in model.walk():
+        if vectors is not None and layer.attrs.get("source") == vectors.name:
+            layer.attrs["vectors"] = vectors
+
+
 def _from_pipeline(name: str) -> WordVectors:
     vectors: Any = spacy.load(name).vocab.vectors
     if getattr(vectors, "mode", None) != "default" or not vectors.size:

@@ -18,6 +18,7 @@ from ..errors import DebiasError, check_choice, check_format
 from ..lexicon.mentions import Lexicon, Marks
 from ..models.counts import build_mention_counts
 from ..models.fusion import Effects
+from ..models.pretrained import offer_vectors
 from ..models.tokens import Tokens
 from ..progress import logger
 from ..task import Task
@@ -144,6 +145,7 @@ class DebiasedTextcat(TrainablePipe):
         examples = list(get_examples())
         truths = self._truths(table.task, examples)
         text, stereotype = self._branches(table.task.exclusive)
+        offer_vectors(self.model, detector.explainer.classifier.vectors)
         sample = [eg.predicted for eg in examples if len(eg.predicted)][:10]
         labels = text.ops.alloc2f(len(sample), len(table.task.labels))
         wanted = self.cfg["warm_start"] or not table.corrects_anything

@@ -4,6 +4,7 @@ An archive holds the output folder of `fit --compare` on synthetic texts with to
 annotated Docs, and the results that the release gave for them.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def stored(request, tmp_path):
 @pytest.mark.parametrize("name", ["debiased", "debiased-paper"])
 def test_pipelines_give_their_stored_results(stored, name):
     nlp = spacy.load(stored / "out" / name)
-    for expected in srsly.read_json(stored / f"{name}.json"):
+    for expected in json.loads((stored / f"{name}.json").read_text()):
         found = nlp(expected["text"])._.stereotype.to_dict()
         for key in ("cats", "cats_before", "value"):
             assert found[key] == pytest.approx(expected[key], abs=1e-4)
@@ -34,7 +35,7 @@ def test_pipelines_give_their_stored_results(stored, name):
 
 def test_docs_open_whole(stored):
     docs = DocBin().from_disk(stored / "docs.spacy").get_docs(spacy.blank("en").vocab)
-    for doc, expected in zip(docs, srsly.read_json(stored / "debiased.json"), strict=True):
+    for doc, expected in zip(docs, json.loads((stored / "debiased.json").read_text()), strict=True):
         assert expected.items() <= doc._.stereotype.to_dict().items()
 
 

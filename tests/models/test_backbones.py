@@ -64,7 +64,7 @@ def test_textcnn_matches_torch_convolutions_forward_and_backward():
     kernels = [weights[:5].view(1, 5, -1), weights[5:].view(3, 5, -1)]
     expected = []
     for doc in docs:
-        x = torch.tensor(load_vectors(DEFAULT_VECTORS).embed([t.text for t in doc]) * 16).T
+        x = torch.tensor(load_vectors(DEFAULT_VECTORS).embed([t.text for t in doc]) * 5).T
         maps = [torch.conv1d(x, k.permute(1, 2, 0), padding=len(k) - 1).amax(1) for k in kernels]
         expected.append(torch.relu(torch.cat(maps) + torch.tensor(layer.get_param("b"))))
     upstream = torch.linspace(-1, 1, 20).view(2, 10)
