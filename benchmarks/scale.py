@@ -48,7 +48,7 @@ def corpus_size(trial: Trial) -> dict[str, dict[str, float]]:
 def training(source: Path | None) -> dict[str, dict[str, float]]:
     """Seconds per stage of `fit` with default settings."""
     results = {}
-    for name in ("arc", "stormfront", "amazon"):
+    for name in ("twitter", "arc", "stormfront"):
         with tempfile.TemporaryDirectory() as scratch:
             files = {}
             for split, records in load_dataset(name, CACHE, source).items():

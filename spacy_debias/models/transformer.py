@@ -117,7 +117,8 @@ def _encode(layer: Model, texts: list[str], is_train: bool) -> tuple[Any, Callab
 
 def _frozen_features(layer: Model, texts: list[str]) -> np.ndarray:
     encoder: Any = layer.layers[0]
-    weights = list(encoder.transformer.parameters())
+    # The pooler is not used, and is random where a checkpoint has none.
+    weights = [w for name, w in encoder.transformer.named_parameters() if "pooler" not in name]
     identity = b"".join(w.detach().flatten()[:4].float().cpu().numpy().tobytes() for w in weights)
     digest = hashlib.blake2b(identity).digest()
     keys = [hashlib.blake2b(t.encode("utf8"), key=digest, digest_size=16).digest() for t in texts]
