@@ -8,6 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic as typed_intrinsic
 
 # numba supplies the first argument of an intrinsic, which its type hints do not say.
@@ -65,3 +66,18 @@ def set_max(typing: Any, target: Any, i: Any, left: Any, j: Any, right: Any, k: 
         return builder.icmp_unsigned("!=", changed, ir.IntType(LANES)(0))
 
     return types.boolean(target, i, left, j, right, k), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, i: Any) -> Any:
+    """Ask the processor to start loading array[i]."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        (pointer,) = _pointers(context, builder, signature, args)
+        address, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # A read, to be kept in every level of the data cache.
+        builder.call(function, [builder.bitcast(pointer, address), *map(number, (0, 3, 1))])
+
+    return types.void(array, i), emit

@@ -9,8 +9,11 @@ tree of maxima only as far up as anything changes, so a walk is linear in the te
 import numpy as np
 from numba import njit
 
-from .lanes import LANES, add, add_difference, set_max
+from .lanes import LANES, add, add_difference, prefetch, set_max
 from .result import Attribution
+
+# Walks over texts this long outgrow the cache, so they load memory this many steps ahead.
+LONG_TEXT, LOOKAHEAD = 1500, 4
 
 
 def explain_convolution(
@@ -101,6 +104,14 @@ def _walk(
     tree[: 2 * leaves] = 0
     set_max(levels, 2, tree, 1, levels, 0)
     for i in range(len(order)):
+        if len(order) > LONG_TEXT and i + LOOKAHEAD < len(order):
+            soon = order[start + step * (i + LOOKAHEAD)]
+            prefetch(gains, at + soon)
+            for offset in range(width + 1):
+                prefetch(parts, soon * width + offset)
+            for level in range(4):
+                for offset in range(-1, (width >> level) + 2):
+                    prefetch(tree, ((leaves + soon) >> level) + offset)
         token = order[start + step * i]
         low = leaves + token
         high = low + width - 1
