@@ -1,6 +1,5 @@
 """How the time of `fit` divides among its stages, and how detection grows with the corpus."""
 
-import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -27,7 +26,8 @@ def _detect(pipeline: Path, shards: list[Path]) -> dict[str, float]:
     survey_shards(detector, shards[:1])
     began = time.process_time()
     detector.set_stats(survey_shards(detector, shards))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # Linux only. getrusage would report the parent process's peak.
+    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
     return {"seconds": time.process_time() - began, "peak_mib": peak / 1024}
 
 
