@@ -66,7 +66,7 @@ def test_snippets_run(name, baseline, fitted, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf8"))
+    targets = re.findall(r"\]\((?!https://)([^)#]+)", page.read_text("utf8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
