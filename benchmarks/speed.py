@@ -29,6 +29,8 @@ from .trial import Trial
 
 RESULTS = Path(__file__).parent / "speed.json"
 TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
+# Things that are compared take this many turns each, which spreads any drift in speed evenly.
+ROUNDS = 12
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -116,7 +118,10 @@ def long_texts(trial: Trial) -> dict[str, float]:
     texts = {
         n: Tokens(tokens.vocab, tokens.array[:n], np.array([n])) for n in (1000, 10_000, 100_000)
     }
-    return {str(n): 1000 * seconds(partial(explainer, text), 5) for n, text in texts.items()}
+    best = dict.fromkeys(texts, np.inf)
+    for _, (n, text) in product(range(ROUNDS), texts.items()):
+        best[n] = min(best[n], 1000 * seconds(partial(explainer, text), 1))
+    return {str(n): ms for n, ms in best.items()}
 
 
 def serving(trial: Trial) -> dict[str, dict[str, float]]:
@@ -135,8 +140,7 @@ def serving(trial: Trial) -> dict[str, dict[str, float]]:
         list(map(trial.nlp.make_doc, texts)),
         {name: {"strings": 0.0, "docs": 0.0} for name in pipes},
     )
-    # Taking turns spreads any drift in the machine's speed evenly.
-    for _, (name, pipe), kind in product(range(5), pipes.items(), ("strings", "docs")):
+    for _, (name, pipe), kind in product(range(ROUNDS), pipes.items(), ("strings", "docs")):
         stream = map(trial.nlp.make_doc, texts) if kind == "strings" else docs
         taken = seconds(partial(deque, pipe.pipe(stream, batch_size=256), 0), 1)
         best[name][kind] = max(best[name][kind], words / taken)

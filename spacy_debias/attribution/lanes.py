@@ -6,8 +6,9 @@ take C-contiguous (rows, LANES) float32 arrays and row numbers, and check no bou
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic as typed_intrinsic
 
@@ -16,6 +17,14 @@ intrinsic: Any = typed_intrinsic
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def zero_rows(count: int) -> np.ndarray:
+    """Rows that each fill one 64-byte cache line, where numba's own may straddle two."""
+    spare = np.zeros((count + 1) * LANES, np.float32)
+    skip = (LANES - np.int64(spare.ctypes.data) // 4 % LANES) % LANES
+    return spare[skip : skip + count * LANES].reshape(count, LANES)
 
 
 def _pointers(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:

@@ -9,7 +9,7 @@ tree of maxima only as far up as anything changes, so a walk is linear in the te
 import numpy as np
 from numba import njit
 
-from .lanes import LANES, add, add_difference, prefetch, set_max
+from .lanes import LANES, add, add_difference, prefetch, set_max, zero_rows
 from .result import Attribution
 
 # Walks over texts this long outgrow the cache, so they load memory this many steps ahead.
@@ -45,29 +45,30 @@ def _walk_blocks(
 ) -> tuple[np.ndarray, np.ndarray]:
     n, n_labels, n_filters = len(rows), len(weights), len(bias) // len(widths)
     values, variances = np.zeros((n, n_labels)), np.zeros((n, n_labels))
-    parts = np.zeros((n * widths.max(), LANES), np.float32)
-    tree = np.empty((2 * (n + widths.max()), LANES), np.float32)
-    gains = np.empty((pairs * n, LANES), np.float32)
-    levels = np.zeros((3, LANES), np.float32)
+    # A copy per distinct word, and not per token, keeps long texts in the cache.
+    words = np.unique(rows)
+    word_of = np.searchsorted(words, rows)
+    parts = zero_rows(len(words) * widths.max())
+    tree, gains, levels = zero_rows(2 * (n + widths.max())), zero_rows(pairs * n), zero_rows(3)
     order = np.arange(n)
     state = np.uint64(seed)
     column = 0
     for k, width in enumerate(widths):
         for first in range(0, n_filters, LANES):
             used, unit = min(LANES, n_filters - first), k * n_filters + first
-            for token in range(n):
+            for word, row in enumerate(words):
                 for offset in range(width):
-                    source = table[rows[token], column + offset * n_filters + first :]
+                    source = table[row, column + offset * n_filters + first :]
                     for lane in range(used):
-                        parts[token * width + offset, lane] = source[lane]
+                        parts[word * width + offset, lane] = source[lane]
             # The bias is the same in every window, so it moves into the floor of the ReLU.
             for lane in range(used):
                 levels[0, lane] = -bias[unit + lane]
             gains[:] = 0
             for pair in range(pairs):
                 state = _shuffle(order, state)
-                _walk(parts, width, order, 0, 1, tree, levels, gains, pair * n)
-                _walk(parts, width, order, n - 1, -1, tree, levels, gains, pair * n)
+                _walk(parts, word_of, width, order, 0, 1, tree, levels, gains, pair * n)
+                _walk(parts, word_of, width, order, n - 1, -1, tree, levels, gains, pair * n)
             _collect(gains, weights, unit, used, pairs, values, variances)
         column += width * n_filters
     return values, variances
@@ -86,6 +87,7 @@ def _shuffle(order: np.ndarray, state: np.uint64) -> np.uint64:
 @njit(cache=True, nogil=True, inline="always")
 def _walk(
     parts: np.ndarray,
+    word_of: np.ndarray,
     width: int,
     order: np.ndarray,
     start: int,
@@ -107,8 +109,8 @@ def _walk(
         if len(order) > LONG_TEXT and i + LOOKAHEAD < len(order):
             soon = order[start + step * (i + LOOKAHEAD)]
             prefetch(gains, at + soon)
-            for offset in range(width + 1):
-                prefetch(parts, soon * width + offset)
+            for offset in range(width):
+                prefetch(parts, word_of[soon] * width + offset)
             for level in range(4):
                 for offset in range(-1, (width >> level) + 2):
                     prefetch(tree, ((leaves + soon) >> level) + offset)
@@ -116,7 +118,7 @@ def _walk(
         low = leaves + token
         high = low + width - 1
         for offset in range(width):
-            add(tree, high - offset, parts, token * width + offset)
+            add(tree, high - offset, parts, word_of[token] * width + offset)
         changed = True
         while changed and high > 1:
             low, high, changed = max(low >> 1, 1), high >> 1, False
