@@ -31,7 +31,9 @@ def as_examples(docs: Iterable[Doc]) -> list[Example]:
 def write_shards(folder: Path, docs: Iterable[Doc], size: int = SHARD_SIZE) -> None:
     folder.mkdir(parents=True)
     for number, batch in enumerate(minibatch(docs, size)):
-        shard = DocBin(["ORTH", "NORM"], store_user_data=True, docs=batch)
+        # Storing user data, even empty, makes a shard ten times as slow to write and to read.
+        has_groups = any(doc.user_data for doc in batch)
+        shard = DocBin(["ORTH", "NORM"], store_user_data=has_groups, docs=batch)
         shard.to_disk(folder / f"{number:06}.spacy")
 
 
