@@ -133,6 +133,10 @@ def headline(results: Results) -> str:
         found = [results.values("textcnn", dataset, m, metric) for m in methods]
         return [title, *(cell(own, *METRICS[metric][1:], spread=False) for own in found)]
 
+    def overall(method: str) -> str:
+        found = [results.values("textcnn", name, method, "macro_f1") for name in SETS]
+        return f"{100 * mean(map(mean, found)):.1f}" if all(found) else "not run"
+
     methods = ("baseline", "prior", "paper", "invariant")
     rows = [
         row("Planted names: worst-group accuracy", "planted", "worst_group_accuracy"),
@@ -141,6 +145,7 @@ def headline(results: Results) -> str:
         row("Stormfront: AUC", "stormfront", "auc"),
         row("Stormfront: macro-F1", "stormfront", "macro_f1"),
         row("ARC: macro-F1", "arc", "macro_f1"),
+        ["The paper's six sets: mean macro-F1", *map(overall, methods)],
     ]
     return table(["TextCNN", "baseline", "with a tuned threshold", "paper", "invariant"], rows)
 
