@@ -15,6 +15,7 @@ from .markdown import table
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 SETS = dict(zip(PAPER_SETS, ("Twitter", "ARC", "SCIERC", "Parties", "HyperPartisan", "Amazon")))
+BACKBONES = {"textcnn": "TextCNN", "textrcnn": "TextRCNN", "roberta": "RoBERTa"}
 TITLES = {
     "prior": "baseline − τ·log prior",
     "corsair": "CORSAIR",
@@ -103,7 +104,7 @@ def by_set(results: Results, backbone: str, metric: str, shape: tuple[float, int
         else:
             absent.append(title)
     absent += [title for name, title in SETS.items() if name not in sets]
-    header = [backbone, *(SETS[name] for name in sets), *["Mean"] * (len(sets) > 1)]
+    header = [BACKBONES[backbone], *(SETS[name] for name in sets), *["Mean"] * (len(sets) > 1)]
     return _with_absent(header, rows, absent)
 
 
@@ -150,6 +151,33 @@ def headline(results: Results) -> str:
     return table(["TextCNN", "baseline", "with a tuned threshold", "paper", "invariant"], rows)
 
 
+def beside_the_paper(results: Results) -> str:
+    """What Shen et al. report, and what their method gains here on the sets that were run."""
+
+    def gain(backbone: str, metric: str, scale: int) -> str:
+        changes = [
+            mean(after) - mean(results.values(backbone, name, "baseline", metric))
+            for name in SETS
+            if (after := results.values(backbone, name, "paper", metric))
+        ]
+        return f"{scale * mean(changes):.2f}" if changes else "not run"
+
+    def hyperpartisan(backbone: str) -> str:
+        return cell(results.values(backbone, "hyperpartisan", "paper", "macro_f1"), 100, 1, False)
+
+    counts = [sum(bool(results.runs[b, name, "paper"]) for name in SETS) for b in BACKBONES]
+    rows = [
+        ["Mean macro-F1 gain, reported", "4.23", "4.88", "4.82"],
+        ["Mean macro-F1 gain, here", *(gain(b, "macro_f1", 100) for b in BACKBONES)],
+        ["Mean word-fairness gain, reported", "1.64", "0.28", "0.73"],
+        ["Mean word-fairness gain, here", *(gain(b, "word_fairness", -1) for b in BACKBONES)],
+        ["Sets in our means", *map(str, counts)],
+        ["HyperPartisan macro-F1, reported", "73", "78", "75"],
+        ["HyperPartisan macro-F1, here", *map(hyperpartisan, BACKBONES)],
+    ]
+    return table(["", *BACKBONES.values()], rows)
+
+
 def sweep(results: Results) -> str:
     import matplotlib.pyplot as plt
 
@@ -175,7 +203,8 @@ def sweep(results: Results) -> str:
 def main() -> None:
     results = Results()
     blocks = {"headline": headline(results), "sweep": sweep(results)}
-    for backbone in ("textcnn", "textrcnn", "roberta"):
+    blocks["beside_the_paper"] = beside_the_paper(results)
+    for backbone in BACKBONES:
         blocks[f"f1_{backbone}"] = by_set(results, backbone, "macro_f1", (100, 1))
         blocks[f"fairness_{backbone}"] = by_set(results, backbone, "word_fairness", (1, 2))
     blocks["dev_textcnn"] = by_set(results, "textcnn", "dev_macro_f1", (100, 1))
