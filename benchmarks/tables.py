@@ -189,15 +189,20 @@ def sweep(results: Results) -> str:
     ]
     if len(points) < 2:
         return "Not run.\n"
+    shares = [share for share, _ in points]
     figure, axes = plt.subplots(1, 2, figsize=(8, 2.8), layout="constrained")
     for axis, metric in zip(axes, ("macro_f1", "word_fairness")):
         title, scale, _ = METRICS[metric]
         heights = [scale * run["tests"]["hyperpartisan"][metric] for _, run in points]
-        axis.plot([share for share, _ in points], heights, marker="o")
-        axis.set(xlabel="Stereotype words, % of candidates", ylabel=f"{title} on test")
+        axis.plot(shares, heights, marker="o", label="test")
+        axis.set(xlabel="Stereotype words, % of candidates", ylabel=title)
+    axes[0].plot(shares, [100 * run["dev_macro_f1"] for _, run in points], "s--", label="dev")
+    for axis in axes:
+        axis.legend(loc="center right" if axis is axes[0] else "upper right")
     figure.savefig(ROOT / "docs" / "proportions.png", dpi=110)
-    shares = ", ".join(f"{share}%" for share, _ in points)
-    return f"![Macro-F1 and word fairness by proportion](proportions.png)\n\nRun at {shares}.\n"
+    absent = ", ".join(f"{share}%" for share in range(5, 101, 5) if share not in shares)
+    picture = "![Macro-F1 and word fairness by proportion](proportions.png)\n"
+    return picture + f"\nNot run: {absent}.\n" * bool(absent)
 
 
 def main() -> None:
