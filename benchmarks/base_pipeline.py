@@ -8,12 +8,11 @@ import typer
 
 from spacy_debias.corpus.public import load_dataset
 from spacy_debias.corpus.reader import Layout
-from spacy_debias.corpus.records import write_jsonl
 from spacy_debias.workflow.fit import start
 from spacy_debias.workflow.settings import Settings
 from spacy_debias.workflow.shards import Workers
 
-from .trial import CACHE, Trial
+from .trial import CACHE, Trial, write_splits
 
 ANNOTATIONS = ["ORTH", "TAG", "POS", "LEMMA", "HEAD", "DEP", "ENT_IOB", "ENT_TYPE"]
 
@@ -24,9 +23,7 @@ def main(pipeline: str = "en_core_web_sm", source: str = "") -> None:
     base.add_pipe("textcat", source=Trial("planted", "ensemble", 0, folder).nlp)
     splits = load_dataset("planted", CACHE, folder)
     with tempfile.TemporaryDirectory() as scratch:
-        files = {split: f"{scratch}/{split}.jsonl" for split in splits}
-        for split, records in splits.items():
-            write_jsonl(Path(files[split]), records)
+        files = write_splits(splits, scratch)
         base.to_disk(f"{scratch}/base")
         settings = Settings(**files, base=f"{scratch}/base", layout=Layout(group_column="group"))
         metrics = start(settings, Path(scratch, "out"), Workers()).finish()

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from .proportions import SWEEP
+
 RESULTS = Path(__file__).parent / "results.jsonl"
 # Smallest first.
 PAPER_SETS = ("twitter", "arc", "scierc", "parties", "hyperpartisan", "amazon")
@@ -15,7 +17,6 @@ BIAS_SETS = ("stormfront", "planted", "edos", "imdb")
 SHARED = ("baseline", "prior", "corsair", "invariant", "paper", "no_stereotype_term")
 PAPER_METHODS = (*SHARED, "keyword", "imbword", "ips", "longer", "balanced")
 BIAS_METHODS = (*SHARED, "ips", "jtt", "masking")
-SWEEP = tuple(f"paper@{step / 20:g}" for step in range(2, 21))
 # The larger backbones cover only the smallest sets, unless --datasets names others.
 COVERED = {"textcnn": PAPER_SETS + BIAS_SETS, "textrcnn": PAPER_SETS[:2], "roberta": PAPER_SETS[:1]}
 SEEDS = (0, 1, 2)

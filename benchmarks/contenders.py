@@ -19,11 +19,11 @@ from spacy_debias.workflow.loop import train_component
 from spacy_debias.workflow.training import train_baseline, train_debiased
 
 from .corsair import corsair
+from .proportions import SWEEP
 from .trial import Logits, Trial, relabel
 
 # JTT's first model trains for this many epochs, and its errors count this many times.
 JTT_EPOCHS, JTT_WEIGHT = 1, 5
-PROPORTIONS = [step / 20 for step in range(1, 21)]
 
 
 @lru_cache(maxsize=1)
@@ -170,7 +170,7 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "masking": masking,
     "spacy_default": spacy_default,
     **{
-        f"paper@{share:g}": partial(fused, "paper", {"stereotype_detector.proportion": share})
-        for share in PROPORTIONS[1:]
+        name: partial(fused, "paper", {"stereotype_detector.proportion": share})
+        for name, share in SWEEP.items()
     },
 }

@@ -10,14 +10,13 @@ from pathlib import Path
 import spacy
 
 from spacy_debias.corpus.public import load_dataset
-from spacy_debias.corpus.records import write_jsonl
 from spacy_debias.models.torch_support import use_one_thread
 from spacy_debias.workflow.docs import shard_paths, write_shards
 from spacy_debias.workflow.fit import start
 from spacy_debias.workflow.settings import Settings
 from spacy_debias.workflow.shards import Workers, survey_shards
 
-from .trial import CACHE, Trial
+from .trial import CACHE, Trial, write_splits
 
 
 def _detect(pipeline: Path, shards: list[Path]) -> dict[str, float]:
@@ -50,10 +49,7 @@ def training(source: Path | None) -> dict[str, dict[str, float]]:
     results = {}
     for name in ("twitter", "arc", "stormfront"):
         with tempfile.TemporaryDirectory() as scratch:
-            files = {}
-            for split, records in load_dataset(name, CACHE, source).items():
-                files[split] = f"{scratch}/{split}.jsonl"
-                write_jsonl(Path(files[split]), records)
+            files = write_splits(load_dataset(name, CACHE, source), scratch)
             marks = [time.process_time()]
             run = start(Settings(**files), Path(scratch, "out"), Workers())
             for step in run.steps:

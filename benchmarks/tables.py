@@ -9,8 +9,9 @@ from statistics import mean, stdev
 from typing import Any
 
 from . import speed_tables
-from .compare import BIAS_METHODS, PAPER_METHODS, PAPER_SETS, SWEEP, stored
+from .compare import BIAS_METHODS, PAPER_METHODS, PAPER_SETS, stored
 from .markdown import table
+from .proportions import SWEEP
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -181,9 +182,10 @@ def beside_the_paper(results: Results) -> str:
 def sweep(results: Results) -> str:
     import matplotlib.pyplot as plt
 
+    planned = {name: round(100 * share) for name, share in {"paper": 0.05, **SWEEP}.items()}
     points = [
-        (5 * step, run)
-        for step, method in enumerate(("paper", *SWEEP), 1)
+        (share, run)
+        for method, share in planned.items()
         for run in results.runs["textcnn", "hyperpartisan", method]
         if run["seed"] == 0
     ]
@@ -197,10 +199,10 @@ def sweep(results: Results) -> str:
         axis.plot(shares, heights, marker="o", label="test")
         axis.set(xlabel="Stereotype words, % of candidates", ylabel=title)
     axes[0].plot(shares, [100 * run["dev_macro_f1"] for _, run in points], "s--", label="dev")
-    for axis in axes:
-        axis.legend(loc="center right" if axis is axes[0] else "upper right")
+    axes[0].legend(loc="center right")
+    axes[1].legend(loc="upper right")
     figure.savefig(ROOT / "docs" / "proportions.png", dpi=110)
-    absent = ", ".join(f"{share}%" for share in range(5, 101, 5) if share not in shares)
+    absent = ", ".join(f"{share}%" for share in planned.values() if share not in shares)
     picture = "![Macro-F1 and word fairness by proportion](proportions.png)\n"
     return picture + f"\nNot run: {absent}.\n" * bool(absent)
 

@@ -13,6 +13,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_debias.corpus.public import PLANTED_NAMES, identity_terms, load_dataset
+from spacy_debias.corpus.records import Splits, write_jsonl
 from spacy_debias.corpus.splits import fit_to_task, infer_task
 from spacy_debias.evaluation.assess import assess, probabilities
 from spacy_debias.evaluation.quality import macro_f1, word_fairness, word_incidence
@@ -133,6 +134,14 @@ class Trial:
             "gold_fairness": round(word_fairness(self.task, words, truths), 5),
             "random_fairness": round(word_fairness(self.task, words, guesses), 5),
         }
+
+
+def write_splits(splits: Splits, folder: str) -> dict[str, str]:
+    """A JSONL file per split, as the `train`, `dev` and `test` of `fit`'s settings."""
+    files = {split: f"{folder}/{split}.jsonl" for split in splits}
+    for split, records in splits.items():
+        write_jsonl(Path(files[split]), records)
+    return files
 
 
 def relabel(docs: list[Doc], tokens: Tokens) -> list[Example]:
