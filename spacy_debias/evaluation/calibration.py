@@ -25,9 +25,11 @@ class SigmaSearch(NamedTuple):
     levels: Levels
 
 
-def search_sigma(task: Task, effects: Effects, truths: np.ndarray) -> SigmaSearch:
+def search_sigma(
+    task: Task, effects: Effects, truths: np.ndarray, strength: float = 1.0
+) -> SigmaSearch:
     """Ties go to the smallest correction."""
-    levels = fit_levels(effects, truths)
+    levels = fit_levels(effects, truths, strength)
     logits = (effects.corrected(sigma, levels) for sigma in SIGMAS)
     curve = [macro_f1(task, truths, task.probabilities(own)) for own in logits]
     best = int(np.argmax(curve))
@@ -41,8 +43,8 @@ def search_pipe(pipe: DebiasedTextcat, examples: Iterable[Example]) -> SigmaSear
         raise DebiasError("The search for sigma needs dev examples, and got none.")
     parts = [pipe.effects(eg.predicted for eg in batch) for batch in minibatch(examples, 256)]
     columns: list[Any] = [None if own[0] is None else np.concatenate(own) for own in zip(*parts)]
-    effects = Effects(*columns)
-    return search_sigma(pipe.task, effects, pipe.task.truths(eg.reference.cats for eg in examples))
+    truths = pipe.task.truths(eg.reference.cats for eg in examples)
+    return search_sigma(pipe.task, Effects(*columns), truths, pipe.cfg["strength"])
 
 
 def calibrate(pipe: DebiasedTextcat, examples: Iterable[Example]) -> SigmaSearch:

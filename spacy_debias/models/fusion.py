@@ -31,8 +31,12 @@ class Effects(NamedTuple):
         return logits - np.array(levels)[np.minimum(self.mentions, len(levels) - 1)]
 
 
-def fit_levels(effects: Effects, truths: np.ndarray) -> Levels:
-    """What 0, 1, 2 and more mentions add to the logits of texts that have the same gold labels."""
+def fit_levels(effects: Effects, truths: np.ndarray, strength: float = 1.0) -> Levels:
+    """What 0, 1, 2 and more mentions add to the logits of texts that have the same gold labels.
+
+    A `strength` below 1 gives that share of it. Whole levels would remove all that a weaker y_s
+    had left in.
+    """
     if effects.mentions is None or not effects.mentions.any():
         return None
     reached = effects.mentions[:, None] > np.arange(LEVELS)
@@ -41,7 +45,8 @@ def fit_levels(effects: Effects, truths: np.ndarray) -> Levels:
     within = both - gold @ np.linalg.lstsq(gold, both, rcond=None)[0]
     x, y = within[:, :LEVELS], within[:, LEVELS:]
     steps = np.linalg.solve(x.T @ x + LEVEL_SHRINKAGE * np.eye(LEVELS), x.T @ y)
-    return np.cumsum(np.pad(steps, [(1, 0), (0, 0)]), axis=0).tolist()
+    levels = np.cumsum(np.pad(steps, [(1, 0), (0, 0)]), axis=0)
+    return (np.clip(strength, 0, 1) * levels).tolist()
 
 
 def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[float, np.ndarray]:

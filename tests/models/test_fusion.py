@@ -59,3 +59,12 @@ def test_levels_remove_what_mentions_add_and_keep_what_labels_add():
     effects = fusion.invariant_effects(logits, np.zeros(2), mentions)
     levelled = effects.corrected(0, fusion.fit_levels(effects, np.eye(2)[gold]))
     assert levelled[:, 1] == pytest.approx(3 * gold, abs=0.02)
+
+
+@pytest.mark.parametrize(("strength", "left"), [(-1, 2), (0, 2), (0.25, 1.5), (1, 0), (2, 0)])
+def test_a_partial_strength_leaves_part_of_what_mentions_add(strength, left):
+    gold, mentions = np.tile([[0, 0, 1, 1], [0, 1, 0, 1]], 5000)
+    logits = np.outer(3 * gold + 2 * mentions, [-1, 1])
+    effects = fusion.invariant_effects(logits, np.zeros(2), mentions)
+    levelled = effects.corrected(0, fusion.fit_levels(effects, np.eye(2)[gold], strength))
+    assert levelled[:, 1] == pytest.approx(3 * gold + left * mentions, abs=0.01)

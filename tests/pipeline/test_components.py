@@ -103,6 +103,26 @@ def test_the_invariant_method_removes_the_planted_bias(baseline, invariant):
     assert worst_group(baseline) < 0.5 < 0.7 < worst_group(invariant)
 
 
+def test_strength_sets_how_much_of_a_mentions_effect_is_removed(baseline):
+    def effect(strength):
+        nlp = clone(baseline)
+        data = [
+            Example.from_dict(nlp.make_doc(text), {"cats": {"positive": y, "negative": 1 - y}})
+            for text, positives in (("we met Emily", 8), ("we met them", 2))
+            for y in [1] * positives + [0] * (10 - positives)
+        ] * 10
+        overrides = {
+            "components.debiased_textcat.strength": strength,
+            "training.optimizer.learn_rate": 0.01,
+        }
+        debias(nlp, data, data, scope=["name"], overrides=overrides)
+        return nlp("we met Emily").cats["positive"] - nlp("we met them").cats["positive"]
+
+    none, half, whole = map(effect, (0, 0.5, 1))
+    assert none > half + 0.1 > abs(whole) + 0.15
+    assert whole == pytest.approx(0, abs=0.03)
+
+
 def test_the_paper_component_computes_the_papers_formula(paper):
     nlp = clone(paper)
     pipe = nlp.get_pipe("debiased_textcat")
