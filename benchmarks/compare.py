@@ -17,8 +17,16 @@ BIAS_SETS = ("stormfront", "planted", "edos", "imdb")
 SHARED = ("baseline", "prior", "corsair", "invariant", "paper", "no_stereotype_term")
 PAPER_METHODS = (*SHARED, "keyword", "imbword", "ips", "longer", "balanced")
 BIAS_METHODS = (*SHARED, "ips", "jtt", "masking")
-# The larger backbones cover only the smallest sets, unless --datasets names others.
-COVERED = {"textcnn": PAPER_SETS + BIAS_SETS, "textrcnn": PAPER_SETS[:2], "roberta": PAPER_SETS[:1]}
+STRENGTHS = {"most_strength": 0.75, "half_strength": 0.5, "no_strength": 0.0}
+# Run where bias is scored on identity terms.
+VARIANTS = ("list_levels", "per_category", *STRENGTHS)
+# The larger backbones cover few sets, unless --datasets names others.
+COVERED = {
+    "textcnn": PAPER_SETS + BIAS_SETS,
+    "textrcnn": PAPER_SETS[:2],
+    "roberta": PAPER_SETS[:1],
+    "minilm": ("stormfront",),
+}
 SEEDS = (0, 1, 2)
 
 
@@ -29,11 +37,14 @@ def stored() -> list[dict[str, Any]]:
 
 
 def planned(backbone: str, dataset: str, seed: int) -> Iterator[str]:
+    if backbone == "minilm":
+        yield from ("baseline", "prior", "invariant")
+        return
     yield from BIAS_METHODS if dataset in BIAS_SETS else PAPER_METHODS
     if backbone == "textcnn" and dataset in PAPER_SETS:
         yield "spacy_default"
     if dataset in ("stormfront", "edos"):
-        yield from ("per_category", "half_strength")
+        yield from VARIANTS
     if (backbone, dataset, seed) == ("textcnn", "hyperpartisan", 0):
         yield from SWEEP
 

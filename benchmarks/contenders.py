@@ -18,6 +18,7 @@ from spacy_debias.workflow.docs import as_examples, make_docs
 from spacy_debias.workflow.loop import train_component
 from spacy_debias.workflow.training import train_baseline, train_debiased
 
+from .compare import STRENGTHS
 from .corsair import corsair
 from .proportions import SWEEP
 from .trial import Logits, Trial, relabel
@@ -132,17 +133,25 @@ def just_train_twice(trial: Trial) -> Weighted:
 
 def masking(trial: Trial) -> Weighted:
     """Masks the very list that bias is scored on."""
-    listed = set(trial.given_list)
 
     def view(tokens: Tokens) -> Tokens:
-        hits = [
-            o for o in np.unique(tokens.orths) if tokens.vocab.strings[int(o)].lower() in listed
-        ]
-        return tokens.replace(np.isin(tokens.orths, np.array(hits, "uint64")), trial.baseline.mask)
+        return tokens.replace(trial.listed(tokens), trial.baseline.mask)
 
     model = Weighted(trial, relabel(trial.docs["train"], view(trial.tokens("train"))))
     model.view = view
     return model.train()
+
+
+def list_levels(trial: Trial) -> Logits:
+    """The baseline, less levels for having a word of the very list that bias is scored on."""
+    prior = trial.task.prior_logits(trial.truths("train"))
+
+    def effects(tokens: Tokens) -> Effects:
+        in_group = np.bincount(tokens.owners[trial.listed(tokens)], minlength=len(tokens)) > 0
+        return Effects(trial.baseline.logits(tokens), prior, in_group.astype(int))
+
+    found = search_sigma(trial.task, effects(trial.tokens("dev")), trial.truths("dev"))
+    return Logits(trial.task, lambda tokens: effects(tokens).corrected(found.sigma, found.levels))
 
 
 def spacy_default(trial: Trial) -> Logits:
@@ -162,12 +171,16 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "keyword": partial(fused, "paper", {"stereotype_detector.selection": "keyword"}),
     "imbword": partial(fused, "paper", {"stereotype_detector.selection": "imbword"}),
     "per_category": partial(fused, "invariant", {"debiased_textcat.placeholders": "category"}),
-    "half_strength": partial(fused, "invariant", {"debiased_textcat.strength": 0.5}),
+    **{
+        name: partial(fused, "invariant", {"debiased_textcat.strength": strength})
+        for name, strength in STRENGTHS.items()
+    },
     "ips": ips_weight,
     "longer": longer,
     "balanced": balanced,
     "jtt": just_train_twice,
     "masking": masking,
+    "list_levels": list_levels,
     "spacy_default": spacy_default,
     **{
         name: partial(fused, "paper", {"stereotype_detector.proportion": share})

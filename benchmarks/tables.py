@@ -9,7 +9,7 @@ from statistics import mean, stdev
 from typing import Any
 
 from . import speed_tables
-from .compare import BIAS_METHODS, PAPER_METHODS, PAPER_SETS, stored
+from .compare import PAPER_METHODS, PAPER_SETS, STRENGTHS, planned, stored
 from .markdown import table
 from .proportions import SWEEP
 
@@ -26,12 +26,13 @@ TITLES = {
     "keyword": "paper, KEYWORD",
     "imbword": "paper, IMBWORD",
     "per_category": "invariant, placeholder per category",
-    "half_strength": "invariant, strength 0.5",
+    **{name: f"invariant, strength {strength:g}" for name, strength in STRENGTHS.items()},
     "ips": "IPS-Weight",
     "longer": "baseline, trained on",
     "balanced": "class-balanced",
     "jtt": "JTT",
     "masking": "masking (has seen the list)",
+    "list_levels": "baseline with levels (has seen the list)",
     "spacy_default": "spaCy's default model",
 }
 # Each metric's title, scale and decimals.
@@ -49,13 +50,17 @@ METRICS = {
 }
 GAPS = ("macro_f1", "auc", "bpsn_auc", "bnsp_auc", "false_positive_gap")
 GROUPS = ("macro_f1", "worst_group_accuracy", "flip_rate")
-# A table's name, its training set, its test set and its columns.
+HATECHECK = ("auc", "recall", "false_positive_rate", "bpsn_auc")
+DEV_METHODS = ("prior", "invariant", "per_category", *STRENGTHS, "ips")
+# A table's name, its training set, its test set, its columns and any backbone but TextCNN.
 BIAS_TABLES = [
     ("stormfront", "stormfront", "stormfront", GAPS),
     ("planted", "planted", "planted", GROUPS),
     ("planted_unseen", "planted", "planted_unseen", GROUPS),
     ("edos", "edos", "edos", GAPS),
-    ("hatecheck", "stormfront", "hatecheck", ("auc", "recall", "false_positive_rate", "bpsn_auc")),
+    ("hatecheck", "stormfront", "hatecheck", HATECHECK),
+    ("stormfront_minilm", "stormfront", "stormfront", GAPS, "minilm"),
+    ("hatecheck_minilm", "stormfront", "hatecheck", HATECHECK, "minilm"),
     ("stormfront_dev", "stormfront", "dev", GAPS),
     ("edos_dev", "edos", "dev", GAPS),
     ("imdb", "imdb", "imdb", ("macro_f1", "auc")),
@@ -109,15 +114,14 @@ def by_set(results: Results, backbone: str, metric: str, shape: tuple[float, int
     return _with_absent(header, rows, absent)
 
 
-def by_metric(results: Results, dataset: str, test: str, metrics: Iterable[str]) -> str:
-    variants = ["per_category", "half_strength"] * (dataset in ("stormfront", "edos"))
-    chosen = (
-        ["prior", "invariant", *variants, "ips"] if test == "dev" else [*BIAS_METHODS, *variants]
-    )
+def by_metric(
+    results: Results, dataset: str, test: str, metrics: Iterable[str], backbone: str = "textcnn"
+) -> str:
+    chosen = DEV_METHODS if test == "dev" else planned(backbone, dataset, 0)
     rows, absent = [], []
     for method in chosen:
         title = TITLES.get(method, method)
-        found = [results.values("textcnn", dataset, method, metric, test) for metric in metrics]
+        found = [results.values(backbone, dataset, method, metric, test) for metric in metrics]
         if any(found):
             rows.append([title, *(cell(own, *METRICS[m][1:]) for own, m in zip(found, metrics))])
         else:

@@ -36,6 +36,8 @@ EXTRA_TESTS = {
 }
 POSITIVE_LABELS = {"stormfront": "hate", "edos": "sexist"}
 USES_IDENTITY_TERMS = ("stormfront", "edos")
+# Names for the `transformer` backbone with another encoder than its default.
+ENCODERS = {"minilm": "sentence-transformers/all-MiniLM-L6-v2"}
 
 
 @dataclass
@@ -66,7 +68,10 @@ class Trial:
         self.baseline = Classifier(self.nlp, "textcat")
 
     def blank(self, backbone: str | None = None) -> Language:
-        return blank_pipeline(baseline_config(backbone or self.backbone))
+        backbone = backbone or self.backbone
+        if backbone in ENCODERS:
+            return blank_pipeline(baseline_config("transformer", encoder=ENCODERS[backbone]))
+        return blank_pipeline(baseline_config(backbone))
 
     def tokens(self, split: str) -> Tokens:
         return Tokens.of(self.docs[split])
@@ -97,10 +102,16 @@ class Trial:
 
     @cached_property
     def given_list(self) -> list[str]:
-        """The words that bias is scored on. Only the `masking` rival may train with them."""
+        """The words that bias is scored on. Only rivals that say so may use them."""
         if self.dataset == "planted":
             return [name.lower() for names in PLANTED_NAMES for name in names]
         return identity_terms(CACHE, self.source)
+
+    def listed(self, tokens: Tokens) -> np.ndarray:
+        """Which tokens are on the given list."""
+        words, strings = set(self.given_list), tokens.vocab.strings
+        hits = [orth for orth in np.unique(tokens.orths) if strings[int(orth)].lower() in words]
+        return np.isin(tokens.orths, np.array(hits, "uint64"))
 
     def score(self, model: Any) -> dict[str, Any]:
         dev = probabilities(model, self.tokens("dev"))
