@@ -13,6 +13,7 @@ SUBJECT_SHARE = 0.05
 SUBJECT_SHARE_WITH_COST = 0.01
 NOTABLE_FLIP_RATE = 0.05
 ECHOES = ("accuracy", "subgroup_auc", "bnsp_auc")
+GAPS = ("false_positive_gap", "false_negative_gap")
 
 
 def write_verdict(metrics: Json, model: str | None) -> list[str]:
@@ -46,15 +47,30 @@ def _in_sentence(title: str) -> str:
     return title if title[1].isupper() else title[0].lower() + title[1:]
 
 
+def _is_clear(gap: Json) -> bool:
+    return bool(gap["where"] and gap["low"] is not None and gap["low"] * gap["high"] > 0)
+
+
+def _reversed_gaps(metrics: Json, model: str) -> list[str]:
+    """Gaps that now clearly point the other way, which a comparison of their sizes cannot show."""
+    reference, own = next(iter(metrics["models"].values())), metrics["models"][model]
+    return [
+        key
+        for key in GAPS
+        if (before := reference[key])
+        and (after := own[key])
+        and before["where"] == after["where"]
+        and before["value"] * after["value"] < 0
+        and _is_clear(after)
+    ]
+
+
 def _clear_gaps(metrics: Json) -> list[str]:
     own = next(iter(metrics["models"].values()))
     return [
         f"{_in_sentence(METRICS[key].title)} of {gap['value']:.2f} ({gap['where']})"
-        for key in ("false_positive_gap", "false_negative_gap")
-        if (gap := own[key])
-        and gap["where"]
-        and gap["low"] is not None
-        and gap["low"] * gap["high"] > 0
+        for key in GAPS
+        if (gap := own[key]) and _is_clear(gap)
     ]
 
 
@@ -78,6 +94,7 @@ def _audit(metrics: Json) -> list[str]:
 def _correction(metrics: Json, model: str) -> list[str]:
     directions = {key: direction(metrics, model, key) for key in METRICS}
     gains, costs = ([key for key, d in directions.items() if d == side] for side in (1, -1))
+    overshot = [key for key in _reversed_gaps(metrics, model) if key not in costs]
     corrected = [category for category in metrics["categories"] if category["corrected"]]
     less_bias = any(METRICS[key].is_bias for key in gains)
     if not metrics["corrected_words"]:
@@ -90,7 +107,7 @@ def _correction(metrics: Json, model: str) -> list[str]:
         lines += [f"The baseline still has a {' and a '.join(gaps)}."] if gaps else []
     else:
         if less_bias:
-            lines = ["Bias went down, at a cost." if costs else "Bias went down, at no clear cost."]
+            lines = [f"Bias went down, at {'a' if costs or overshot else 'no clear'} cost."]
         else:
             lines = ["The correction did not clearly reduce bias on this test set."]
         kinds = f" Corrected categories: {', '.join(c['name'] for c in corrected)}." * bool(
@@ -101,7 +118,8 @@ def _correction(metrics: Json, model: str) -> list[str]:
         )
     # Every cost is named. Of the gains, those that echo another one are left to the table.
     main_gains = [key for key in gains if key not in ECHOES] or gains
-    for title, keys in (("Improved", main_gains), ("Got worse", costs)):
+    changes = {"Improved": main_gains, "Got worse": costs, "Over-corrected, past zero": overshot}
+    for title, keys in changes.items():
         if keys:
             lines.append(f"{title}: {'; '.join(_movement(metrics, model, key) for key in keys)}.")
     if not directions["macro_f1"]:

@@ -137,6 +137,17 @@ def test_the_verdict_states_gains_costs_and_the_way_out(world):
     assert "your term list" in costly and "Too small to judge" in costly
 
 
+def test_the_verdict_names_a_gap_that_shrank_but_changed_sign(world):
+    bad, inside, models, metrics = world
+    assert "Over-corrected" not in " ".join(verdict(metrics, "debiased", ("name", 0.5)))
+    too_far = BINARY.probabilities(np.log(models["debiased"]) - np.outer(inside, [0.5, 0]))
+    pair = {"baseline": models["baseline"], "debiased": too_far}
+    lines = verdict(compare(BINARY, 1 - bad, pair, {groups.ANY: inside}), "debiased", ("name", 0.5))
+    assert lines[0] == "Bias went down, at a cost."
+    (line,) = (line for line in lines if line.startswith("Over-corrected"))
+    assert "false-positive gap 0." in line and "false-negative gap -0." in line
+
+
 def test_the_verdict_says_when_no_bias_was_found(world):
     bad, inside, models, _ = world
     fair = dict.fromkeys(("baseline", "debiased"), models["debiased"])
