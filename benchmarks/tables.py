@@ -42,13 +42,14 @@ METRICS = {
     "bpsn_auc": ("BPSN AUC", 1, 3),
     "bnsp_auc": ("BNSP AUC", 1, 3),
     "false_positive_gap": ("FP gap", 1, 3),
+    "false_negative_gap": ("FN gap", 1, 3),
     "worst_group_accuracy": ("Worst group", 100, 1),
     "flip_rate": ("Flip rate", 100, 1),
     "recall": ("Recall", 100, 1),
     "false_positive_rate": ("FP rate", 100, 1),
     "word_fairness": ("Word fairness", 1, 2),
 }
-GAPS = ("macro_f1", "auc", "bpsn_auc", "bnsp_auc", "false_positive_gap")
+GAPS = ("macro_f1", "auc", "bpsn_auc", "bnsp_auc", "false_positive_gap", "false_negative_gap")
 GROUPS = ("macro_f1", "worst_group_accuracy", "flip_rate")
 HATECHECK = ("auc", "recall", "false_positive_rate", "bpsn_auc")
 DEV_METHODS = ("prior", "invariant", "per_category", *STRENGTHS, "ips")
