@@ -38,7 +38,7 @@ def stored() -> list[dict[str, Any]]:
 
 def planned(backbone: str, dataset: str, seed: int) -> Iterator[str]:
     if backbone == "minilm":
-        yield from ("baseline", "prior", "invariant")
+        yield from ("baseline", "prior", "invariant", "half_strength")
         return
     yield from BIAS_METHODS if dataset in BIAS_SETS else PAPER_METHODS
     if backbone == "textcnn" and dataset in PAPER_SETS:

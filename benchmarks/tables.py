@@ -62,6 +62,7 @@ BIAS_TABLES = [
     ("hatecheck", "stormfront", "hatecheck", HATECHECK),
     ("stormfront_minilm", "stormfront", "stormfront", GAPS, "minilm"),
     ("hatecheck_minilm", "stormfront", "hatecheck", HATECHECK, "minilm"),
+    ("stormfront_minilm_dev", "stormfront", "dev", GAPS, "minilm"),
     ("stormfront_dev", "stormfront", "dev", GAPS),
     ("edos_dev", "edos", "dev", GAPS),
     ("imdb", "imdb", "imdb", ("macro_f1", "auc")),
@@ -118,7 +119,8 @@ def by_set(results: Results, backbone: str, metric: str, shape: tuple[float, int
 def by_metric(
     results: Results, dataset: str, test: str, metrics: Iterable[str], backbone: str = "textcnn"
 ) -> str:
-    chosen = DEV_METHODS if test == "dev" else planned(backbone, dataset, 0)
+    variants = (backbone, test) == ("textcnn", "dev")
+    chosen = DEV_METHODS if variants else planned(backbone, dataset, 0)
     rows, absent = [], []
     for method in chosen:
         title = TITLES.get(method, method)
