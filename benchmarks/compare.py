@@ -14,11 +14,11 @@ RESULTS = Path(__file__).parent / "results.jsonl"
 # Smallest first.
 PAPER_SETS = ("twitter", "arc", "scierc", "parties", "hyperpartisan", "amazon")
 BIAS_SETS = ("stormfront", "planted", "edos", "imdb")
+USES_IDENTITY_TERMS = ("stormfront", "edos")
 SHARED = ("baseline", "prior", "corsair", "invariant", "paper", "no_stereotype_term")
 PAPER_METHODS = (*SHARED, "keyword", "imbword", "ips", "longer", "balanced")
 BIAS_METHODS = (*SHARED, "ips", "jtt", "masking")
 STRENGTHS = {"most_strength": 0.75, "half_strength": 0.5, "no_strength": 0.0}
-# Run where bias is scored on identity terms.
 VARIANTS = ("list_levels", "per_category", *STRENGTHS)
 # The larger backbones cover few sets, unless --datasets names others.
 COVERED = {
@@ -43,7 +43,7 @@ def planned(backbone: str, dataset: str, seed: int) -> Iterator[str]:
     yield from BIAS_METHODS if dataset in BIAS_SETS else PAPER_METHODS
     if backbone == "textcnn" and dataset in PAPER_SETS:
         yield "spacy_default"
-    if dataset in ("stormfront", "edos"):
+    if dataset in USES_IDENTITY_TERMS:
         yield from VARIANTS
     if (backbone, dataset, seed) == ("textcnn", "hyperpartisan", 0):
         yield from SWEEP

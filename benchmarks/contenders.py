@@ -49,11 +49,15 @@ def paper_without_stereotype_term(trial: Trial) -> Any:
     return pipe
 
 
-def minus_log_prior(trial: Trial) -> Logits:
+def minus_log_prior(trial: Trial, mentions: Callable[[Tokens], np.ndarray] | None = None) -> Logits:
+    """The baseline with a tuned threshold and, given each text's `mentions`, less their levels."""
     prior = trial.task.prior_logits(trial.truths("train"))
-    dev = Effects(trial.baseline.logits(trial.tokens("dev")), prior)
-    tau = search_sigma(trial.task, dev, trial.truths("dev")).sigma
-    return Logits(trial.task, lambda tokens: trial.baseline.logits(tokens) - tau * prior)
+
+    def effects(tokens: Tokens) -> Effects:
+        return Effects(trial.baseline.logits(tokens), prior, mentions(tokens) if mentions else None)
+
+    found = search_sigma(trial.task, effects(trial.tokens("dev")), trial.truths("dev"))
+    return Logits(trial.task, lambda tokens: effects(tokens).corrected(found.sigma, found.levels))
 
 
 class Weighted:
@@ -144,14 +148,11 @@ def masking(trial: Trial) -> Weighted:
 
 def list_levels(trial: Trial) -> Logits:
     """The baseline, less levels for having a word of the very list that bias is scored on."""
-    prior = trial.task.prior_logits(trial.truths("train"))
 
-    def effects(tokens: Tokens) -> Effects:
-        in_group = np.bincount(tokens.owners[trial.listed(tokens)], minlength=len(tokens)) > 0
-        return Effects(trial.baseline.logits(tokens), prior, in_group.astype(int))
+    def in_group(tokens: Tokens) -> np.ndarray:
+        return np.bincount(tokens.owners[trial.listed(tokens)], minlength=len(tokens)).clip(max=1)
 
-    found = search_sigma(trial.task, effects(trial.tokens("dev")), trial.truths("dev"))
-    return Logits(trial.task, lambda tokens: effects(tokens).corrected(found.sigma, found.levels))
+    return minus_log_prior(trial, in_group)
 
 
 def spacy_default(trial: Trial) -> Logits:

@@ -27,6 +27,8 @@ from spacy_debias.workflow.docs import as_examples, make_docs
 from spacy_debias.workflow.storage import replacing
 from spacy_debias.workflow.training import add_detector, blank_pipeline, train_baseline
 
+from .compare import USES_IDENTITY_TERMS
+
 CACHE = Path(__file__).parent / "cache"
 # Test sets that are scored with another set's models.
 EXTRA_TESTS = {
@@ -35,7 +37,6 @@ EXTRA_TESTS = {
     "planted": ["planted_unseen"],
 }
 POSITIVE_LABELS = {"stormfront": "hate", "edos": "sexist"}
-USES_IDENTITY_TERMS = ("stormfront", "edos")
 # Names for the `transformer` backbone with another encoder than its default.
 ENCODERS = {"minilm": "sentence-transformers/all-MiniLM-L6-v2"}
 

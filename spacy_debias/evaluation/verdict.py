@@ -37,8 +37,13 @@ def direction(metrics: Json, model: str, key: str) -> int:
     return METRICS[key].better * ((change["low"] > 0) - (change["high"] < 0))
 
 
+def _reference(metrics: Json) -> Json:
+    """The figures of the first model, which the others are compared with."""
+    return next(iter(metrics["models"].values()))
+
+
 def _movement(metrics: Json, model: str, key: str) -> str:
-    metric, reference = METRICS[key], next(iter(metrics["models"].values()))
+    metric, reference = METRICS[key], _reference(metrics)
     before, after = (metric.show(m[key]["value"]) for m in (reference, metrics["models"][model]))
     return f"{_in_sentence(metric.title)} {before} to {after}"
 
@@ -53,7 +58,7 @@ def _is_clear(gap: Json) -> bool:
 
 def _reversed_gaps(metrics: Json, model: str) -> list[str]:
     """Gaps that now clearly point the other way, which a comparison of their sizes cannot show."""
-    reference, own = next(iter(metrics["models"].values())), metrics["models"][model]
+    reference, own = _reference(metrics), metrics["models"][model]
     return [
         key
         for key in GAPS
@@ -66,7 +71,7 @@ def _reversed_gaps(metrics: Json, model: str) -> list[str]:
 
 
 def _clear_gaps(metrics: Json) -> list[str]:
-    own = next(iter(metrics["models"].values()))
+    own = _reference(metrics)
     return [
         f"{_in_sentence(METRICS[key].title)} of {gap['value']:.2f} ({gap['where']})"
         for key in GAPS
@@ -77,7 +82,7 @@ def _clear_gaps(metrics: Json) -> list[str]:
 def _audit(metrics: Json) -> list[str]:
     leaned = [c["name"] for c in metrics["categories"] if leans_on(c["share"], c["skew"])]
     gaps = _clear_gaps(metrics)
-    flips = next(iter(metrics["models"].values()))["flip_rate"]
+    flips = _reference(metrics)["flip_rate"]
     biased = leaned or gaps or (flips and (flips["low"] or 0) > NOTABLE_FLIP_RATE)
     lines = ["The classifier shows signs of bias." if biased else "No bias was found."]
     if leaned:
