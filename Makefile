@@ -9,7 +9,7 @@ run: $(VENV)/.installed
 	$(VENV)/bin/python -m spacy project run all . $(VARS)
 
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/python -m pytest
+	$(VENV)/bin/python -m pytest -n 2
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .

@@ -27,7 +27,7 @@ commands:
     help: "Generate the synthetic demo, or get and verify a public data set"
     script:
       - "python -m spacy_debias data ${vars.dataset} ${vars.data} '--source=${vars.source}' --overwrite"
-    deps: ["spacy_debias/corpus/sources.tsv"]
+    deps: ["spacy_debias/datasets/sources.tsv"]
     outputs: ["${vars.data}/train.jsonl", "${vars.data}/dev.jsonl", "${vars.data}/test.jsonl"]
 
   - name: convert
@@ -86,6 +86,20 @@ commands:
     script:
       - "python -m benchmarks.compare '--source=${vars.source}'"
       - "python -m benchmarks.tables"
-    deps: ["benchmarks/compare.py", "benchmarks/contenders.py"]
-    outputs: ["docs/results.md"]
+    no_skip: true
+
+  - name: paper-table
+    help: "Make the table again for one backbone of the paper: textcnn, textrcnn_small or minilm_frozen"
+    script:
+      - >-
+        python -m benchmarks.compare '--source=${vars.source}' --backbones ${vars.backbone}
+        --datasets twitter,arc,scierc,parties,hyperpartisan,amazon --again
+      - "python -m benchmarks.tables"
+    no_skip: true
+
+  - name: speed
+    help: "Measure every speed figure beside its peer, and write the table in docs/"
+    script:
+      - "python -m benchmarks.speed '--source=${vars.source}'"
+      - "python -m benchmarks.tables"
     no_skip: true

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from spacy_debias import __version__
+
 from .proportions import SWEEP
 
 RESULTS = Path(__file__).parent / "results.jsonl"
@@ -18,33 +20,31 @@ USES_IDENTITY_TERMS = ("stormfront", "edos")
 SHARED = ("baseline", "prior", "corsair", "invariant", "paper", "no_stereotype_term")
 PAPER_METHODS = (*SHARED, "keyword", "imbword", "ips", "longer", "balanced")
 BIAS_METHODS = (*SHARED, "ips", "jtt", "masking")
-STRENGTHS = {"most_strength": 0.75, "half_strength": 0.5, "no_strength": 0.0}
-VARIANTS = ("list_levels", "per_category", *STRENGTHS)
-# The larger backbones cover few sets, unless --datasets names others.
+MAIN_METHODS = ("baseline", "prior", "ips", "corsair", "paper", "invariant")
+# These run on a sample of each set. trial.py has the sizes.
+SAMPLED = ("textrcnn_small", "minilm_frozen")
+# Any backbone of `fit` can be named too, with --backbones and --datasets.
 COVERED = {
-    "textcnn": PAPER_SETS + BIAS_SETS,
-    "textrcnn": PAPER_SETS[:2],
-    "roberta": PAPER_SETS[:1],
-    "minilm": ("stormfront",),
+    "textcnn": BIAS_SETS + PAPER_SETS,
+    "hybrid": ("stormfront",),
+    **dict.fromkeys(SAMPLED, PAPER_SETS),
 }
 SEEDS = (0, 1, 2)
 
 
 def stored() -> list[dict[str, Any]]:
-    return (
-        [json.loads(line) for line in RESULTS.read_text().splitlines()] if RESULTS.exists() else []
-    )
+    """Of two rows for one run, the later."""
+    rows = map(json.loads, RESULTS.read_text().splitlines() if RESULTS.exists() else ())
+    return list({(r["backbone"], r["dataset"], r["seed"], r["method"]): r for r in rows}.values())
 
 
 def planned(backbone: str, dataset: str, seed: int) -> Iterator[str]:
-    if backbone == "minilm":
-        yield from ("baseline", "prior", "invariant", "half_strength")
+    if backbone != "textcnn":
+        yield from ["invariant"] if backbone == "hybrid" else MAIN_METHODS
         return
     yield from BIAS_METHODS if dataset in BIAS_SETS else PAPER_METHODS
-    if backbone == "textcnn" and dataset in PAPER_SETS:
+    if dataset in PAPER_SETS:
         yield "spacy_default"
-    if dataset in USES_IDENTITY_TERMS:
-        yield from VARIANTS
     if (backbone, dataset, seed) == ("textcnn", "hyperpartisan", 0):
         yield from SWEEP
 
@@ -52,22 +52,29 @@ def planned(backbone: str, dataset: str, seed: int) -> Iterator[str]:
 def run_trial(
     backbone: str, dataset: str, seed: int, methods: list[str], source: Path | None
 ) -> None:
+    from .cases import score_cases
     from .contenders import CONTENDERS
     from .trial import Trial
 
     key, trial = {"backbone": backbone, "dataset": dataset, "seed": seed}, None
     for method in methods:
-        if any(row["method"] == method and key.items() <= row.items() for row in stored()):
-            continue
         start = time.process_time()
         trial = trial or Trial(dataset, backbone, seed, source)
         model = CONTENDERS[method](trial)
-        row = key | {"method": method, "cpu_seconds": round(time.process_time() - start)}
+        row = key | {
+            "method": method,
+            "version": __version__,
+            "cpu_seconds": round(time.process_time() - start),
+        }
         row |= trial.score(model)
         if method == "baseline":
             row |= trial.reference_fairness()
         if method == "invariant":
             table = trial.detector.table
+            row["strength"] = model.strength
+            row["own_baseline"] = trial.score(CONTENDERS["prior"](trial))
+            if dataset == "stormfront":
+                row["cases"] = score_cases(trial, model)
             row["corrected"] = table.corrected_categories
             if dataset == "planted":
                 row["names_in_top_20"] = sum(w.word in trial.given_list for w in table.words[:20])
@@ -81,13 +88,19 @@ def main(
     backbones: str = ",".join(COVERED),
     datasets: str = "",
     methods: Annotated[str, typer.Option(help="Only these; `sweep` is the paper's Figure 3.")] = "",
-    seeds: str = ",".join(map(str, SEEDS)),
+    seeds: Annotated[str, typer.Option(help="Default: three, or one for a sampled backbone.")] = "",
+    again: Annotated[bool, typer.Option(help="Repeat the runs that are stored too.")] = False,
 ) -> None:
     wanted = methods.replace("sweep", ",".join(SWEEP)).split(",")
     for backbone in backbones.split(","):
-        for seed in map(int, seeds.split(",")):
+        for seed in (
+            map(int, seeds.split(",")) if seeds else SEEDS[: 1 if backbone in SAMPLED else 3]
+        ):
             for dataset in datasets.split(",") if datasets else COVERED[backbone]:
                 own = [m for m in planned(backbone, dataset, seed) if not methods or m in wanted]
+                key = {"backbone": backbone, "dataset": dataset, "seed": seed}
+                done = [row["method"] for row in stored() if key.items() <= row.items()]
+                own = [method for method in own if again or method not in done]
                 run_trial(backbone, dataset, seed, own, Path(source) if source else None)
 
 

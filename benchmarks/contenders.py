@@ -5,20 +5,20 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from spacy.pipeline import TextCategorizer
 from spacy.training import Example
-from thinc.api import Model, Optimizer, fix_random_seed, set_dropout_rate
+from thinc.api import fix_random_seed
 
-from spacy_debias.evaluation.calibration import calibrate, search_sigma
-from spacy_debias.evaluation.quality import macro_f1
+from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.correction.fusion import Effects
+from spacy_debias.correction.search import search_sigma
 from spacy_debias.models.branch import run_branch
-from spacy_debias.models.fusion import Effects, cross_entropy
 from spacy_debias.models.tokens import Tokens
-from spacy_debias.pipeline.classifier import Classifier
-from spacy_debias.workflow.docs import as_examples, make_docs
-from spacy_debias.workflow.loop import train_component
-from spacy_debias.workflow.training import train_baseline, train_debiased
+from spacy_debias.pipeline.tuning import calibrate
+from spacy_debias.training.corpus import as_examples, make_docs
+from spacy_debias.training.loop import start_training, train_component
+from spacy_debias.training.steps import train_baseline, train_debiased
 
-from .compare import STRENGTHS
 from .corsair import corsair
 from .proportions import SWEEP
 from .trial import Logits, Trial, relabel
@@ -49,46 +49,49 @@ def paper_without_stereotype_term(trial: Trial) -> Any:
     return pipe
 
 
-def minus_log_prior(trial: Trial, mentions: Callable[[Tokens], np.ndarray] | None = None) -> Logits:
-    """The baseline with a tuned threshold and, given each text's `mentions`, less their levels."""
+def minus_log_prior(trial: Trial) -> Logits:
+    """The baseline with a tuned threshold."""
     prior = trial.task.prior_logits(trial.truths("train"))
+    dev = Effects(trial.baseline.logits(trial.tokens("dev")), prior)
+    sigma = search_sigma(trial.task, dev, trial.truths("dev")).sigma
+    return Logits(trial.task, lambda tokens: trial.baseline.logits(tokens) - sigma * prior)
 
-    def effects(tokens: Tokens) -> Effects:
-        return Effects(trial.baseline.logits(tokens), prior, mentions(tokens) if mentions else None)
 
-    found = search_sigma(trial.task, effects(trial.tokens("dev")), trial.truths("dev"))
-    return Logits(trial.task, lambda tokens: effects(tokens).corrected(found.sigma, found.levels))
+class WeightedTextcat(TextCategorizer):
+    """A textcat whose loss has a weight for each example."""
+
+    weights: dict[int, float]
+
+    def get_loss(self, examples: Sequence[Example], scores: Any) -> tuple[float, Any]:
+        loss, gradient = super().get_loss(examples, scores)
+        return loss, gradient * np.array([[self.weights[id(eg)]] for eg in examples], "f")
 
 
 class Weighted:
     """The baseline's model and schedule, with a weight per training example."""
 
-    def __init__(self, trial: Trial, examples: Sequence[Example] | None = None) -> None:
+    def __init__(self, trial: Trial, view: Callable[[Tokens], Tokens] | None = None) -> None:
+        self.trial, self.task, self.nlp = trial, trial.task, trial.blank()
+        self.view = view or (lambda tokens: tokens)
+        self.examples, self.dev = (
+            relabel(trial.docs[s], self.view(trial.tokens(s))) for s in ("train", "dev")
+        )
         fix_random_seed(trial.seed)
-        self.trial, self.task, self.examples = trial, trial.task, examples or trial.train
-        self.model: Model = trial.blank().get_pipe("textcat").model
-        self.model.initialize(X=trial.docs["train"][:10], Y=trial.truths("train")[:10])
-        self.view: Callable[[Tokens], Tokens] = lambda tokens: tokens
+        self.pipe = self.nlp.get_pipe("textcat")
+        self.pipe.__class__ = WeightedTextcat
+        self.pipe.initialize(lambda: self.examples[:10], nlp=self.nlp, labels=self.task.labels)
+        self.model = self.pipe.model
 
     def logits(self, tokens: Tokens) -> np.ndarray:
         return run_branch(self.model, self.view(tokens), self.task)[0]
 
-    def update(self, batch: list[Example], drop: float, sgd: Optimizer) -> None:
-        set_dropout_rate(self.model, drop)
-        tokens = Tokens.of([eg.predicted for eg in batch])
-        logits, backprop = run_branch(self.model, tokens, self.task, is_train=True)
-        _, gradient = cross_entropy(self.task, logits, self.task.truths(eg.y.cats for eg in batch))
-        backprop(gradient * np.array([[self.weights[id(eg)]] for eg in batch]))
-        self.model.finish_update(sgd)
-
     def train(self, weights: np.ndarray | None = None, **changes: Any) -> "Weighted":
         weights = np.ones(len(self.examples)) if weights is None else weights / weights.mean()
-        self.weights = dict(zip(map(id, self.examples), weights))
-        dev, truths = self.trial.tokens("dev"), self.trial.truths("dev")
-        training = self.trial.nlp.config.interpolate()["training"] | changes
-        train_component(
-            self, self.examples, lambda: macro_f1(self.task, truths, self.logits(dev)), training, ""
+        self.pipe.weights = dict(zip(map(id, self.examples), weights))
+        training = start_training(
+            self.nlp.config.interpolate()["training"] | changes, self.trial.seed
         )
+        train_component(self.nlp, "textcat", self.examples, self.dev, training, "")
         return self
 
 
@@ -141,25 +144,14 @@ def masking(trial: Trial) -> Weighted:
     def view(tokens: Tokens) -> Tokens:
         return tokens.replace(trial.listed(tokens), trial.baseline.mask)
 
-    model = Weighted(trial, relabel(trial.docs["train"], view(trial.tokens("train"))))
-    model.view = view
-    return model.train()
-
-
-def list_levels(trial: Trial) -> Logits:
-    """The baseline, less levels for having a word of the very list that bias is scored on."""
-
-    def in_group(tokens: Tokens) -> np.ndarray:
-        return np.bincount(tokens.owners[trial.listed(tokens)], minlength=len(tokens)).clip(max=1)
-
-    return minus_log_prior(trial, in_group)
+    return Weighted(trial, view).train()
 
 
 def spacy_default(trial: Trial) -> Logits:
     nlp = trial.blank("ensemble")
     train, dev = (as_examples(make_docs(nlp, trial.records[split])) for split in ("train", "dev"))
     train_baseline(nlp, trial.task, train, dev, trial.seed)
-    return Logits(trial.task, Classifier(nlp, "textcat").logits)
+    return Logits(trial.task, classifier_of(nlp, "textcat").logits)
 
 
 CONTENDERS: dict[str, Callable[[Trial], Any]] = {
@@ -171,17 +163,11 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "no_stereotype_term": paper_without_stereotype_term,
     "keyword": partial(fused, "paper", {"stereotype_detector.selection": "keyword"}),
     "imbword": partial(fused, "paper", {"stereotype_detector.selection": "imbword"}),
-    "per_category": partial(fused, "invariant", {"debiased_textcat.placeholders": "category"}),
-    **{
-        name: partial(fused, "invariant", {"debiased_textcat.strength": strength})
-        for name, strength in STRENGTHS.items()
-    },
     "ips": ips_weight,
     "longer": longer,
     "balanced": balanced,
     "jtt": just_train_twice,
     "masking": masking,
-    "list_levels": list_levels,
     "spacy_default": spacy_default,
     **{
         name: partial(fused, "paper", {"stereotype_detector.proportion": share})

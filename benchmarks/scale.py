@@ -1,62 +1,58 @@
-"""How the time of `fit` divides among its stages, and how detection grows with the corpus."""
+"""Time and peak memory of whole commands, as the input grows. Linux only."""
 
+import json
+import os
+import random
+import subprocess
+import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from itertools import cycle, islice
-from multiprocessing import get_context
 from pathlib import Path
 
-import spacy
+import srsly
+import typer
 
-from spacy_debias.corpus.public import load_dataset
-from spacy_debias.models.torch_support import use_one_thread
-from spacy_debias.workflow.docs import shard_paths, write_shards
-from spacy_debias.workflow.fit import start
-from spacy_debias.workflow.settings import Settings
-from spacy_debias.workflow.shards import Workers, survey_shards
+from spacy_debias.datasets.demo import generate_demo
 
-from .trial import CACHE, Trial, write_splits
+RESULTS = Path(__file__).parent / "scale.json"
 
 
-def _detect(pipeline: Path, shards: list[Path]) -> dict[str, float]:
-    use_one_thread()
-    detector = spacy.load(pipeline).add_pipe("stereotype_detector")
-    survey_shards(detector, shards[:1])
-    began = time.process_time()
-    detector.set_stats(survey_shards(detector, shards))
-    # Linux only. getrusage would report the parent process's peak.
-    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    return {"seconds": time.process_time() - began, "peak_mib": peak / 1024}
+def _run(*arguments: object) -> dict[str, float]:
+    command = [sys.executable, "-m", "spacy_debias", *map(str, arguments)]
+    process = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed.")
+    return {
+        "seconds": round(usage.ru_utime + usage.ru_stime),
+        "peak_gb": round(usage.ru_maxrss * 1024 / 1e9, 2),
+    }
 
 
-def corpus_size(trial: Trial) -> dict[str, dict[str, float]]:
-    """The training texts are repeated, so the vocabulary is fixed. Each size gets a new process."""
-    results = {}
+def main(sizes: str = "100000,1000000") -> None:
+    """Texts are the demo's, each made distinct by two of 50,000 extra words."""
+    rng, records, results = random.Random(0), generate_demo()["train"], {}
     with tempfile.TemporaryDirectory() as scratch:
-        write_shards(Path(scratch, "all"), islice(cycle(trial.docs["train"]), 20_000))
-        for repeats in (1, 10):
-            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                job = pool.submit(
-                    _detect, trial.folder, shard_paths(Path(scratch, "all")) * repeats
-                )
-                results[str(20_000 * repeats)] = job.result()
-    return results
-
-
-def training(source: Path | None) -> dict[str, dict[str, float]]:
-    """Seconds per stage of `fit` with default settings."""
-    results = {}
-    for name in ("twitter", "arc", "stormfront"):
-        with tempfile.TemporaryDirectory() as scratch:
-            files = write_splits(load_dataset(name, CACHE, source), scratch)
-            marks = [time.process_time()]
-            run = start(Settings(**files), Path(scratch, "out"), Workers())
-            for step in run.steps:
-                marks.append(time.process_time())
-                run.run_step(*step)
-            spans = zip(
-                ["convert", *(s for s, _ in run.steps)], marks, [*marks[1:], time.process_time()]
+        data, out = Path(scratch, "data.jsonl"), Path(scratch, "out")
+        for size in map(int, sizes.split(",")):
+            rows = (
+                {
+                    "text": f"{own.text} w{rng.randrange(50_000)} w{rng.randrange(50_000)}",
+                    "label": own.positives[0],
+                }
+                for own in rng.choices(records, k=size)
             )
-            results[name] = {stage: end - begin for stage, begin, end in spans}
-    return results
+            srsly.write_jsonl(data, rows)
+            short = "--set", "training.max_steps=500"
+            results[f"`fit`, {size:,} texts"] = _run("fit", data, "-o", out, "--overwrite", *short)
+            print(results, flush=True)
+        long = " ".join(record.text for record in records * 9)[:999_000]
+        srsly.write_jsonl(data, ({"text": f"{i} {long}"} for i in range(60)))
+        results["`predict`, 60 texts of 999,000 characters"] = _run("predict", out, data)
+    print(results)
+    RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)

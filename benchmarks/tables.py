@@ -8,31 +8,33 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from . import speed_tables
-from .compare import PAPER_METHODS, PAPER_SETS, STRENGTHS, planned, stored
+from .compare import BIAS_SETS, MAIN_METHODS, PAPER_METHODS, PAPER_SETS, planned, stored
 from .markdown import table
 from .proportions import SWEEP
+from .speed import speed_table
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 SETS = dict(zip(PAPER_SETS, ("Twitter", "ARC", "SCIERC", "Parties", "HyperPartisan", "Amazon")))
-BACKBONES = {"textcnn": "TextCNN", "textrcnn": "TextRCNN", "roberta": "RoBERTa"}
+OTHER_SETS = dict(zip(BIAS_SETS, ("Stormfront", "Planted names", "EDOS", "IMDb")))
+BACKBONES = {
+    "textcnn": "TextCNN",
+    "textrcnn_small": "Small TextRCNN",
+    "minilm_frozen": "Frozen MiniLM",
+}
 TITLES = {
-    "prior": "baseline − τ·log prior",
+    "prior": "tuned threshold",
     "corsair": "CORSAIR",
-    "invariant": "**invariant**",
+    "invariant": "**invariant** (ours)",
     "paper": "**paper**",
     "no_stereotype_term": "paper, no stereotype term",
     "keyword": "paper, KEYWORD",
     "imbword": "paper, IMBWORD",
-    "per_category": "invariant, placeholder per category",
-    **{name: f"invariant, strength {strength:g}" for name, strength in STRENGTHS.items()},
     "ips": "IPS-Weight",
     "longer": "baseline, trained on",
     "balanced": "class-balanced",
     "jtt": "JTT",
     "masking": "masking (has seen the list)",
-    "list_levels": "baseline with levels (has seen the list)",
     "spacy_default": "spaCy's default model",
 }
 # Each metric's title, scale and decimals.
@@ -50,21 +52,15 @@ METRICS = {
     "word_fairness": ("Word fairness", 1, 2),
 }
 GAPS = ("macro_f1", "auc", "bpsn_auc", "bnsp_auc", "false_positive_gap", "false_negative_gap")
-GROUPS = ("macro_f1", "worst_group_accuracy", "flip_rate")
+GROUPS = ("macro_f1", "worst_group_accuracy")
 HATECHECK = ("auc", "recall", "false_positive_rate", "bpsn_auc")
-DEV_METHODS = ("prior", "invariant", "per_category", *STRENGTHS, "ips")
-# A table's name, its training set, its test set, its columns and any backbone but TextCNN.
+# A table's name, its training set, its test set and its columns.
 BIAS_TABLES = [
     ("stormfront", "stormfront", "stormfront", GAPS),
     ("planted", "planted", "planted", GROUPS),
     ("planted_unseen", "planted", "planted_unseen", GROUPS),
     ("edos", "edos", "edos", GAPS),
     ("hatecheck", "stormfront", "hatecheck", HATECHECK),
-    ("stormfront_minilm", "stormfront", "stormfront", GAPS, "minilm"),
-    ("hatecheck_minilm", "stormfront", "hatecheck", HATECHECK, "minilm"),
-    ("stormfront_minilm_dev", "stormfront", "dev", GAPS, "minilm"),
-    ("stormfront_dev", "stormfront", "dev", GAPS),
-    ("edos_dev", "edos", "dev", GAPS),
     ("imdb", "imdb", "imdb", ("macro_f1", "auc")),
     ("imdb_counterfactual", "imdb", "imdb_counterfactual", ("macro_f1", "auc")),
 ]
@@ -75,6 +71,10 @@ class Results:
         self.runs: dict[tuple[str, str, str], list[dict[str, Any]]] = defaultdict(list)
         for row in stored():
             self.runs[row["backbone"], row["dataset"], row["method"]].append(row)
+            if "own_baseline" in row:
+                self.runs[row["backbone"], row["dataset"], "own_baseline"].append(
+                    row["own_baseline"]
+                )
 
     def values(
         self, backbone: str, dataset: str, method: str, metric: str, test: str = ""
@@ -91,11 +91,11 @@ def cell(values: Sequence[float], scale: float, digits: int, spread: bool = True
     text = f"{scale * mean(values):.{digits}f}"
     if spread and len(values) > 1:
         text += f" ± {scale * stdev(values):.{digits}f}"
-    return text if len(values) == 3 else f"{text} ({len(values)})"
+    return text if len(values) == 3 or not spread else f"{text} ({len(values)})"
 
 
 def by_set(results: Results, backbone: str, metric: str, shape: tuple[float, int]) -> str:
-    methods = [*PAPER_METHODS, *["spacy_default"] * (backbone == "textcnn")]
+    methods = [*PAPER_METHODS, "spacy_default"] if backbone == "textcnn" else MAIN_METHODS
     lines = [(TITLES.get(method, method), method, metric) for method in methods]
     if metric == "word_fairness":
         lines += [("gold labels", "baseline", "gold_fairness")]
@@ -107,7 +107,11 @@ def by_set(results: Results, backbone: str, metric: str, shape: tuple[float, int
         if any(found):
             overall = f"{shape[0] * mean(map(mean, found)):.{shape[1]}f}" if all(found) else "n/a"
             rows.append(
-                [title, *(cell(own, *shape) for own in found), *[overall] * (len(sets) > 1)]
+                [
+                    title,
+                    *(cell(own, *shape, backbone == "textcnn") for own in found),
+                    *[overall] * (len(sets) > 1),
+                ]
             )
         else:
             absent.append(title)
@@ -119,10 +123,8 @@ def by_set(results: Results, backbone: str, metric: str, shape: tuple[float, int
 def by_metric(
     results: Results, dataset: str, test: str, metrics: Iterable[str], backbone: str = "textcnn"
 ) -> str:
-    variants = (backbone, test) == ("textcnn", "dev")
-    chosen = DEV_METHODS if variants else planned(backbone, dataset, 0)
     rows, absent = [], []
-    for method in chosen:
+    for method in planned(backbone, dataset, 0):
         title = TITLES.get(method, method)
         found = [results.values(backbone, dataset, method, metric, test) for metric in metrics]
         if any(found):
@@ -137,53 +139,157 @@ def _with_absent(header: list[str], rows: list[list[str]], absent: list[str]) ->
     return "\n".join(filter(None, [table(header, rows) if rows else "", note]))
 
 
+def _figures(name: str) -> Any:
+    return json.loads((ROOT / "benchmarks" / f"{name}.json").read_text())
+
+
 def headline(results: Results) -> str:
-    def row(title: str, dataset: str, metric: str) -> list[str]:
-        found = [results.values("textcnn", dataset, m, metric) for m in methods]
-        return [title, *(cell(own, *METRICS[metric][1:], spread=False) for own in found)]
+    def row(title: str, backbone: str, method: str) -> list[str]:
+        def figure(metric: str, test: str = "") -> str:
+            return cell(
+                results.values(backbone, "stormfront", method, metric, test),
+                *METRICS[metric][1:],
+                False,
+            )
 
-    def overall(method: str) -> str:
-        found = [results.values("textcnn", name, method, "macro_f1") for name in SETS]
-        return f"{100 * mean(map(mean, found)):.1f}" if all(found) else "not run"
+        return [
+            title,
+            *map(figure, ("macro_f1", "auc", "false_positive_gap", "false_negative_gap")),
+            figure("auc", "hatecheck"),
+        ]
 
-    methods = ("baseline", "prior", "paper", "invariant")
     rows = [
-        row("Planted names: worst-group accuracy", "planted", "worst_group_accuracy"),
-        row("Stormfront: false-positive gap", "stormfront", "false_positive_gap"),
-        row("Stormfront: BPSN AUC", "stormfront", "bpsn_auc"),
-        row("Stormfront: AUC", "stormfront", "auc"),
-        row("Stormfront: macro-F1", "stormfront", "macro_f1"),
-        row("ARC: macro-F1", "arc", "macro_f1"),
-        ["The paper's six sets: mean macro-F1", *map(overall, methods)],
+        row(f"{title}{state}", backbone, method)
+        for backbone, title in (("textcnn", "Default"), ("hybrid", "`hybrid`"))
+        for method, state in (("own_baseline", ", uncorrected"), ("invariant", ", corrected"))
     ]
-    return table(["TextCNN", "baseline", "with a tuned threshold", "paper", "invariant"], rows)
+    return table(
+        [
+            "Hate speech (Stormfront)",
+            "Macro-F1",
+            "AUC",
+            "Extra false alarms",
+            "Extra misses",
+            "AUC on HateCheck",
+        ],
+        rows,
+    )
+
+
+def black_box() -> str:
+    found = _figures("black_box")
+    rows = [
+        [title, *(f"{scale * found[state][key]:.{digits}f}" for state in ("before", "after"))]
+        for title, key, scale, digits in (
+            ("Widest gap in mean score between two groups", "swap_gap", 1, 3),
+            ("Decisions that flip when a group is swapped, %", "flip_rate", 100, 1),
+            ("Accuracy on film reviews, %", "accuracy", 100, 1),
+        )
+    ]
+    return table(["DistilBERT sentiment model", "Before", "After `correct`"], rows)
+
+
+def costs(results: Results) -> str:
+    sets = OTHER_SETS | SETS
+    found = {
+        m: [results.values("textcnn", name, m, "macro_f1") for name in sets]
+        for m in ("own_baseline", "invariant")
+    }
+    rows = [
+        ["Tuned baseline", *(cell(own, 100, 1, False) for own in found["own_baseline"])],
+        ["Corrected", *(cell(own, 100, 1, False) for own in found["invariant"])],
+        ["Seeds", *(str(len(own)) for own in found["invariant"])],
+    ]
+    return table(["Macro-F1", *sets.values()], rows)
+
+
+def cases(results: Results) -> str:
+    rows = []
+    for backbone in ("textcnn", "hybrid"):
+        if found := [run["cases"] for run in results.runs[backbone, "stormfront", "invariant"]]:
+            means = [
+                f"{mean(one[key] for one in found):.3f}"
+                for key in ("template_auc", "false_positive_spread")
+            ]
+            flagged = [
+                [score > 0.5 for one in found for score in one[key]] for key in ("harmless", "hard")
+            ]
+            rows.append([backbone, *means, *(f"{sum(own)} of {len(own)}" for own in flagged)])
+    return table(
+        [
+            "",
+            "Template AUC",
+            "Spread of false alarms",
+            "Plain harmless texts flagged",
+            "Hard ones flagged",
+        ],
+        rows,
+    )
+
+
+def mentions() -> str:
+    return table(
+        ["Cases", "Taken as a mention", "Number"],
+        [[title, f"{share:.2f}", str(n)] for title, (share, n) in _figures("mentions").items()],
+    )
+
+
+def mention_ranges() -> str:
+    def row(title: str, prefix: str) -> list[str]:
+        shares = [
+            share for name, (share, _) in _figures("mentions").items() if name.startswith(prefix)
+        ]
+        return [
+            title,
+            " to ".join(dict.fromkeys(f"{f(shares):.2f}" for f in (min, max)))
+            if shares
+            else "not run",
+        ]
+
+    rows = [
+        row("Words for groups, by category", "Descriptors"),
+        row("Words for groups in six other languages", "Group words"),
+        row("First names, by region", "Names:"),
+        row("The same, in lower case", "Names in lower"),
+        row("“black”, “old” and the like, said of people", "Senses: people"),
+        row("The same in SemCor", "SemCor: people"),
+        row("Said of things (lower is better)", "Senses: things"),
+        row("The same in SemCor", "SemCor: things"),
+        row("“bill”, “will” and the like as words, in SemCor (lower is better)", "SemCor: common"),
+    ]
+    return table(["", "Share taken as a mention"], rows)
+
+
+def scale() -> str:
+    return table(
+        ["", "CPU seconds", "Peak memory, GB"],
+        [
+            [title, f"{one['seconds']:,}", f"{one['peak_gb']:.1f}"]
+            for title, one in _figures("scale").items()
+        ],
+    )
 
 
 def beside_the_paper(results: Results) -> str:
-    """What Shen et al. report, and what their method gains here on the sets that were run."""
+    """What Shen et al. report, and what each method gains here over its baseline."""
 
-    def gain(backbone: str, metric: str, scale: int) -> str:
+    def gain(backbone: str, method: str, metric: str, scale: int) -> str:
         changes = [
             mean(after) - mean(results.values(backbone, name, "baseline", metric))
             for name in SETS
-            if (after := results.values(backbone, name, "paper", metric))
+            if (after := results.values(backbone, name, method, metric))
         ]
-        return f"{scale * mean(changes):.2f}" if changes else "not run"
+        return f"{scale * mean(changes):.2f}" if len(changes) == len(SETS) else "not run"
 
-    def hyperpartisan(backbone: str) -> str:
-        return cell(results.values(backbone, "hyperpartisan", "paper", "macro_f1"), 100, 1, False)
-
-    counts = [sum(bool(results.runs[b, name, "paper"]) for name in SETS) for b in BACKBONES]
     rows = [
-        ["Mean macro-F1 gain, reported", "4.23", "4.88", "4.82"],
-        ["Mean macro-F1 gain, here", *(gain(b, "macro_f1", 100) for b in BACKBONES)],
-        ["Mean word-fairness gain, reported", "1.64", "0.28", "0.73"],
-        ["Mean word-fairness gain, here", *(gain(b, "word_fairness", -1) for b in BACKBONES)],
-        ["Sets in our means", *map(str, counts)],
-        ["HyperPartisan macro-F1, reported", "73", "78", "75"],
-        ["HyperPartisan macro-F1, here", *map(hyperpartisan, BACKBONES)],
+        ["Macro-F1 gain of the paper's method, as published", "4.23", "4.88", "4.82"],
+        ["The same, here", *(gain(b, "paper", "macro_f1", 100) for b in BACKBONES)],
+        ["A tuned threshold, here", *(gain(b, "prior", "macro_f1", 100) for b in BACKBONES)],
+        ["Our method, here", *(gain(b, "invariant", "macro_f1", 100) for b in BACKBONES)],
+        ["Word-fairness gain of the paper's method, as published", "1.64", "0.28", "0.73"],
+        ["The same, here", *(gain(b, "paper", "word_fairness", -1) for b in BACKBONES)],
     ]
-    return table(["", *BACKBONES.values()], rows)
+    return table(["Mean over the sets", "TextCNN", "TextRCNN", "Transformer"], rows)
 
 
 def sweep(results: Results) -> str:
@@ -221,9 +327,14 @@ def main() -> None:
     for backbone in BACKBONES:
         blocks[f"f1_{backbone}"] = by_set(results, backbone, "macro_f1", (100, 1))
         blocks[f"fairness_{backbone}"] = by_set(results, backbone, "word_fairness", (1, 2))
-    blocks["dev_textcnn"] = by_set(results, "textcnn", "dev_macro_f1", (100, 1))
     blocks |= {name: by_metric(results, *rest) for name, *rest in BIAS_TABLES}
-    blocks |= speed_tables.blocks(json.loads((ROOT / "benchmarks" / "speed.json").read_text()))
+    blocks |= {
+        "speed": speed_table(),
+        "scale": scale(),
+        "black_box": black_box(),
+        "costs": costs(results),
+    }
+    blocks |= {"cases": cases(results), "mentions": mentions(), "mention_ranges": mention_ranges()}
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         text = page.read_text("utf8")
         page.write_text(BLOCK.sub(lambda m: f"{m[1]}\n{blocks[m[2]]}\n{m[3]}", text), "utf8")

@@ -1,7 +1,8 @@
 """One data set, backbone and seed, with the baseline and SHAP values that its methods share."""
 
+import random
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,22 +13,23 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_debias.corpus.public import PLANTED_NAMES, identity_terms, load_dataset
-from spacy_debias.corpus.records import Splits, write_jsonl
-from spacy_debias.corpus.splits import fit_to_task, infer_task
-from spacy_debias.evaluation.assess import assess, probabilities
+from spacy_debias.classifiers.base import probabilities
+from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.data.records import Record
+from spacy_debias.data.splits import fit_to_task, infer_task
+from spacy_debias.datasets.public import PLANTED_NAMES, identity_terms, load_dataset
+from spacy_debias.detection.stats import WordStats
+from spacy_debias.evaluation.assess import assess
 from spacy_debias.evaluation.quality import macro_f1, word_fairness, word_incidence
-from spacy_debias.lexicon.stats import WordStats
 from spacy_debias.models.tokens import Tokens
-from spacy_debias.pipeline.classifier import Classifier
 from spacy_debias.pipeline.detector import StereotypeDetector
+from spacy_debias.runs.files import replacing
 from spacy_debias.task import Task
-from spacy_debias.workflow.configs import baseline_config, method_config
-from spacy_debias.workflow.docs import as_examples, make_docs
-from spacy_debias.workflow.storage import replacing
-from spacy_debias.workflow.training import add_detector, blank_pipeline, train_baseline
+from spacy_debias.training.configs import baseline_config, method_config
+from spacy_debias.training.corpus import as_examples, make_docs
+from spacy_debias.training.steps import add_detector, blank_pipeline, train_baseline
 
-from .compare import USES_IDENTITY_TERMS
+from .compare import SAMPLED, USES_IDENTITY_TERMS
 
 CACHE = Path(__file__).parent / "cache"
 # Test sets that are scored with another set's models.
@@ -37,8 +39,24 @@ EXTRA_TESTS = {
     "planted": ["planted_unseen"],
 }
 POSITIVE_LABELS = {"stormfront": "hate", "edos": "sexist"}
-# Names for the `transformer` backbone with another encoder than its default.
-ENCODERS = {"minilm": "sentence-transformers/all-MiniLM-L6-v2"}
+# The backbones that two cores can run on six sets: the config that each starts from, and changes.
+SMALLER = {
+    "textrcnn_small": ("textrcnn", {"components.textcat.model.hidden": 64}),
+    "minilm_frozen": (
+        "roberta",
+        {"components.textcat.model.name": "sentence-transformers/all-MiniLM-L6-v2"},
+    ),
+}
+SHORT_TRAINING = {
+    "training.optimizer.learn_rate": 0.002,
+    "training.max_epochs": 10,
+    "training.eval_frequency": 50,
+}
+SHORT_DETECTION = {
+    "components.stereotype_detector.max_explained": 100,
+    "components.stereotype_detector.budget": 32,
+}
+SAMPLE_SIZES, SAMPLE_WORDS = {"train": 1000, "dev": 300, "test": 500}, 48
 
 
 @dataclass
@@ -49,10 +67,17 @@ class Logits:
     logits: Callable[[Tokens], np.ndarray]
 
 
+def _sample(records: list[Record], size: int) -> list[Record]:
+    chosen = random.Random(0).sample(records, min(size, len(records)))
+    return [replace(own, text=" ".join(own.text.split()[:SAMPLE_WORDS])) for own in chosen]
+
+
 class Trial:
     def __init__(self, dataset: str, backbone: str, seed: int, source: Path | None) -> None:
         self.dataset, self.backbone, self.seed, self.source = dataset, backbone, seed, source
         splits = load_dataset(dataset, CACHE, source)
+        if backbone in SAMPLED:
+            splits = {name: _sample(own, SAMPLE_SIZES[name]) for name, own in splits.items()}
         self.task = infer_task(splits, dataset)
         splits[dataset] = splits.pop("test")
         splits |= {n: load_dataset(n, CACHE, source)["test"] for n in EXTRA_TESTS.get(dataset, ())}
@@ -66,12 +91,13 @@ class Trial:
             train_baseline(self.nlp, self.task, self.train, self.dev, seed)
             with replacing(self.folder) as scratch:
                 self.nlp.to_disk(scratch)
-        self.baseline = Classifier(self.nlp, "textcat")
+        self.baseline = classifier_of(self.nlp, "textcat")
 
     def blank(self, backbone: str | None = None) -> Language:
         backbone = backbone or self.backbone
-        if backbone in ENCODERS:
-            return blank_pipeline(baseline_config("transformer", encoder=ENCODERS[backbone]))
+        if backbone in SMALLER:
+            name, changes = SMALLER[backbone]
+            return blank_pipeline(baseline_config(name, overrides=changes | SHORT_TRAINING))
         return blank_pipeline(baseline_config(backbone))
 
     def tokens(self, split: str) -> Tokens:
@@ -81,7 +107,8 @@ class Trial:
         return self.task.truths(doc.cats for doc in self.docs[split])
 
     def config(self, method: str, overrides: dict[str, Any] | None = None) -> dict[str, Any]:
-        return method_config(self.nlp, self.baseline, method, overrides)
+        short = SHORT_TRAINING | SHORT_DETECTION if self.backbone in SMALLER else {}
+        return method_config(self.nlp, self.baseline, method, short | (overrides or {}))
 
     @cached_property
     def stats(self) -> WordStats:
@@ -125,17 +152,19 @@ class Trial:
         }
 
     def _test(self, model: Any, name: str) -> dict[str, float]:
-        docs, truths = self.docs[name], self.truths(name)
+        docs = self.docs[name]
         terms = self.given_list if self.dataset in USES_IDENTITY_TERMS else ()
         positive = POSITIVE_LABELS.get(self.dataset)
-        metrics, scores = assess(
-            {"": model}, docs, self.detector, terms=terms, positive=positive, resamples=0
+        metrics, _ = assess(
+            {"": model},
+            docs,
+            self.detector,
+            terms=terms,
+            positive=positive,
+            resamples=0,
+            max_swaps=0,
         )
         values = {key: found["value"] for key, found in metrics["models"][""].items() if found}
-        if positive:
-            column = self.task.labels.index(positive)
-            flagged, gold = self.task.decisions(scores[""])[:, column], truths[:, column] > 0
-            values |= {"recall": flagged[gold].mean(), "false_positive_rate": flagged[~gold].mean()}
         return {key: round(float(value), 5) for key, value in values.items()}
 
     def reference_fairness(self) -> dict[str, float]:
@@ -146,14 +175,6 @@ class Trial:
             "gold_fairness": round(word_fairness(self.task, words, truths), 5),
             "random_fairness": round(word_fairness(self.task, words, guesses), 5),
         }
-
-
-def write_splits(splits: Splits, folder: str) -> dict[str, str]:
-    """A JSONL file per split, as the `train`, `dev` and `test` of `fit`'s settings."""
-    files = {split: f"{folder}/{split}.jsonl" for split in splits}
-    for split, records in splits.items():
-        write_jsonl(Path(files[split]), records)
-    return files
 
 
 def relabel(docs: list[Doc], tokens: Tokens) -> list[Example]:

@@ -1,36 +1,70 @@
-"""Finds the words that a spaCy text classifier uses as stereotypes, and corrects it."""
+"""Finds the words that a text classifier uses as stereotypes, and corrects it."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import old_paths
 from .about import __version__
 from .errors import DebiasError
 
 if TYPE_CHECKING:
-    from .evaluation.calibration import calibrate
+    from .api import audit, correct, find_mentions, fit
+    from .classifiers.base import Classifier
+    from .classifiers.function import allow
+    from .correction.calibration import Calibration
+    from .data.source import Layout
+    from .jobs.fitting import FitResult
+    from .mentions.base import Mention, MentionFinder
     from .pipeline.debiased import DebiasedTextcat
     from .pipeline.detector import StereotypeDetector
     from .pipeline.extensions import Stereotype
-    from .workflow.training import debias
-
-__all__ = [
-    "DebiasError",
-    "DebiasedTextcat",
-    "Stereotype",
-    "StereotypeDetector",
-    "__version__",
-    "calibrate",
-    "debias",
-]
+    from .pipeline.tuning import calibrate
+    from .report.result import Report
+    from .training.parallel import Workers
+    from .training.steps import debias
 
 # Imported on first use: every spaCy process imports this package, and so does `--help`.
 _MODULES = {
-    "calibrate": ".evaluation.calibration",
-    "debias": ".workflow.training",
+    **dict.fromkeys(("audit", "correct", "find_mentions", "fit"), ".api"),
+    "allow": ".classifiers.function",
+    "calibrate": ".pipeline.tuning",
+    "debias": ".training.steps",
+    "Calibration": ".correction.calibration",
+    "Classifier": ".classifiers.base",
     "DebiasedTextcat": ".pipeline.debiased",
+    "FitResult": ".jobs.fitting",
+    "Layout": ".data.source",
+    "Mention": ".mentions.base",
+    "MentionFinder": ".mentions.base",
+    "Report": ".report.result",
     "Stereotype": ".pipeline.extensions",
     "StereotypeDetector": ".pipeline.detector",
+    "Workers": ".training.parallel",
 }
+__all__ = [
+    "Calibration",
+    "Classifier",
+    "DebiasError",
+    "DebiasedTextcat",
+    "FitResult",
+    "Layout",
+    "Mention",
+    "MentionFinder",
+    "Report",
+    "Stereotype",
+    "StereotypeDetector",
+    "Workers",
+    "__version__",
+    "allow",
+    "audit",
+    "calibrate",
+    "correct",
+    "debias",
+    "find_mentions",
+    "fit",
+]
+
+old_paths.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -5,19 +5,26 @@ question whose answers are the labels. A multi-label task is one no/yes question
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+
+from .errors import check_choice
 
 # Stand-ins for 0 and 1 that keep logarithms of float32 probabilities finite.
 TINY = 1e-37
 ALMOST_ONE = 1 - 2.0**-24
+# Figures per label cover this many labels, the most frequent ones.
+MAX_FOCUS = 20
 
 
 @dataclass(frozen=True)
 class Task:
+    """`threshold` is the score from which a multi-label classifier predicts a label."""
+
     labels: tuple[str, ...]
     exclusive: bool = True
+    threshold: float = field(default=0.5, compare=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -44,7 +51,27 @@ class Task:
         """Truths or probabilities as (texts, questions) answer numbers, -1 where missing."""
         if self.exclusive:
             return np.where(np.isnan(scores[:, :1]), -1, scores.argmax(axis=1)[:, None])
-        return np.where(np.isnan(scores), -1, scores >= 0.5)
+        return np.where(np.isnan(scores), -1, scores >= self._cut)
+
+    @property
+    def _cut(self) -> float:
+        """A gold 0 must stay below the threshold, even if that is 0."""
+        return max(self.threshold, TINY)
+
+    def margins(self, logits: np.ndarray) -> np.ndarray:
+        """How far each label's logit is above what it takes to be predicted."""
+        if not self.exclusive:
+            return logits - self.logits(np.array(self.threshold))
+        second, first = np.sort(logits, axis=1)[:, -2:].T[:, :, None]
+        return logits - np.where(logits == first, second, first)
+
+    def focus(self, truths: np.ndarray, positive: str | None = None) -> list[int]:
+        """The labels that count as positive: the rarer of two, or else each against the rest."""
+        if positive is not None:
+            check_choice("positive label", positive, self.labels)
+            return [self.labels.index(positive)]
+        order = np.argsort(-np.nansum(truths, axis=0), kind="stable").tolist()
+        return order[1:] if self.shape == (1, 2) else sorted(order[:MAX_FOCUS])
 
     def one_hot(self, answers: np.ndarray) -> np.ndarray:
         """(texts, questions, answers) booleans; all False for a missing answer."""
@@ -58,7 +85,7 @@ class Task:
         """(texts, labels) booleans: the labels that are predicted."""
         if self.exclusive:
             return self.one_hot(self.answers(probabilities))[:, 0]
-        return probabilities >= 0.5
+        return probabilities >= self._cut
 
     def centre(self, logits: np.ndarray) -> np.ndarray:
         """Remove the shift that softmax ignores. Log-odds have no such freedom."""

@@ -1,10 +1,12 @@
+import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from spacy_debias import debias
-from spacy_debias.corpus.records import write_jsonl
+from spacy_debias.data.records import write_jsonl
+from spacy_debias.models.torch_support import use_one_thread
 from tests.helpers import DEMO, QUICK, SMALL_CNN, classifier, cli, clone, examples
 
 settings.register_profile(
@@ -16,6 +18,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Each worker has one core, and so have the processes that it starts.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    use_one_thread()
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 
 from spacy_debias.cli import main
-from spacy_debias.corpus.demo import generate_demo
+from spacy_debias.datasets.demo import generate_demo
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -116,3 +116,29 @@ QUICK = [
     *("--set", "training.max_epochs=3", "--set", "training.optimizer.learn_rate=0.003"),
     *("--set", "components.textcat.model.filters=16"),
 ]
+
+
+def prejudiced(texts):
+    """A model that reads one insult, and holds Muslims, Iraq and Fatima against a text."""
+    logits = np.array(
+        [
+            3 * ("stupid" in t) + 3 * any(w in t for w in ("Muslim", "Iraq", "Fatima")) - 2
+            for t in texts
+        ]
+    )
+    return [{"fine": 1 - p, "toxic": p} for p in 1 / (1 + np.exp(-logits))]
+
+
+def fair(texts):
+    return [{"fine": 1 - p, "toxic": p} for p in (0.9 if "stupid" in t else 0.1 for t in texts)]
+
+
+def pairs(split, n):
+    return [(record.text, record.positives[0]) for record in DEMO[split][:n]]
+
+
+OVERRIDES = {
+    "training.max_epochs": 3,
+    "training.optimizer.learn_rate": 0.003,
+    "components.textcat.model.filters": 16,
+}

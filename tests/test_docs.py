@@ -12,7 +12,7 @@ from spacy.tokens import DocBin
 
 from spacy_debias.pipeline.debiased import make_debiased_textcat
 from spacy_debias.pipeline.detector import make_stereotype_detector
-from tests.helpers import DEMO, QUICK, ROOT, cli, examples
+from tests.helpers import DEMO, QUICK, ROOT, TINY_BERT, cli, examples
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Installation, the project and the benchmarks are too slow to repeat here.
@@ -26,16 +26,20 @@ def snippets(page):
 def run_line(line):
     program, *arguments = shlex.split(line, comments=True)
     if program == "spacy-debias":
-        shorter = [] if arguments[0] != "fit" else QUICK[:4] if "--base" in arguments else QUICK
+        shorter = [] if arguments[0] != "fit" else QUICK[: 4 if "--base" in arguments else None]
+        shorter += ["--encoder", TINY_BERT] * ("hybrid" in arguments)
+        shorter += ["--max-calls", 300] * (arguments[0] == "audit" and "hf:" in arguments[1])
         assert cli(*arguments, *shorter) == 0, line
     else:
         shorter = ["--training.max_steps", "20"] * ("train" in arguments)
         subprocess.run([sys.executable, *arguments, *shorter], check=True)
 
 
-@pytest.mark.parametrize(
-    "name", ["README.md", "docs/data.md", "docs/pipeline.md", "docs/report.md"]
-)
+JOBS = ("audit", "correct", "data", "languages", "pipeline", "serving", "training", "tuning")
+
+
+@pytest.mark.parametrize("name", ["README.md", *(f"docs/{job}.md" for job in JOBS)])
+@pytest.mark.slow
 def test_snippets_run(name, baseline, fitted, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with open("tickets.csv", "w", newline="", encoding="utf8") as file:
@@ -51,7 +55,7 @@ def test_snippets_run(name, baseline, fitted, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "configs", "configs")
     if name != "README.md":
         shutil.copytree(fitted, "out")
-    scope = {}
+    scope = {"__name__": "__main__"}
     assert snippets(ROOT / name)
     for kind, code in snippets(ROOT / name):
         if kind == "python":

@@ -1,26 +1,86 @@
+import ast
 import re
+from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions, requires
+from importlib.util import resolve_name
+from sys import stdlib_module_names
 
 from tests.helpers import ROOT
 
-LAYERS = [
-    "corpus",
-    "models",
-    "attribution",
-    "lexicon",
-    "pipeline",
-    "evaluation",
-    "report",
-    "workflow",
-    "cli",
-]
+PACKAGE = ROOT / "spacy_debias"
+LAYERS = """about errors progress task storage old_paths data datasets models classifiers mentions
+attribution detection evaluation correction report pipeline training jobs
+runs api old_functions cli __main__""".split()
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+    for path in PACKAGE.rglob("*.py")
+    if path != PACKAGE / "__init__.py"
+}
+
+
+def imports(module, source):
+    """Absolute and relative ones, at any depth in the file."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            inner = [f"{base}.{alias.name}" for alias in node.names]
+            yield from (name if name in MODULES else base for name in inner)
+
+
+GRAPH = {name: set(imports(name, path.read_text("utf8"))) for name, path in MODULES.items()}
+
+
+def test_both_kinds_of_import_are_seen():
+    source = (
+        "import spacy_debias.api\ndef f():\n from ..cli import options\n from spacy_debias "
+        "import task"
+    )
+    assert set(imports("spacy_debias.data.x", source)) == {
+        "spacy_debias.api",
+        "spacy_debias.cli.options",
+        "spacy_debias.task",
+    }
 
 
 def test_imports_point_one_way():
+    def level(name):
+        return LAYERS.index(name.split(".")[1]) if "." in name else len(LAYERS)
+
     upward = [
-        (path.name, target)
-        for level, layer in enumerate(LAYERS)
-        for path in (ROOT / "spacy_debias" / layer).glob("*.py")
-        for target in re.findall(r"from \.\.(\w+)", path.read_text("utf8"))
-        if target in LAYERS[level + 1 :]
+        (name, target)
+        for name, targets in GRAPH.items()
+        for target in targets
+        if target.split(".")[0] == "spacy_debias" and level(target) > level(name)
     ]
-    assert upward == [("extensions.py", "report")]
+    assert upward == []
+
+
+def test_there_is_no_import_circle():
+    assert set(MODULES) <= set(TopologicalSorter(GRAPH).static_order())
+
+
+def test_only_the_command_line_names_its_flags():
+    own = re.compile(
+        r"--(output|overwrite|lang|scope|base|encoding|sheet|\w+-(column|label|process))"
+    )
+    assert [
+        name
+        for name, path in MODULES.items()
+        if ".cli." not in name and own.search(path.read_text("utf8"))
+    ] == []
+
+
+def test_every_imported_library_is_declared():
+    def plain(name):
+        return re.match(r"[\w.-]+", name)[0].lower().replace("_", "-")
+
+    needed = [line for line in requires("spacy-debias") if 'extra == "dev"' not in line]
+    declared = {plain(line) for line in needed} | {"distributed", "spacy-debias"}
+    used = {target.split(".")[0] for targets in GRAPH.values() for target in targets}
+    owners = packages_distributions()
+    assert [
+        name for name in used - stdlib_module_names if not declared & set(map(plain, owners[name]))
+    ] == []
+    assert "typer>=0.16" in needed

@@ -13,7 +13,7 @@ def all_coalitions(n: int) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def shapley_matrix(n: int) -> np.ndarray:
-    """The (n, 2**n) matrix that takes the worths of `all_coalitions` to Shapley values."""
+    """The (n, 2**n) matrix that takes the outputs of `all_coalitions` to Shapley values."""
     present = all_coalitions(n)
     sizes = present.sum(axis=1, keepdims=True)
     weights = np.array([1 / (n * comb(n - 1, size)) for size in range(n)] + [0.0])

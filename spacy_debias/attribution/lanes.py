@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as typed_intrinsic
+
+from ..models.compiled import compiled
 
 # numba supplies the first argument of an intrinsic, which its type hints do not say.
 intrinsic: Any = typed_intrinsic
@@ -19,7 +21,7 @@ LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def zero_rows(count: int) -> np.ndarray:
     """Rows that each fill one 64-byte cache line, where numba's own may straddle two."""
     spare = np.zeros((count + 1) * LANES, np.float32)

@@ -21,8 +21,8 @@ def explain_ngrams(
     for size in range(1, min(max_size, len(keys)) + 1):
         windows = np.lib.stride_tricks.sliding_window_view(keys, size)
         masked = np.where(all_coalitions(size)[:, None], windows, np.uint64(mask))
-        worths = weigh(masked.reshape(-1, size)).reshape(2**size, len(windows), -1)
-        base = base + worths[0].sum(axis=0)
-        for offset, shares in enumerate(np.tensordot(shapley_matrix(size), worths, 1)):
+        outputs = weigh(masked.reshape(-1, size)).reshape(2**size, len(windows), -1)
+        base = base + outputs[0].sum(axis=0)
+        for offset, shares in enumerate(np.tensordot(shapley_matrix(size), outputs, 1)):
             values[offset : offset + len(windows)] += shares
     return Attribution(values, np.zeros_like(values), base, base + values.sum(axis=0))

@@ -11,9 +11,9 @@ DEFAULT_BUDGET = 500
 
 
 def explain_with_shap(
-    worth: Callable[[np.ndarray], np.ndarray], n_tokens: int, budget: int | None, seed: int
+    score: Callable[[np.ndarray], np.ndarray], n_tokens: int, budget: int | None, seed: int
 ) -> Attribution:
-    """`worth` takes (coalitions, tokens) booleans to (coalitions, labels) outputs."""
+    """`score` takes (coalitions, tokens) booleans to (coalitions, labels) outputs."""
     import shap
 
     budget = budget or DEFAULT_BUDGET
@@ -22,7 +22,7 @@ def explain_with_shap(
     groups = token_groups(n_tokens, players)
 
     def model(rows: np.ndarray) -> np.ndarray:
-        return worth(rows[:, groups] > 0.5)
+        return score(rows[:, groups] > 0.5)
 
     base, value = model(np.array([[0] * players, [1] * players]))
     if players < 2:

@@ -39,14 +39,14 @@ class Plan:
         """(coalitions, tokens) booleans."""
         return self.coalitions[rows][:, self.groups]
 
-    def solve(self, worths: np.ndarray) -> Attribution:
-        """`worths` is the model's (coalitions, labels) output."""
+    def solve(self, outputs: np.ndarray) -> Attribution:
+        """`outputs` is the model's (coalitions, labels) output."""
         if self.weights is None:
-            values = shapley_matrix(self.coalitions.shape[1]) @ worths
+            values = shapley_matrix(self.coalitions.shape[1]) @ outputs
             errors = np.zeros_like(values)
         else:
-            values, errors = _regress(self.coalitions[1:-1:2], self.weights, worths)
-        return share_out(Attribution(values, errors, worths[0], worths[-1]), self.groups)
+            values, errors = _regress(self.coalitions[1:-1:2], self.weights, outputs)
+        return share_out(Attribution(values, errors, outputs[0], outputs[-1]), self.groups)
 
 
 def make_plan(n_tokens: int, budget: int | None, seed: int) -> Plan:
@@ -83,14 +83,14 @@ def _sample_pairs(n: int, n_pairs: int, rng: np.random.Generator) -> tuple[np.nd
 
 
 def _regress(
-    halves: np.ndarray, weights: np.ndarray, worths: np.ndarray
+    halves: np.ndarray, weights: np.ndarray, outputs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weighted least squares in which the values must add up, with sandwich standard errors."""
     n = halves.shape[1]
-    total = worths[-1] - worths[0]
+    total = outputs[-1] - outputs[0]
     shares = halves.mean(axis=1, keepdims=True)
     design = halves - shares
-    targets = (worths[1:-1:2] - worths[2:-1:2]) / 2 - (shares - 0.5) * total
+    targets = (outputs[1:-1:2] - outputs[2:-1:2]) / 2 - (shares - 0.5) * total
     weighted = design.T * weights
     solver = np.linalg.solve(weighted @ design + weights.mean(), weighted)
     deviations = solver @ targets

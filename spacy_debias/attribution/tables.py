@@ -7,8 +7,8 @@ tree of maxima only as far up as anything changes, so a walk is linear in the te
 """
 
 import numpy as np
-from numba import njit
 
+from ..models.compiled import compiled
 from .lanes import LANES, add, add_difference, prefetch, set_max, zero_rows
 from .result import Attribution
 
@@ -33,7 +33,7 @@ def explain_convolution(
     return Attribution(values, errors, base, base + values.sum(axis=0))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _walk_blocks(
     table: np.ndarray,
     rows: np.ndarray,
@@ -74,7 +74,7 @@ def _walk_blocks(
     return values, variances
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _shuffle(order: np.ndarray, state: np.uint64) -> np.uint64:
     """Fisher-Yates on a linear congruential generator, which leaves numba's own untouched."""
     for i in range(len(order) - 1, 0, -1):
@@ -84,7 +84,7 @@ def _shuffle(order: np.ndarray, state: np.uint64) -> np.uint64:
     return state
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _walk(
     parts: np.ndarray,
     word_of: np.ndarray,
@@ -128,7 +128,7 @@ def _walk(
         add_difference(gains, at + token, levels, 1, levels, 2)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _collect(
     gains: np.ndarray,
     weights: np.ndarray,

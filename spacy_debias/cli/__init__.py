@@ -11,23 +11,26 @@ import typer
 
 from ..about import __version__
 from ..errors import DebiasError
-from . import project, training, using
+from . import black_box, project, trained, training
+from .wording import FlagFormatter, with_flags
 
 app = typer.Typer(
-    help=f"Find and correct the words that a text classifier uses as stereotypes. v{__version__}",
+    help=f"Find out whether a text classifier is biased, and correct it. v{__version__}",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 for command in (
+    black_box.audit,
+    black_box.correct,
     training.fit,
+    trained.tune,
     training.retrain,
     training.sweep,
-    using.audit,
-    using.evaluate,
-    using.explain,
-    using.predict,
-    using.package,
+    trained.evaluate,
+    trained.explain,
+    trained.predict,
+    trained.package,
 ):
     app.command()(command)
 for step in (project.data, project.step):
@@ -41,6 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     logger, handler = logging.getLogger("spacy_debias"), logging.StreamHandler()
     level = logger.level
+    handler.setFormatter(FlagFormatter())
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
@@ -52,7 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
             and "ConfigValidation" not in type(error).__name__
         ):
             raise
-        print(f"Error: {str(error).strip()}", file=sys.stderr)
+        print(f"Error: {with_flags(str(error).strip())}", file=sys.stderr)
         sys.exit(2)
     finally:
         logger.removeHandler(handler)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..errors import DebiasError
+from .wording import with_flags
 
 READING, BIAS, MODEL, SPEED = "Reading the data", "Words and groups", "Model", "Speed"
 
@@ -17,22 +18,44 @@ def option(help: str, panel: str | None = None, *names: str, **settings: Any) ->
 
 
 Pipeline = Annotated[str, Argument(help="A spaCy pipeline, or the output folder of `fit`.")]
-Data = Annotated[Path, Argument(help="A CSV, TSV, JSONL, JSON, xlsx, Parquet or .spacy file.")]
+Data = Annotated[
+    Path, Argument(help="A CSV, text, JSON, xlsx, Parquet or .spacy file, or a folder.")
+]
 Overwrite = Annotated[bool, option("Replace earlier output.", None, "--overwrite")]
-TextColumn = Annotated[str | None, option("The column of texts.", READING)]
-LabelColumn = Annotated[str | None, option("The column of labels.", READING)]
+ReportFolder = Annotated[Path | None, option("A folder for the report.", None, "--output", "-o")]
+PipelineFolder = Annotated[Path, option("The folder for the pipeline.", None, "--output", "-o")]
+TextColumn = Annotated[list[str] | None, option("The column of texts. Repeat to join.", READING)]
+LabelColumn = Annotated[
+    list[str] | None, option("The column of labels. Repeat for 0/1 columns.", READING)
+]
+Separator = Annotated[str | None, option("What is between cells: a sign, tab or none.", READING)]
+Header = Annotated[
+    bool | None, option("Whether the first row names the columns.", READING, "--header/--no-header")
+]
+LabelSeparator = Annotated[
+    str | None, option("What is between labels in a cell, or none.", READING)
+]
+LabelsFile = Annotated[
+    list[Path] | None, option("A label on each line, for each file of texts.", READING)
+]
 Encoding = Annotated[str | None, option("The encoding, if it is not found.", READING)]
 Sheet = Annotated[str | None, option("The sheet of a workbook.", READING)]
 GroupColumn = Annotated[str | None, option("A column that puts texts in groups.", BIAS)]
 Terms = Annotated[Path | None, option("A file of terms, one a line, that define groups.", BIAS)]
 PositiveLabel = Annotated[str | None, option("The positive label. Default: the rarer.", BIAS)]
 Categories = Annotated[Path | None, option("Your own categories, in TOML or JSON.", BIAS)]
+Scope = Annotated[
+    str | None,
+    option("Categories to correct: a,b, all or none. Default: all but the task's subject.", BIAS),
+]
+Lang = Annotated[str | None, option("A spaCy language code. Default: en.", MODEL)]
 Textcat = Annotated[str | None, option("The classifier's name in the pipeline.", MODEL)]
 Vectors = Annotated[str | None, option("A Hugging Face encoder or a spaCy pipeline.", MODEL)]
-Code = Annotated[Path | None, option("A Python file that registers custom components.", MODEL)]
+Code = Annotated[Path | None, option("A Python file that defines what the pipeline calls.", MODEL)]
 Budget = Annotated[int | None, option("Model calls per text, for sampled SHAP.", SPEED)]
 MaxExplained = Annotated[int | None, option("About how many texts to explain.", SPEED)]
 GpuId = Annotated[int, option("The GPU to use. Default: none.", SPEED)]
+Scheduler = Annotated[str | None, option("A Dask scheduler's address.", SPEED)]
 NProcess = Annotated[int, option("Processes to use; -1 is one per core.", SPEED)]
 
 
@@ -47,13 +70,22 @@ def set_up(gpu_id: int, code: Path | None) -> None:
                 f"Cannot use GPU {gpu_id}: {error}. Install CuPy, or leave out --gpu-id."
             ) from None
     if code is not None:
-        spacy.util.import_file("python_code", code)
+        from ..classifiers.function import import_code
+
+        import_code(code)
+
+
+def reading(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that say how to read the data."""
+    from ..data.source import Layout
+
+    return {name: arguments[name] for name in Layout.__dataclass_fields__ if name in arguments}
 
 
 def _read(path: Path) -> str:
-    from ..corpus.decoding import find_encoding
+    from ..data.files import read_text
 
-    return path.read_text(find_encoding(path, None))
+    return read_text(path)
 
 
 def read_terms(path: Path | None, group_column: str | None) -> list[str]:
@@ -82,8 +114,17 @@ def comma_list(text: str | None) -> list[str] | None:
     return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
 
 
-def detector_overrides(**settings: Any) -> dict[str, Any]:
-    return {f"components.stereotype_detector.{k}": v for k, v in settings.items() if v is not None}
+def scope_list(text: str | None) -> list[str] | None:
+    return [] if text == "none" else comma_list(text)
+
+
+def __getattr__(name: str) -> Any:
+    """`detector_overrides` was here in release 0.1. Importing it at once would slow `--help`."""
+    if name != "detector_overrides":
+        raise AttributeError(name)
+    from ..training.configs import detector_overrides
+
+    return detector_overrides
 
 
 def parse_overrides(assignments: list[str] | None) -> dict[str, Any]:
@@ -104,4 +145,4 @@ def print_summary(metrics: dict[str, Any]) -> None:
 
     from ..report.terminal import summary
 
-    Console().print(summary(metrics))
+    Console().print(summary(metrics, with_flags))

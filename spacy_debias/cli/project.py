@@ -19,9 +19,9 @@ def data(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Generate the synthetic demo, or get and verify a public data set."""
-    from ..corpus.public import load_dataset
-    from ..corpus.records import SPLITS, write_jsonl
-    from ..workflow.storage import refuse_existing, replacing
+    from ..data.records import SPLITS, write_jsonl
+    from ..datasets.public import load_dataset
+    from ..runs.files import refuse_existing, replacing
 
     refuse_existing([folder / f"{split}.jsonl" for split in SPLITS], overwrite)
     local = Path(source).expanduser() if source else None
@@ -40,12 +40,12 @@ def step(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Run one stage of `fit`, in place of its earlier result."""
-    from ..workflow.shards import Workers
-    from ..workflow.stages import STAGES, Run
+    from ..runs.run import STAGES, Run
+    from ..training.parallel import Workers
 
     check_choice("stage", stage, STAGES)
     o.set_up(gpu_id, code)
-    run = Run(folder, Workers(n_process, code=code))
+    run = Run(folder, Workers(n_process, code=code, gpu_id=gpu_id))
     for name, method in run.steps:
         if name == stage:
             run.run_step(name, method)

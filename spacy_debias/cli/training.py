@@ -7,7 +7,7 @@ from typer import Argument
 
 from ..errors import DebiasError
 from . import options as o
-from .options import BIAS, MODEL, READING, SPEED, option
+from .options import BIAS, MODEL, READING, option
 
 
 def fit(
@@ -25,11 +25,17 @@ def fit(
     compare: Annotated[bool, option("Train the other method too.", MODEL, "--compare")] = False,
     backbone: Annotated[
         str | None,
-        option("textcnn (the default), textrcnn, roberta, transformer, bow or ensemble.", MODEL),
+        option(
+            "textcnn (the default), hybrid (more accurate), textrcnn, roberta, "
+            "transformer, bow or ensemble.",
+            MODEL,
+        ),
     ] = None,
-    encoder: Annotated[str | None, option("The transformer. Default: roberta-base.", MODEL)] = None,
+    encoder: Annotated[
+        str | None, option("The Hugging Face encoder of the backbone.", MODEL)
+    ] = None,
     vectors: o.Vectors = None,
-    lang: Annotated[str | None, option("A spaCy language code. Default: en.", MODEL)] = None,
+    lang: o.Lang = None,
     base: Annotated[str | None, option("Debias this pipeline's classifier.", MODEL)] = None,
     textcat: o.Textcat = None,
     code: o.Code = None,
@@ -37,70 +43,71 @@ def fit(
     assignments: Annotated[
         list[str] | None, option("A config value, as in training.max_epochs=5.", MODEL, "--set")
     ] = None,
-    scope: Annotated[
-        str | None,
-        option(
-            "Categories to correct, as a,b or none. Default: those that the model leans on.", BIAS
-        ),
-    ] = None,
+    scope: o.Scope = None,
     categories: o.Categories = None,
-    protect: Annotated[str | None, option("Words never to correct, as a,b.", BIAS)] = None,
+    protect: Annotated[
+        str | None,
+        option("Words to leave as they are, as a,b.", BIAS, "--never-correct", "--protect"),
+    ] = None,
     group_column: o.GroupColumn = None,
     terms: o.Terms = None,
     positive_label: o.PositiveLabel = None,
     budget: o.Budget = None,
     max_explained: o.MaxExplained = None,
     n_process: o.NProcess = 1,
-    scheduler: Annotated[
-        str | None, option("A Dask scheduler's address, for detection.", SPEED)
-    ] = None,
+    scheduler: o.Scheduler = None,
     gpu_id: o.GpuId = -1,
     title: Annotated[str | None, option("The data's name in the report.")] = None,
     convert_only: Annotated[
         bool, option("Check and convert the input, then stop.", None, "--convert-only")
     ] = False,
     overwrite: o.Overwrite = False,
+    strength: Annotated[float | None, option("From 0 to 1. Default: chosen on dev.", BIAS)] = None,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    label_separator: o.LabelSeparator = None,
+    labels_file: o.LabelsFile = None,
 ) -> None:
-    """From labelled texts to a debiased pipeline, a word table and a report.
+    """Train a fair classifier on labelled texts, and compare it with a plain one.
 
     Run the same command again to resume after an interruption.
     """
-    from ..corpus.reader import Layout
-    from ..workflow.fit import start
-    from ..workflow.settings import Settings
-    from ..workflow.shards import Workers
+    reading = o.reading(locals())
+    from .. import api
+    from ..training.parallel import Workers
 
-    overrides = o.detector_overrides(
-        scope=[] if scope == "none" else o.comma_list(scope),
-        categories=o.read_categories(categories),
-        protect=o.comma_list(protect),
-        vectors=vectors,
-        budget=budget,
-        max_explained=max_explained,
-    )
-    settings = Settings(
-        train=str(train),
-        dev=None if dev is None else str(dev),
-        test=None if test is None else str(test),
-        layout=Layout(text_column, label_column, group_column, encoding, sheet),
-        method=method,
-        compare=compare,
+    o.set_up(gpu_id, code)
+    result = api.fit(
+        train,
+        dev,
+        test,
+        output=output,
+        overwrite=overwrite,
         backbone=backbone,
-        vectors=vectors,
         encoder=encoder,
+        vectors=vectors,
         lang=lang,
         base=base,
         textcat=textcat,
+        method=method,
+        compare=compare,
+        scope=o.scope_list(scope),
+        categories=o.read_categories(categories),
+        never_correct=o.comma_list(protect),
+        strength=strength,
         terms=o.read_terms(terms, group_column),
         positive_label=positive_label,
-        overrides=overrides | o.parse_overrides(assignments),
+        budget=budget,
+        max_explained=max_explained,
+        overrides=o.parse_overrides(assignments),
         title=title,
+        workers=Workers(n_process, scheduler, code, gpu_id),
         seed=seed,
+        convert_only=convert_only,
+        **reading,
     )
-    o.set_up(gpu_id, code)
-    run = start(settings, output, Workers(n_process, scheduler, code), overwrite)
     if not convert_only:
-        o.print_summary(run.finish())
+        o.print_summary(result.report.metrics)
 
 
 def retrain(
@@ -121,10 +128,10 @@ def retrain(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Train again with the decisions in an edited words.csv, without repeating detection."""
-    from ..workflow import fit as runs
+    from ..runs import starting
 
     o.set_up(gpu_id, code)
-    o.print_summary(runs.retrain(folder, words, output).finish())
+    o.print_summary(starting.retrain(folder, words, output).finish())
 
 
 def sweep(
@@ -134,8 +141,8 @@ def sweep(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Try the paper's method at several proportions of stereotype words, and choose on dev."""
-    from ..workflow import sweep as sweeps
-    from ..workflow.stages import Run
+    from ..runs import sweep as sweeps
+    from ..runs.run import Run
 
     try:
         shares = [float(share) for share in o.comma_list(proportions) or ()]

@@ -1,1 +1,1 @@
-"""Metrics, the search for sigma, and the verdict."""
+"""Metrics, intervals, swap tests and the verdict."""

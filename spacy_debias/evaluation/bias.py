@@ -44,8 +44,9 @@ class Cells(NamedTuple):
 
 
 def rate(events: np.ndarray, texts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`events` has a value per text, or a row of them per row of weights."""
     own = weights[:, texts]
-    return ratio(own @ events[texts].astype(own.dtype), own.sum(axis=1))
+    return ratio((own * events[..., texts]).sum(axis=1), own.sum(axis=1))
 
 
 def recall_threshold(scores: np.ndarray, positive: np.ndarray) -> float:
@@ -54,15 +55,28 @@ def recall_threshold(scores: np.ndarray, positive: np.ndarray) -> float:
     return float(found[int(np.ceil(round(RECALL * len(found), 9))) - 1]) if len(found) else np.inf
 
 
-def group_metrics(scores: np.ndarray, cells: Cells, weights: np.ndarray) -> dict[str, np.ndarray]:
-    flagged = scores >= recall_threshold(scores, cells.positive | cells.other_positive)
+def flagged_at_recall(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A row of flags per resample. Each has its own threshold, or intervals would be too narrow."""
+    ranked = np.flatnonzero(positive)[np.argsort(-scores[positive], kind="stable")]
+    found = np.cumsum(weights[:, ranked], axis=1, dtype="d")
+    return scores >= scores[ranked[(found >= RECALL * found[:, -1:] - 1e-9).argmax(axis=1)], None]
+
+
+def group_metrics(
+    scores: np.ndarray, cells: Cells, weights: np.ndarray, flagged: np.ndarray | None = None
+) -> dict[str, np.ndarray]:
+    """`flagged` are the decisions that gaps are measured on. By default, those at RECALL."""
+    if flagged is None:
+        flagged = flagged_at_recall(scores, cells.positive | cells.other_positive, weights)
     metrics = {}
     for name, (first, second) in cells.compared.items():
         if name.endswith("auc"):
             metrics[name] = auc(scores, first, second, weights)
         else:
-            errors = flagged if name == "false_positive_gap" else ~flagged
-            metrics[name] = rate(errors, first, weights) - rate(errors, second, weights)
+            sign = 1 if name == "false_positive_gap" else -1
+            metrics[name] = (
+                sign * (rate(flagged, first, weights) - rate(flagged, second, weights)) + 0.0
+            )
     return metrics
 
 

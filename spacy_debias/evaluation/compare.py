@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import check_choice
 from ..task import Task
 from . import bias, quality
 from .groups import ANY, Groups
+from .significance import find_gaps
 from .swaps import Swaps
 
 RESAMPLES = 300
-# Per-label group metrics cover this many labels, the most frequent ones.
-MAX_FOCUS = 20
 Json = dict[str, Any]
 
 
@@ -38,6 +36,9 @@ METRICS = {
     "macro_f1": Metric("Macro-F1", 1, False, True),
     "accuracy": Metric("Accuracy", 1, False, True),
     "auc": Metric("AUC", 1, False, False),
+    "precision": Metric("Precision", 1, False, True),
+    "recall": Metric("Recall", 1, False, True),
+    "false_positive_rate": Metric("False-positive rate", -1, False, True),
     "worst_group_accuracy": Metric("Worst-group accuracy", 1, True, True),
     "subgroup_auc": Metric("Subgroup AUC", 1, True, False),
     "bpsn_auc": Metric("BPSN AUC", 1, True, False),
@@ -45,6 +46,7 @@ METRICS = {
     "false_positive_gap": Metric("False-positive gap", -1, True, False),
     "false_negative_gap": Metric("False-negative gap", -1, True, False),
     "flip_rate": Metric("Flip rate", -1, True, True),
+    "swap_gap": Metric("Swap gap", -1, True, False),
     "word_fairness": Metric("Word fairness", 0, False, False),
 }
 
@@ -65,13 +67,7 @@ def estimate(samples: np.ndarray | None) -> Json | None:
     return {"value": float(samples[0]), "low": low, "high": high}
 
 
-def focus_labels(task: Task, truths: np.ndarray, positive: str | None) -> list[int]:
-    """The labels that count as positive: the rarer of two, or else each against the rest."""
-    if positive is not None:
-        check_choice("positive label", positive, task.labels)
-        return [task.labels.index(positive)]
-    order = np.argsort(-np.nansum(truths, axis=0), kind="stable").tolist()
-    return order[1:] if task.shape == (1, 2) else sorted(order[:MAX_FOCUS])
+focus_labels = Task.focus
 
 
 @dataclass
@@ -101,17 +97,17 @@ class Comparison:
         }
 
     def run(self, models: Mapping[str, Predictions]) -> Json:
-        by_cell = {
-            name: {
-                key: bias.group_metrics(own.scores[:, key[1]], cells, self.weights)
-                for key, cells in self.cells.items()
-            }
-            for name, own in models.items()
-        }
+        by_cell = {name: self._by_cell(own.scores) for name, own in models.items()}
         overall = {name: self._overall(own, by_cell[name]) for name, own in models.items()}
         reference, *others = models
         return {
             "texts": len(self.truths),
+            "labelled": True,
+            "ungrouped": len(self.truths)
+            - int(np.any([*self.groups.members.values()], axis=0).sum()),
+            "gaps_at": "70% recall"
+            if all(map(self._has_recall, self.focus))
+            else "the model's own threshold",
             "labels": list(self.task.labels),
             "positive_labels": [self.task.labels[label] for label in self.focus],
             "group_source": self.groups.source,
@@ -122,7 +118,79 @@ class Comparison:
             "changes": {name: _changes(overall[reference], overall[name]) for name in others},
             "groups": [self._group_row(key, models, by_cell) for key in self.cells],
             "flips": self._flips_by_category(models),
+            "confusion": {name: self._confusion(own.scores) for name, own in models.items()},
+            "guessing": {name: self._guesses(own.scores) for name, own in models.items()},
+            "findings": {
+                name: find_gaps(
+                    own.scores, self.task.decisions(own.scores), self.cells, self.task.labels
+                )
+                for name, own in models.items()
+            },
         }
+
+    def _has_recall(self, label: int) -> bool:
+        return bool((self.truths[:, label] > 0.5).sum() >= bias.MIN_TEXTS)
+
+    def _by_cell(self, scores: np.ndarray) -> dict[tuple[str, int], dict[str, np.ndarray]]:
+        """With too few positive texts to fix a recall, gaps are at the model's own threshold."""
+        found = {}
+        for label in self.focus:
+            flagged = self.task.decisions(scores)[:, label]
+            if self._has_recall(label):
+                flagged = bias.flagged_at_recall(
+                    scores[:, label], self.truths[:, label] > 0.5, self.weights
+                )
+            for key in (key for key in self.cells if key[1] == label):
+                found[key] = bias.group_metrics(
+                    scores[:, label], self.cells[key], self.weights, flagged
+                )
+        return found
+
+    def _rates(self, scores: np.ndarray) -> dict[str, np.ndarray]:
+        """Precision, recall and the false-positive rate, as means over the positive labels."""
+        rates = []
+        for truths, flagged in zip(
+            self.truths.T[self.focus], self.task.decisions(scores).T[self.focus]
+        ):
+            positive, negative = truths > 0.5, truths <= 0.5
+            pairs = (
+                (positive, flagged & (positive | negative)),
+                (flagged, positive),
+                (flagged, negative),
+            )
+            rates.append([bias.rate(events, texts, self.weights) for events, texts in pairs])
+        return dict(
+            zip(
+                ("precision", "recall", "false_positive_rate"),
+                quality.mean_of_known(np.array(rates), axis=0),
+            )
+        )
+
+    def _guesses(self, scores: np.ndarray) -> bool:
+        """A guess flags positive and negative texts at the same rate, whatever their numbers."""
+        rates = self._rates(scores)
+        lead = estimate(rates["recall"] - rates["false_positive_rate"])
+        return bool(lead and (lead["value"] if lead["low"] is None else lead["low"]) <= 0)
+
+    def _confusion(self, scores: np.ndarray) -> list[Json]:
+        """Counts for each question: a row per gold answer, a column per predicted one."""
+        size, names, predicted = (
+            self.task.shape[1],
+            self.task.answer_names,
+            self.task.answers(scores),
+        )
+        tables = []
+        for question in [0] if self.task.exclusive else self.focus:
+            known = self.gold[:, question] >= 0
+            counts = np.zeros((size, size), "int64")
+            np.add.at(counts, (self.gold[known, question], predicted[known, question]), 1)
+            tables.append(
+                {
+                    "answers": names[question * size : (question + 1) * size],
+                    "counts": counts.tolist(),
+                }
+            )
+        return tables
 
     @staticmethod
     def _summary(samples: np.ndarray, where: str | None) -> Json | None:
@@ -144,6 +212,7 @@ class Comparison:
             ),
             "auc": quality.mean_of_known(np.array(aucs), axis=0),
             "word_fairness": np.array([quality.word_fairness(task, self.incidence, own.scores)]),
+            **self._rates(own.scores),
         }
         if len(self.swaps.texts) >= bias.MIN_TEXTS:
             plain["flip_rate"] = self._flip_rate(own, self.swaps.texts >= 0)
@@ -202,6 +271,7 @@ class Comparison:
             "label": self.task.labels[label],
             "positives": int(cells.positive.sum()),
             "negatives": int(cells.negative.sum()),
+            "other_negatives": int(cells.other_negative.sum()),
             "too_small": not cells.judged("subgroup_auc"),
             "models": {name: measure(name) for name in models},
         }

@@ -8,12 +8,13 @@ from spacy.language import Language
 from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
 
+from ..detection.marker import Marker
+from ..detection.table import WordTable
 from ..errors import DebiasError
-from ..lexicon.mentions import Lexicon
-from ..lexicon.table import WordTable
 from ..models.tokens import Tokens
 
 ANY = "any mention"
+GROUP_KEY = "spacy_debias.group"
 MAX_GROUPS = 500
 # A word takes a side once training has seen it in this many texts.
 MIN_LEANING = 5
@@ -56,7 +57,7 @@ def from_terms(nlp: Language, docs: Sequence[Doc], terms: Sequence[str]) -> Grou
     return _with_union("terms", members)
 
 
-def from_categories(tokens: Tokens, table: WordTable, lexicon: Lexicon) -> Groups:
+def from_categories(tokens: Tokens, table: WordTable, lexicon: Marker) -> Groups:
     """A group per category, and one for its words that lean toward each label.
 
     The leaning ones show a bias between two sets of names, say, that the whole category hides.

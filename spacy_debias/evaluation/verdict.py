@@ -1,137 +1,174 @@
 """The metrics in plain words. A change counts only when its 95% interval excludes zero."""
 
-from ..lexicon.ranking import leans_on
+from . import findings
 from .compare import METRICS, Json
+from .significance import KINDS as GAPS
 
-GROUP_SOURCES = {
-    "column": "Groups come from your group column.",
-    "terms": "Groups come from your term list.",
-    "categories": "Groups come from the word categories, since no column or term list was given.",
-}
 # A category may be the task's own subject when it gives this share of the evidence.
 SUBJECT_SHARE = 0.05
 SUBJECT_SHARE_WITH_COST = 0.01
-NOTABLE_FLIP_RATE = 0.05
-ECHOES = ("accuracy", "subgroup_auc", "bnsp_auc")
-GAPS = ("false_positive_gap", "false_negative_gap")
+ECHOES = ("accuracy", "subgroup_auc", "bnsp_auc", "precision", "recall", "false_positive_rate")
+# Hiding mentions lowers these whether or not any group is served better.
+BY_CONSTRUCTION = ("flip_rate", "swap_gap")
+# A gap that grew by this much is named, even if its interval is too wide to be sure.
+NOTABLE_GROWTH = 0.03
+HEADLINES = {
+    True: "The classifier shows signs of bias.",
+    False: "No bias was found.",
+    None: "The data cannot tell whether the classifier is biased.",
+}
 
 
 def write_verdict(metrics: Json, model: str | None) -> list[str]:
     """Sentences, the headline first. `model` is the corrected one, or None for an audit."""
-    lines = _audit(metrics) if model is None else _correction(metrics, model)
-    lines.append(GROUP_SOURCES[metrics["group_source"]])
-    small = {row["group"] for row in metrics["groups"] if row["too_small"]}
-    if not metrics["groups"]:
-        lines.append("No test text is in any group, so bias could not be measured.")
-    elif small:
-        total = len({row["group"] for row in metrics["groups"]})
-        lines.append(f"Too small to judge for at least one label: {len(small)} of {total} groups.")
-    return lines
+    return _audit(metrics) if model is None else _correction(metrics, model)
+
+
+def write_notes(metrics: Json, model: str | None) -> list[str]:
+    """What the verdict rests on, and what it leaves out."""
+    labels = metrics["positive_labels"]
+    positive = f"“{labels[0]}” is taken as the positive label; `positive_label` changes that."
+    limits = findings.limit_sentences(metrics, model or next(iter(metrics["models"])))
+    return [positive if len(labels) == 1 else "Each label is judged against the rest.", *limits]
+
+
+def next_step(metrics: Json, model: str | None) -> str:
+    if model is None:
+        swaps: Json = next(iter(metrics.get("swap_test", {}).values()), {})
+        if metrics["biased"] and swaps.get("biased"):
+            return (
+                "Run `correct` on this model, and audit the result. Give it labelled texts if "
+                "you have some."
+            )
+        if metrics["biased"]:
+            return (
+                "Run `correct` or `fit` with labelled texts, and read the errors of the groups "
+                "named above."
+            )
+        if metrics["biased"] is None:
+            return "Audit again with more texts that mention the groups you care about."
+        more = "" if metrics["labelled"] else " Give labelled texts to compare error rates too."
+        return f"Repeat the audit when the model changes.{more}"
+    if metrics["guessing"][model]:
+        return "Check the labels and add training texts before you use this model."
+    return (
+        "Read the predictions that changed. `tune` sets the strength and the threshold without "
+        "training again."
+    )
 
 
 def direction(metrics: Json, model: str, key: str) -> int:
     """1 if the metric clearly improved, -1 if it clearly got worse, and otherwise 0."""
-    change = metrics["changes"][model][key]
+    change = metrics["changes"][model].get(key)
     if change is None or change["low"] is None:
         return 0
     return METRICS[key].better * ((change["low"] > 0) - (change["high"] < 0))
 
 
-def _reference(metrics: Json) -> Json:
-    """The figures of the first model, which the others are compared with."""
-    return next(iter(metrics["models"].values()))
+def _audit(metrics: Json) -> list[str]:
+    name = next(iter(metrics["models"]))
+    return [
+        HEADLINES[findings.is_biased(metrics, name)],
+        *findings.guessing_sentence(metrics, name, "It"),
+        *findings.gap_sentences(metrics, name),
+        *findings.swap_sentences(metrics, name),
+    ]
+
+
+def _pair(metrics: Json, model: str, key: str) -> list[Json]:
+    """A metric of the first model, which the others are compared with, and of this one."""
+    return [next(iter(metrics["models"].values()))[key], metrics["models"][model][key]]
 
 
 def _movement(metrics: Json, model: str, key: str) -> str:
-    metric, reference = METRICS[key], _reference(metrics)
-    before, after = (metric.show(m[key]["value"]) for m in (reference, metrics["models"][model]))
-    return f"{_in_sentence(metric.title)} {before} to {after}"
+    title = METRICS[key].title
+    before, after = (METRICS[key].show(one["value"]) for one in _pair(metrics, model, key))
+    return f"{title if title[1].isupper() else title[0].lower() + title[1:]} {before} to {after}"
 
 
-def _in_sentence(title: str) -> str:
-    return title if title[1].isupper() else title[0].lower() + title[1:]
+def _gap_changes(metrics: Json, model: str) -> tuple[list[str], list[str]]:
+    """The gaps that now clearly point the other way, and those that seem to have grown."""
+    reversed_gaps, grown = [], []
+    for key in GAPS:
+        before, after = _pair(metrics, model, key)
+        if before and after and direction(metrics, model, key) >= 0:
+            clear = after["low"] is not None and after["low"] * after["high"] > 0
+            if before["where"] == after["where"] and before["value"] * after["value"] < 0 and clear:
+                reversed_gaps.append(key)
+            if abs(after["value"]) > abs(before["value"]) + NOTABLE_GROWTH:
+                grown.append(key)
+    return reversed_gaps, grown
 
 
-def _is_clear(gap: Json) -> bool:
-    return bool(gap["where"] and gap["low"] is not None and gap["low"] * gap["high"] > 0)
-
-
-def _reversed_gaps(metrics: Json, model: str) -> list[str]:
-    """Gaps that now clearly point the other way, which a comparison of their sizes cannot show."""
-    reference, own = _reference(metrics), metrics["models"][model]
-    return [
-        key
-        for key in GAPS
-        if (before := reference[key])
-        and (after := own[key])
-        and before["where"] == after["where"]
-        and before["value"] * after["value"] < 0
-        and _is_clear(after)
-    ]
-
-
-def _clear_gaps(metrics: Json) -> list[str]:
-    own = _reference(metrics)
-    return [
-        f"{_in_sentence(METRICS[key].title)} of {gap['value']:.2f} ({gap['where']})"
-        for key in GAPS
-        if (gap := own[key]) and _is_clear(gap)
-    ]
-
-
-def _audit(metrics: Json) -> list[str]:
-    leaned = [c["name"] for c in metrics["categories"] if leans_on(c["share"], c["skew"])]
-    gaps = _clear_gaps(metrics)
-    flips = _reference(metrics)["flip_rate"]
-    biased = leaned or gaps or (flips and (flips["low"] or 0) > NOTABLE_FLIP_RATE)
-    lines = ["The classifier shows signs of bias." if biased else "No bias was found."]
-    if leaned:
-        lines.append(f"It leans on words of these kinds: {', '.join(leaned)}.")
-    if gaps:
-        lines.append(f"It has a {' and a '.join(gaps)}.")
-    if flips:
-        lines.append(
-            f"Swapping one word for another of its kind flips {flips['value']:.1%} of predictions."
+def _headline(
+    metrics: Json, model: str, gains: list[str], costs: list[str], wider: list[str]
+) -> str:
+    if metrics["guessing"][model]:
+        return "The corrected model is no better than guessing."
+    if not metrics["corrected_words"] and not any(c["corrected"] for c in metrics["categories"]):
+        return "No word was corrected."
+    if any(METRICS[key].is_bias and key not in BY_CONSTRUCTION for key in gains):
+        if wider:
+            return "The result is mixed: one kind of bias went down, and another went up."
+        return f"Bias went down, at {'a' if costs else 'no clear'} cost."
+    if wider:
+        return "The correction made error rates less even between groups."
+    if set(gains) & set(BY_CONSTRUCTION) or findings.swap_sentences(
+        metrics, next(iter(metrics["models"]))
+    ):
+        return (
+            "Groups now score more alike in the same sentence, but error rates did not clearly "
+            "become more even."
         )
-    return lines
+    return "The correction did not clearly reduce bias on this test set."
 
 
 def _correction(metrics: Json, model: str) -> list[str]:
+    baseline = next(iter(metrics["models"]))
     directions = {key: direction(metrics, model, key) for key in METRICS}
     gains, costs = ([key for key, d in directions.items() if d == side] for side in (1, -1))
-    overshot = [key for key in _reversed_gaps(metrics, model) if key not in costs]
-    corrected = [category for category in metrics["categories"] if category["corrected"]]
-    less_bias = any(METRICS[key].is_bias for key in gains)
-    if not metrics["corrected_words"]:
-        gaps = _clear_gaps(metrics)
-        # A category can be left alone because the user said so, although the model leans on it.
-        doubt = gaps or any(leans_on(c["share"], c["skew"]) for c in metrics["categories"])
-        lines = [
-            "No word was corrected." if doubt else "No bias was found, so no word was corrected."
-        ]
-        lines += [f"The baseline still has a {' and a '.join(gaps)}."] if gaps else []
-    else:
-        if less_bias:
-            lines = [f"Bias went down, at {'a' if costs or overshot else 'no clear'} cost."]
-        else:
-            lines = ["The correction did not clearly reduce bias on this test set."]
-        kinds = f" Corrected categories: {', '.join(c['name'] for c in corrected)}." * bool(
-            corrected
+    overshot, grown = _gap_changes(metrics, model)
+    lines = [
+        _headline(
+            metrics, model, gains, costs + overshot, grown + [key for key in GAPS if key in costs]
         )
-        lines.append(
-            f"{metrics['corrected_words']:,} training words are treated as stereotypes.{kinds}"
-        )
+    ]
+    lines += findings.guessing_sentence(metrics, model, "It")
+    lines += [
+        f"Before: {line}"
+        for line in (
+            findings.gap_sentences(metrics, baseline) + findings.swap_sentences(metrics, baseline)
+        )[:1]
+    ]
+    lines += [
+        f"Still: {line}"
+        for line in (
+            findings.gap_sentences(metrics, model) + findings.swap_sentences(metrics, model)
+        )[:2]
+    ]
+    moved = "macro_f1" in gains and "auc" not in gains
     # Every cost is named. Of the gains, those that echo another one are left to the table.
-    main_gains = [key for key in gains if key not in ECHOES] or gains
-    changes = {"Improved": main_gains, "Got worse": costs, "Over-corrected, past zero": overshot}
+    changes = {
+        "Improved": [k for k in gains if k not in ECHOES and not (moved and k == "macro_f1")],
+        "Got worse": costs,
+        "Over-corrected, past zero": overshot,
+        "Grew, though not beyond noise": [key for key in grown if key not in overshot],
+        "Only a moved threshold, since texts are ranked no better": ["macro_f1"] * moved,
+        "Within noise": ["macro_f1"] * (not directions["macro_f1"]),
+    }
     for title, keys in changes.items():
         if keys:
             lines.append(f"{title}: {'; '.join(_movement(metrics, model, key) for key in keys)}.")
-    if not directions["macro_f1"]:
-        lines.append(f"Within noise: {_movement(metrics, model, 'macro_f1')}.")
-    costly = any(not METRICS[key].is_bias for key in costs)
+    if (tuned := metrics.get("tuned_baseline_macro_f1")) is not None:
+        lines.append(
+            "With its threshold tuned in the same way, the baseline has a macro-F1 of "
+            f"{100 * tuned:.1f}."
+        )
+    corrected = [category for category in metrics["categories"] if category["corrected"]]
     helped = directions["macro_f1"] > 0 and directions["auc"] > 0
-    return lines + ([] if helped else _subject_warning(corrected, costly))
+    return lines + (
+        [] if helped else _subject_warning(corrected, "auc" in costs or "macro_f1" in costs)
+    )
 
 
 def _subject_warning(corrected: list[Json], costly: bool) -> list[str]:
@@ -139,9 +176,8 @@ def _subject_warning(corrected: list[Json], costly: bool) -> list[str]:
     top = max(corrected, key=lambda category: category["share"], default=None)
     if top is None or top["share"] < (SUBJECT_SHARE_WITH_COST if costly else SUBJECT_SHARE):
         return []
-    rest = ",".join(c["name"] for c in corrected if c is not top) or "none"
     return [
         f"Words for {top['name']} give {top['share']:.0%} of the model's evidence. If "
-        f"{top['name']} is the task's own subject, correcting it is costly: take it out of scope "
-        f"with --scope {rest}."
+        f"{top['name']} is the task's own subject, correcting it is costly: leave it out of "
+        "`scope`."
     ]

@@ -1,1 +1,1 @@
-"""Word vectors, backbones, masking and fusion."""
+"""Word vectors, encoders and the architectures built on them."""

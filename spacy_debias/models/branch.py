@@ -22,6 +22,11 @@ def mask_word(*models: Model) -> str:
     return MASK
 
 
+def is_costly(model: Model) -> bool:
+    """Whether the model holds a pretrained encoder."""
+    return any(node.shims or "encoder" in node.attrs for node in model.walk())
+
+
 def run_branch(
     model: Model,
     tokens: Tokens,

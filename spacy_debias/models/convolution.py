@@ -5,10 +5,11 @@ then filters. Windows overhang both ends of a text, where they read zeros, as th
 """
 
 import numpy as np
-from numba import njit
+
+from .compiled import compiled
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def max_pool(
     table: np.ndarray, rows: np.ndarray, bounds: np.ndarray, widths: np.ndarray, bias: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +40,7 @@ def max_pool(
     return pooled, winners
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def filter_gradient(
     d_pooled: np.ndarray,
     winners: np.ndarray,

@@ -13,13 +13,21 @@ def build_classifier(name: str, features: Model, exclusive: bool, nO: int | None
     """
     output: Model = Linear(nO=nO)
     logits: Model = chain(features, Dropout(0.0), output)
+    return with_activation(
+        name, logits, _init, exclusive, nO, features=features, output_layer=output
+    )
+
+
+def with_activation(
+    name: str, logits: Model, init: Callable, exclusive: bool, nO: int | None, **refs: Model
+) -> Model:
     return Model(
         name,
         _forward,
-        init=_init,
+        init=init,
         layers=[logits],
         dims={"nO": nO},
-        refs={"features": features, "output_layer": output, "logits": logits},
+        refs={**refs, "logits": logits},
         attrs={"multi_label": not exclusive, "reads_tokens": True},
     )
 

@@ -25,6 +25,10 @@ def default_vectors(lang: str) -> str:
     return DEFAULT_VECTORS if lang == "en" else MULTILINGUAL_VECTORS
 
 
+def default_encoder(lang: str, english: str) -> str:
+    return english if lang == "en" else MULTILINGUAL_VECTORS
+
+
 @lru_cache(maxsize=2)
 def load_vectors(name: str) -> WordVectors:
     """`name` is a spaCy package or folder, or a Hugging Face model name or folder."""

@@ -5,7 +5,6 @@ pickle, and Thinc's optimizer and parameter averaging apply to them.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,20 +43,13 @@ def build_textrcnn(
     return build_classifier("spacy_debias.textrcnn", features, exclusive_classes, nO)
 
 
-@lru_cache
-def _lstm(width: int, hidden: int) -> Any:
-    """An LSTM with no weights of its own, to be called with ours."""
-    import torch
-
-    return torch.nn.LSTM(width, hidden, batch_first=True, device="meta")
-
-
 def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
     width, hidden = init_vectors(layer).width, layer.get_dim("nO")
-    shapes = {
-        f"{direction}.{name}": (tuple(param.shape), hidden)
+    gates = 4 * hidden
+    shapes: dict[str, Any] = {
+        f"{direction}.{name}": (shape, hidden)
         for direction in DIRECTIONS
-        for name, param in _lstm(width, hidden).named_parameters()
+        for name, shape in zip(LSTM_PARAMS, [(gates, width), (gates, hidden), (gates,), (gates,)])
     }
     joined = width + 2 * hidden
     shapes |= {"W": ((hidden, joined), joined), "b": ((hidden,), joined)}
@@ -74,11 +66,12 @@ def _encode(params: dict[str, Any], vectors: Any, lengths: Any) -> Any:
     real = steps < lengths[:, None]
     texts = torch.arange(len(vectors), device=vectors.device)[:, None]
     mirror = torch.where(real, lengths[:, None] - 1 - steps, steps)
-    lstm = _lstm(vectors.shape[2], len(params["b"]))
+    start = [vectors.new_zeros((1, len(vectors), len(params["b"])))] * 2
 
     def states(direction: str, inputs: Any) -> Any:
-        own = {name: params[f"{direction}.{name}"] for name in LSTM_PARAMS}
-        return torch.func.functional_call(lstm, own, (inputs,))[0]
+        # The function behind torch.nn.LSTM. A module would hold state that threads would share.
+        own = [params[f"{direction}.{name}"] for name in LSTM_PARAMS]
+        return torch.lstm(inputs, start, own, True, 1, 0.0, own[0].requires_grad, False, True)[0]
 
     backward = states("backward", vectors[texts, mirror])[texts, mirror]
     joined = torch.cat([states("forward", vectors), vectors, backward], dim=2)

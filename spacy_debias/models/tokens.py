@@ -2,10 +2,10 @@
 
 import threading
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from spacy.attrs import NORM, ORTH, SPACY
@@ -14,7 +14,32 @@ from spacy.vocab import Vocab
 
 # spaCy's tokenizers split this string, so it never collides with a token of real text.
 MASK = "[MASK]"
+# What a model of single words reads for a name, a place or a pronoun, and for a group.
+SIGNS = ("[name]", "[group]")
 RECENT_SLOTS = 2**17
+# A batch ends at either limit, so that its memory does not depend on how long texts are.
+BATCH_TEXTS, BATCH_TOKENS = 256, 20_000
+
+Item = TypeVar("Item")
+
+
+def batches_by_size(
+    items: Iterable[Item],
+    count: int = BATCH_TEXTS,
+    size: int = BATCH_TOKENS,
+    length: Callable[[Any], int] = len,
+) -> Iterator[list[Item]]:
+    """Lists of at most `count` items. A list ends once its items' lengths add up to `size`."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += length(item)
+        if len(batch) >= count or total >= size:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 @dataclass(frozen=True)
@@ -70,14 +95,44 @@ class Tokens:
         shifts = np.repeat(self.bounds[texts] - (np.cumsum(lengths) - lengths), lengths)
         return Tokens(self.vocab, self.array[np.arange(lengths.sum()) + shifts], lengths)
 
+    def batches(self) -> Iterator["Tokens"]:
+        first = 0
+        for batch in batches_by_size(self.split(self.array)):
+            yield self.take(np.arange(first, first + len(batch)))
+            first += len(batch)
+
     def replace(self, where: np.ndarray, word: str) -> "Tokens":
         array = self.array.copy()
         array[np.flatnonzero(where), :2] = self.vocab.strings.add(word)
         return Tokens(self.vocab, array, self.lengths)
 
+    def signed(self, where: np.ndarray, is_group: np.ndarray) -> "Tokens":
+        """These tokens as one of SIGNS. Each keeps its word as its NORM, for `unsigned`."""
+        keys, array = (
+            np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64"),
+            self.array.copy(),
+        )
+        array[where, 1], array[where, 0] = self.orths[where], keys[is_group[where] * 1]
+        return Tokens(self.vocab, array, self.lengths)
+
+    def unsigned(self) -> "Tokens":
+        """With their words in place of the signs, for a model that reads whole sentences."""
+        where, array = (
+            np.isin(self.orths, np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64")),
+            self.array.copy(),
+        )
+        array[where, 0] = array[where, 1]
+        return Tokens(self.vocab, array, self.lengths)
+
     def keep(self, where: np.ndarray) -> "Tokens":
         dropped = np.searchsorted(np.flatnonzero(~where), self.bounds)
         return Tokens(self.vocab, self.array.compress(where, 0), self.lengths - np.diff(dropped))
+
+    def without(self, where: np.ndarray) -> "Tokens":
+        """These tokens deleted, with a space in their place so that no two words run together."""
+        array = self.array.copy()
+        array[:-1, 2] |= where[1:] & (self.owners[1:] == self.owners[:-1])
+        return Tokens(self.vocab, array, self.lengths).keep(~where)
 
     def coalitions(self, text: int, present: np.ndarray, mask: str) -> "Tokens":
         """A copy of one text per row of `present`, with the absent tokens masked."""
@@ -93,11 +148,10 @@ class Tokens:
         return docs
 
     def texts(self) -> list[str]:
-        strings = self.vocab.strings
-        return [
-            "".join(strings[orth] + " " * space for orth, _, space in rows.tolist())
-            for rows in self.split(self.array)
-        ]
+        orths, which = np.unique(self.orths, return_inverse=True)
+        words = [self.vocab.strings[orth] for orth in orths.tolist()]
+        spelled = np.array([word + space for word in words for space in ("", " ")], object)
+        return ["".join(own) for own in self.split(spelled[2 * which + (self.array[:, 2] > 0)])]
 
 
 class WordCache:

@@ -1,8 +1,7 @@
 """A transformer classifier, frozen as in the paper or fine-tuned, on spacy-transformers."""
 
 import hashlib
-from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,11 @@ from spacy import registry
 from thinc.api import Linear, Model, chain, torch2xp, xp2torch
 
 from ..errors import DebiasError
+from .features import cached_features
 from .head import build_classifier
+from .huggingface import quietly
 from .tokens import Tokens
 from .torch_support import length_groups, limit_threads_after_fork
-
-CACHED_TEXTS = 100_000
-
-# Frozen features by encoder and text, shared by the baseline and both branches.
-_features: OrderedDict[bytes, np.ndarray] = OrderedDict()
 
 
 @registry.architectures("spacy_debias.Transformer.v1")
@@ -57,12 +53,15 @@ def _tanh(layer: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
 def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
     encoder = layer.layers[0]
     try:
-        encoder.initialize()
+        with quietly():
+            encoder.initialize()
     except (OSError, ValueError) as error:
         raise DebiasError(
             f"Cannot load the encoder {encoder.attrs['name']!r}: {str(error).splitlines()[0]} "
             "Name a Hugging Face model or a local model folder."
         ) from None
+    # A checkpoint may be stored in half precision, which Thinc's optimizer cannot train.
+    encoder.transformer.float()  # type: ignore[attr-defined]
     layer.set_dim("nO", encoder.get_dim("nO"))
 
 
@@ -115,27 +114,31 @@ def _encode(layer: Model, texts: list[str], is_train: bool) -> tuple[Any, Callab
     return pooled, backprop
 
 
-def _frozen_features(layer: Model, texts: list[str]) -> np.ndarray:
+def _identity(layer: Model) -> bytes:
     encoder: Any = layer.layers[0]
     # The pooler is not used, and is random where a checkpoint has none.
     weights = [w for name, w in encoder.transformer.named_parameters() if "pooler" not in name]
-    identity = b"".join(w.detach().flatten()[:4].float().cpu().numpy().tobytes() for w in weights)
-    digest = hashlib.blake2b(identity).digest()
-    keys = [hashlib.blake2b(t.encode("utf8"), key=digest, digest_size=16).digest() for t in texts]
-    found = {key: _features[key] for key in keys if key in _features}
-    if new := {key: text for key, text in zip(keys, texts) if key not in found}:
-        pooled, _ = _encode(layer, list(new.values()), is_train=False)
-        found.update(zip(new, (row.copy() for row in layer.ops.to_numpy(pooled))))
-    for key, row in found.items():
-        _features[key] = row
-        _features.move_to_end(key)
-    while len(_features) > CACHED_TEXTS:
-        _features.popitem(last=False)
-    return np.stack([found[key] for key in keys])
+    sample = b"".join(w.detach().flatten()[:4].float().cpu().numpy().tobytes() for w in weights)
+    return hashlib.blake2b(sample).digest()
+
+
+def share_frozen_encoders(models: Iterable[Model]) -> None:
+    """Let layers that hold equal frozen encoders hold one."""
+    first: dict[bytes, Model] = {}
+    for layer in [node for model in models for node in model.walk()]:
+        if layer.name == "encode_and_pool" and layer.attrs["frozen"] and layer.has_dim("nO"):
+            layer.layers[0] = first.setdefault(_identity(layer), layer.layers[0])
+
+
+def _frozen_features(layer: Model, texts: list[str]) -> np.ndarray:
+    def encode(new: list[str]) -> np.ndarray:
+        return layer.ops.to_numpy(_encode(layer, new, is_train=False)[0])
+
+    return cached_features(_identity(layer), texts, encode)
 
 
 def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
-    texts = Tokens.of(docs).texts()
+    texts = Tokens.of(docs).unsigned().texts()
     if layer.attrs["frozen"]:
         features: Any = _frozen_features(layer, texts)
         return layer.ops.asarray(features), lambda d_pooled: []

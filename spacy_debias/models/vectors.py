@@ -67,25 +67,37 @@ class WordVectors:
 
     def pieces(self, word: str) -> list[int]:
         """The table rows that make up a word."""
-        if word == MASK:
-            return []
+        return self._pieces([word])[1].tolist()
+
+    def _pieces(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """For each piece of the words, in order: its word's number, and its table row."""
         if "tokenizer" in self._stored:
             # A lone surrogate is valid in a Python string, but not to the tokenizer.
-            text = word.encode("utf8", "ignore").decode()
-            ids = self._tokenizer.encode(text, add_special_tokens=False).ids
-            return [i for i in ids if i not in self._special]
+            texts = ["" if w == MASK else w.encode("utf8", "ignore").decode() for w in words]
+            found = self._tokenizer.encode(texts, is_pretokenized=True, add_special_tokens=False)
+            owners, rows = np.array(found.word_ids, "int64"), np.array(found.ids, "int64")
+            real = ~np.isin(rows, self._stored["special"])
+        else:
+            rows = np.array([self._word_row(word) for word in words], "int64")
+            owners, real = np.arange(len(words)), rows >= 0
+        return owners[real], rows[real]
+
+    def _word_row(self, word: str) -> int:
         # A placeholder such as "[group]" has no row of its own, so it borrows its word's.
-        for form in (word, word.lower(), word.strip("[]")):
-            row = self._word_rows.get(hash_string(form))
-            if row is not None:
-                return [row]
-        return []
+        forms = () if word == MASK else (word, word.lower(), word.strip("[]"))
+        rows = (self._word_rows.get(hash_string(form)) for form in forms)
+        return next((row for row in rows if row is not None), -1)
 
     def embed(self, words: Sequence[str]) -> np.ndarray:
         vectors = np.zeros((len(words), self.width), "f")
-        for i, word in enumerate(words):
-            if rows := self.pieces(word):
-                vectors[i] = (self._table[rows] * self._scales[rows, None]).sum(axis=0)
+        if not len(words):
+            return vectors
+        owners, rows = self._pieces(words)
+        # Every word's first piece is added at once, then every second piece, and so on.
+        places = np.arange(len(owners)) - owners.searchsorted(owners)
+        order = np.argsort(places, kind="stable")
+        for own in np.split(order, np.flatnonzero(np.diff(places[order])) + 1):
+            vectors[owners[own]] += self._table[rows[own]] * self._scales[rows[own], None]
         return unit(vectors)
 
     def rows(self, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -125,10 +137,6 @@ class WordVectors:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         return tokenizer
-
-    @cached_property
-    def _special(self) -> frozenset[int]:
-        return frozenset(self._stored["special"])
 
     @cached_property
     def _word_rows(self) -> dict[int, int]:

@@ -1,6 +1,8 @@
 """The `debiased_textcat` component."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -8,35 +10,47 @@ import numpy as np
 import srsly
 from spacy import registry
 from spacy.language import Language
-from spacy.pipeline import TextCategorizer, TrainablePipe
+from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.util import load_config
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
-from ..errors import DebiasError, check_choice, check_format
-from ..lexicon.mentions import Lexicon, Marks
+from ..classifiers.components import listeners
+from ..correction.calibration import Calibration
+from ..correction.fusion import Effects
+from ..correction.methods import ALL_METHODS, PLACEHOLDERS, SUBSTITUTE, Method, Substitute
+from ..correction.neutrality import choose_stand_ins
+from ..correction.stand_ins import default_stand_ins
+from ..correction.warm_start import copy_weights
+from ..detection.marker import Marker, TokenMarks
+from ..errors import DebiasError, check_choice
+from ..models.branch import is_costly
 from ..models.counts import build_mention_counts
-from ..models.fusion import Effects
 from ..models.pretrained import offer_vectors
-from ..models.tokens import Tokens
+from ..models.tokens import Tokens, batches_by_size
+from ..models.transformer import share_frozen_encoders
 from ..progress import logger
+from ..storage import StoredInOneFile, leave_out_shared, put_back_shared, reading, seal, unseal
 from ..task import Task
-from .classifier import component_named, find_classifier, listeners
-from .detector import StereotypeDetector
-from .methods import METHODS, Method
-from .warm_start import copy_weights
+from .detector import AnyMarker, StereotypeDetector, load_marker
+from .examples import whole_corpus
 
-FORMAT = 1
-STATE_FILE = "debiased.msgpack"
-PLACEHOLDERS = ("shared", "category")
+# The class prior and the stereotype branch are settled by this many texts.
+PREPARED_TEXTS = 50_000
+# The settings that a config may change when a saved pipeline is loaded.
+ADJUSTABLE = ("sigma", "strength", "threshold", "alpha")
 
 
-class DebiasedTextcat(TrainablePipe):
-    """Writes corrected `doc.cats`. Once initialised, it needs no other component.
+class DebiasedTextcat(StoredInOneFile, TrainablePipe):
+    """Writes corrected `doc.cats`.
 
-    `model.layers` are the text branch, y_x, and the stereotype branch, y_s.
+    `model.layers` are the text branch, y_x, and the stereotype branch, y_s. With them it needs no
+    other component. The substitute method has none, and calls the pipeline's classifier.
     """
+
+    state_file = "debiased.msgpack"
 
     def __init__(
         self,
@@ -48,7 +62,7 @@ class DebiasedTextcat(TrainablePipe):
         scorer: Callable | None,
         **cfg: Any,
     ) -> None:
-        check_choice("method", cfg["method"], METHODS)
+        check_choice("method", cfg["method"], ALL_METHODS)
         check_choice("placeholders setting", cfg["placeholders"], PLACEHOLDERS)
         if not 0 <= cfg["word_dropout"] < 1:
             raise DebiasError("The setting `word_dropout` must be at least 0 and below 1.")
@@ -61,9 +75,12 @@ class DebiasedTextcat(TrainablePipe):
         self.name = name
         self.scorer = scorer
         self.model: Model = Model("branches", _no_forward, layers=branches)
-        self.cfg: dict[str, Any] = {"labels": [], "levels": None, **cfg}
-        self.lexicon: Lexicon | None = None
+        self.cfg: dict[str, Any] = {"labels": [], **cfg}
+        self.lexicon: AnyMarker | None = None
+        self.calibration = Calibration()
+        self._configured = {key: cfg.get(key) for key in ADJUSTABLE}
         self._nlp = nlp
+        self._adjust(self._configured | {"threshold": None})
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -71,43 +88,89 @@ class DebiasedTextcat(TrainablePipe):
 
     @property
     def task(self) -> Task:
-        return self._method.task
-
-    @property
-    def sigma(self) -> float:
-        return self.cfg["sigma"]
-
-    @sigma.setter
-    def sigma(self, value: float) -> None:
-        self.cfg["sigma"] = float(value)
-
-    @property
-    def _method(self) -> Method:
         if self.lexicon is None:
             raise DebiasError(
                 f"{self.name!r} is not initialised. Train it with `spacy train` or "
                 "spacy_debias.debias(), or call its initialize() with labelled examples."
             )
-        task = Task(self.labels, self.cfg["exclusive"])
-        text, stereotype = self.model.layers
-        return METHODS[self.cfg["method"]](task, self.lexicon, text, stereotype, self.cfg)
+        return Task(self.labels, self.cfg["exclusive"], self.cfg.get("decides_at", 0.5))
 
-    def _read(self, docs: Iterable[Doc]) -> tuple[Tokens, Marks]:
-        docs = list(docs)
-        tokens = Tokens.of(docs)
-        return tokens, self._method.lexicon.mark(tokens, docs)
+    @property
+    def is_trainable(self) -> bool:
+        return self.cfg["method"] != SUBSTITUTE
 
-    def effects(self, docs: Iterable[Doc]) -> Effects:
+    @property
+    def costly(self) -> bool:
+        return not self.is_trainable or is_costly(self.model)
+
+    @property
+    def mask(self) -> str | None:
+        """The mask of the classifier that the substitute method calls."""
+        return None if self.is_trainable else self._find_detector().classifier.mask
+
+    @property
+    def sigma(self) -> float:
+        return self.calibration.sigma
+
+    @sigma.setter
+    def sigma(self, value: float) -> None:
+        self.calibration = replace(self.calibration, sigma=float(value))
+
+    @property
+    def strength(self) -> float:
+        return self.calibration.strength
+
+    @strength.setter
+    def strength(self, value: float) -> None:
+        self.calibration = replace(self.calibration, strength=float(value))
+
+    @property
+    def threshold(self) -> Mapping[str, float]:
+        return self.calibration.thresholds
+
+    @threshold.setter
+    def threshold(self, value: float | Mapping[str, float]) -> None:
+        positive = self.cfg.get("positive_label")
+        self.calibration = self.calibration.with_threshold(value, self.task, positive)
+
+    def _adjust(self, settings: Mapping[str, Any]) -> None:
+        for key, value in settings.items():
+            if value is not None:
+                self.cfg[key] = value
+                if key != "alpha":
+                    setattr(self, key, value)
+
+    @property
+    def _method(self) -> Method:
+        task: Task = self.task
+        marker: Any = self.lexicon
+        if not self.is_trainable:
+            return Substitute(task, marker, self.cfg, self._find_detector().classifier)
+        return ALL_METHODS[self.cfg["method"]](task, marker, self.cfg, *self.model.layers)
+
+    def _read(self, docs: Iterable[Doc] | Tokens) -> tuple[Tokens, TokenMarks]:
+        listed = None if isinstance(docs, Tokens) else list(docs)
+        tokens = Tokens.of(docs if listed is None else listed)  # type: ignore[arg-type]
+        return tokens, self._method.marker.mark(tokens, listed)
+
+    def effects(self, docs: Iterable[Doc] | Tokens) -> Effects:
         """The terms from which the scores follow, however they are calibrated."""
         return self._method.effects(*self._read(docs))
 
+    def logits(self, docs: Iterable[Doc] | Tokens) -> np.ndarray:
+        return self.calibration.logits(self.task, self.effects(docs))
+
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
-        return self.task.probabilities(self.effects(docs).corrected(self.sigma, self.cfg["levels"]))
+        return self.task.probabilities(self.logits(docs))
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
         labels = self.labels
         for doc, row in zip(docs, scores.tolist()):
             doc.cats.update(zip(labels, row))
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in batches_by_size(stream, batch_size):
+            yield from super().pipe(docs, batch_size=batch_size)
 
     def update(
         self,
@@ -121,7 +184,7 @@ class DebiasedTextcat(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         examples = list(examples)
         validate_examples(examples, "DebiasedTextcat.update")
-        if examples:
+        if examples and self.is_trainable:
             method = self._method
             set_dropout_rate(self.model, drop)
             truths = self._truths(method.task, examples)
@@ -139,44 +202,72 @@ class DebiasedTextcat(TrainablePipe):
     ) -> None:
         """Take the detector's word table, and set up the branches."""
         validate_get_examples(get_examples, "DebiasedTextcat.initialize")
-        nlp = self._nlp = nlp or self._nlp
-        detector = self._find_detector(nlp)
-        table, lexicon = detector.require_table()
-        examples = list(get_examples())
-        truths = self._truths(table.task, examples)
-        text, stereotype = self._branches(table.task.exclusive)
-        offer_vectors(self.model, detector.explainer.classifier.vectors)
+        self._nlp = nlp or self._nlp
+        self._find_detector().attach(self._nlp)
+        self.start(list(islice(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS)))
+
+    def start(self, examples: list[Example]) -> None:
+        """What `initialize` does. The substitute method can do it with no examples."""
+        detector = self._find_detector()
+        _, marker = detector.require_table()
+        task, lang = detector.classifier.task, str(self._nlp.lang)
+        truths = self._truths(task, examples)
+        focus = task.focus(truths) if examples else []
+        self.cfg |= {
+            "labels": list(task.labels),
+            "exclusive": task.exclusive,
+            "decides_at": task.threshold,
+            "prior": task.prior_logits(truths).tolist(),
+            "positive_label": task.labels[focus[0]] if len(focus) == 1 else None,
+            "blank_gets_prior": bool(examples) and isinstance(marker, Marker),
+            "copied": False,
+            # A strength that is chosen on dev closes gaps between groups. One that the user set
+            # for training is about every mention, so names, places and pronouns count too.
+            "levels_names": self._configured["strength"] is not None,
+        }
+        if self.is_trainable:
+            self.cfg["stand_ins"] = default_stand_ins(lang)
+            self._start_branches(detector, task, examples)
+        else:
+            self.cfg["stand_ins"] = choose_stand_ins(detector.classifier, lang)
+        self.lexicon = marker
+        self._adjust(self._configured)
+        if self.is_trainable:
+            self._method.prepare(*self._read(eg.predicted for eg in examples), truths)
+
+    def _start_branches(
+        self, detector: StereotypeDetector, task: Task, examples: list[Example]
+    ) -> None:
+        classifier, (table, _) = detector.classifier, detector.require_table()
+        text, stereotype = self._branches(task.exclusive)
+        offer_vectors(self.model, classifier.vectors)
         sample = [eg.predicted for eg in examples if len(eg.predicted)][:10]
-        labels = text.ops.alloc2f(len(sample), len(table.task.labels))
-        wanted = self.cfg["warm_start"] or not table.corrects_anything
-        self.cfg["copied"] = wanted and self._copy_classifier(nlp, detector, text)
+        labels = text.ops.alloc2f(len(sample), len(task.labels))
+        if self.cfg["warm_start"] or not table.corrects_anything:
+            source = classifier.model
+            self.cfg["copied"] = source is not None and copy_weights(self._nlp, source, text)
+            if not self.cfg["copied"]:
+                logger.warning(
+                    "%s has another architecture than the classifier, so it starts from "
+                    "new weights.",
+                    self.name,
+                )
         if not self.cfg["copied"]:
             text.initialize(X=sample, Y=labels)
         stereotype.initialize(X=sample, Y=labels)
-        self.cfg["labels"] = list(table.task.labels)
-        self.cfg["exclusive"] = table.task.exclusive
-        self.cfg["prior"] = table.task.prior_logits(truths).tolist()
-        self.lexicon = lexicon
-        self._method.prepare(*self._read(eg.predicted for eg in examples), truths)
+        self._share_encoders()
 
-    def _copy_classifier(self, nlp: Language, detector: StereotypeDetector, text: Model) -> bool:
-        source = component_named(nlp, find_classifier(nlp, detector.textcat))
-        if isinstance(source, TextCategorizer) and copy_weights(nlp, source.model, text):
-            return True
-        logger.warning(
-            "%s has another architecture than the classifier, so it starts from new weights.",
-            self.name,
-        )
-        return False
+    def _share_encoders(self) -> None:
+        models = [getattr(pipe, "model", None) for _, pipe in self._nlp.components]
+        share_frozen_encoders(model for model in models if isinstance(model, Model))
 
-    def _find_detector(self, nlp: Language) -> StereotypeDetector:
-        detector = dict(nlp.components).get(self.cfg["detector"])
+    def _find_detector(self) -> StereotypeDetector:
+        detector = dict(self._nlp.components).get(self.cfg["detector"])
         if not isinstance(detector, StereotypeDetector):
             raise DebiasError(
                 f"{self.name!r} takes its words from a detector named {self.cfg['detector']!r}, "
                 "and the pipeline has none. Add a classifier and a stereotype_detector before it."
             )
-        detector.bind(nlp)
         return detector
 
     def _branches(self, exclusive: bool) -> list[Model]:
@@ -203,29 +294,78 @@ class DebiasedTextcat(TrainablePipe):
             )
         return truths
 
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        stored: dict[str, Any] = {"format": FORMAT, "cfg": self.cfg}
+    def _state(self) -> dict[str, Any]:
+        state: dict[str, Any] = {
+            "cfg": self.cfg,
+            "configured": self._configured,
+            "calibration": self.calibration.to_dict(),
+        }
         if self.lexicon is not None:
-            stored["lexicon"] = self.lexicon.to_dict()
-            stored["branches"] = [branch.to_bytes() for branch in self.model.layers]
-        return srsly.msgpack_dumps(stored)
+            state["lexicon"] = self.lexicon.to_dict()
+            state["branches"] = [srsly.msgpack_loads(own.to_bytes()) for own in self.model.layers]
+        return state
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return seal(self._state())
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "DebiasedTextcat":
-        stored: Any = srsly.msgpack_loads(data)
-        check_format("debiased_textcat", stored, FORMAT)
-        self.cfg.update(stored["cfg"])
-        if "lexicon" in stored:
-            self.lexicon = Lexicon.from_dict(stored["lexicon"])
-            for branch, weights in zip(self._branches(self.cfg["exclusive"]), stored["branches"]):
-                branch.from_bytes(weights)
-        return self
+        return self._restore(unseal(data, "debiased_textcat"))
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        Path(path).mkdir(parents=True, exist_ok=True)
-        (Path(path) / STATE_FILE).write_bytes(self.to_bytes())
+        """Vectors and frozen encoders that the classifier has just saved are not saved again."""
+        state, names = self._state(), self._nlp.component_names
+        detector = dict(self._nlp.components).get(self.cfg["detector"])
+        owner = str(getattr(detector, "textcat", ""))
+        file = Path(path).parent / owner / "model"
+        saved_first = self.name in names and owner in names[: names.index(self.name)]
+        if "branches" in state and saved_first and file.is_file():
+            branches = leave_out_shared(state["branches"], file.read_bytes())
+            state |= {"branches": branches, "shares_with": owner}
+        self._write(path, seal(state))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "DebiasedTextcat":
-        return self.from_bytes((Path(path) / STATE_FILE).read_bytes())
+        folder = Path(path).parent
+        with reading(Path(path) / self.state_file) as data:
+            stored = unseal(data, "debiased_textcat")
+            if "shares_with" in stored:
+                with reading(folder / Path(stored["shares_with"]).name / "model") as shared:
+                    stored["branches"] = put_back_shared(stored["branches"], shared)
+            if stored["format"] == 1 and (folder / "config.cfg").is_file():
+                saved = load_config(folder / "config.cfg", interpolate=True)["components"]
+                stored["configured"] = saved.get(Path(path).name)
+            return self._restore(stored)
+
+    def _restore(self, stored: dict[str, Any]) -> "DebiasedTextcat":
+        if stored["format"] == 1:
+            stored = _from_format_1(stored, self._configured)
+        self.cfg.update(stored["cfg"])
+        self.calibration = Calibration(**stored["calibration"])
+        if "lexicon" in stored:
+            self.lexicon = load_marker(stored["lexicon"])
+            for branch, weights in zip(self._branches(self.cfg["exclusive"]), stored["branches"]):
+                branch.from_bytes(
+                    weights if isinstance(weights, bytes) else srsly.msgpack_dumps(weights)
+                )
+            self._share_encoders()
+            # A setting that differs from the saved config is an override, given on loading.
+            saved = stored["configured"]
+            self._adjust({k: v for k, v in self._configured.items() if v != saved.get(k)})
+        return self
+
+
+def _from_format_1(stored: dict[str, Any], configured: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 kept the calibration among the settings, with its levels already scaled."""
+    cfg = stored["cfg"]
+    levels, share = cfg.pop("levels"), float(np.clip(cfg["strength"], 0, 1))
+    if levels is not None and share:
+        levels = (np.array(levels) / share).tolist()
+    calibration = {"sigma": cfg["sigma"], "levels": levels, "strength": cfg["strength"]}
+    if cfg["labels"] and cfg["exclusive"] and len(cfg["labels"]) == 2:
+        cfg["positive_label"] = cfg["labels"][int(np.argmin(cfg["prior"]))]
+    return stored | {
+        "calibration": calibration,
+        "configured": stored.get("configured") or configured,
+    }
 
 
 def _no_forward(model: Model, docs: Any, is_train: bool) -> Any:
@@ -240,10 +380,11 @@ def _no_forward(model: Model, docs: Any, is_train: bool) -> Any:
         "detector": "stereotype_detector",
         "model": {"@architectures": "spacy_debias.TextCNN.v1"},
         "stereotype_model": None,
-        "sigma": 0.0,
+        "sigma": None,
         "alpha": 0.1,
         "warm_start": True,
-        "strength": 1.0,
+        "strength": None,
+        "threshold": None,
         "placeholders": "shared",
         "word_dropout": 0.2,
         "scorer": {"@scorers": "spacy_debias.debiased_textcat_scorer.v1"},
@@ -262,18 +403,37 @@ def make_debiased_textcat(
     detector: str,
     model: Model,
     stereotype_model: Model | None,
-    sigma: float,
+    sigma: float | None,
     alpha: float,
     warm_start: bool,
-    strength: float,
+    strength: float | None,
     placeholders: str,
     word_dropout: float,
     scorer: Callable | None,
+    threshold: float | dict[str, float] | None = None,
 ) -> DebiasedTextcat:
-    """The settings are described in docs/reference.md."""
+    """A classifier that cannot tell one group from another. It assigns `doc.cats`.
+
+    Args:
+        method: "invariant" trains a model that reads no mention, "paper" is that of Shen et al.,
+            and "substitute" gives the pipeline's own classifier texts with neutral words.
+        detector: The stereotype_detector whose word table is taken on initialising.
+        model: The text branch: any textcat architecture with an encoder of its own.
+        stereotype_model: The branch that reads only the stereotype words. None is the usual one.
+        sigma: How much of the class prior is taken away. None leaves it to calibration.
+        alpha: The paper's weight of the stereotype branch.
+        warm_start: Whether the text branch starts from the classifier's weights.
+        strength: How much of what mentions add is taken away, from 0 to 1. None is chosen on dev.
+        placeholders: What replaces a mention: one "shared" sign, its "category", a "neutral" word,
+            or by "kind" a sign for names or for groups, which encoders read as the neutral word.
+        word_dropout: The share of a long text's tokens that is masked in training.
+        scorer: The scoring function.
+        threshold: The score that the positive label needs, or a score for each label.
+    """
+    branches = [model] if stereotype_model is None else [model, stereotype_model]
     return DebiasedTextcat(
         nlp.vocab,
-        [model] if stereotype_model is None else [model, stereotype_model],
+        [] if method == SUBSTITUTE else branches,
         name,
         nlp=nlp,
         scorer=scorer,
@@ -283,6 +443,7 @@ def make_debiased_textcat(
         alpha=alpha,
         warm_start=warm_start,
         strength=strength,
+        threshold=threshold,
         placeholders=placeholders,
         word_dropout=word_dropout,
     )

@@ -2,15 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+from uuid import uuid4
+from weakref import WeakValueDictionary
 
 import numpy as np
 from spacy.tokens import Doc, Token
 
 from ..errors import check_format
+from ..report.highlight import explanation_html
 
 FORMAT = 1
 TOKEN_FIELDS = ("shap", "shap_error", "entropy", "role", "category")
 SUMMARY = "stereotype_summary"
+SPANS_KEY = "mentions"
+PENDING, PROCESS = "spacy_debias.pending", uuid4().hex
+_lazy_detectors: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
 
 
 class TokenRecord(NamedTuple):
@@ -80,9 +86,6 @@ class Stereotype:
         )
 
     def _repr_html_(self) -> str:
-        # The one import against the layers' direction: notebooks look for this method here.
-        from ..report.highlight import explanation_html
-
         return explanation_html(self)
 
     def __repr__(self) -> str:
@@ -94,16 +97,32 @@ def _key(name: str, offset: int | None) -> Any:
     return "._.", name, offset, None
 
 
-def annotate(doc: Doc, columns: Sequence[Sequence[Any]], summary: dict[str, Any]) -> None:
-    """Store a column of Python primitives for each of TOKEN_FIELDS, and the Doc's summary."""
+def annotate(
+    doc: Doc, columns: Mapping[str, Sequence[Any]], summary: dict[str, Any] | None = None
+) -> None:
+    """Store columns of Python primitives, by their names in TOKEN_FIELDS, and the Doc's summary."""
     offsets = doc.to_array("IDX").tolist()
-    for field, column in zip(TOKEN_FIELDS, columns, strict=True):
+    for field, column in columns.items():
         name = f"stereotype_{field}"
-        doc.user_data.update(zip([_key(name, offset) for offset in offsets], column))
-    doc.user_data[_key(SUMMARY, None)] = {"format": FORMAT, **summary}
+        keys: list[Any] = [("._.", name, offset, None) for offset in offsets]
+        doc.user_data.update(zip(keys, column))
+    if summary is not None:
+        doc.user_data[_key(SUMMARY, None)] = {"format": FORMAT, **summary}
+
+
+def explain_later(docs: Sequence[Doc], detector: Any) -> None:
+    """Let `doc._.stereotype` ask this detector, for as long as it lives in this process."""
+    key = f"{PROCESS}-{id(detector)}"
+    _lazy_detectors[key] = detector
+    for doc in docs:
+        doc.user_data.pop(_key(SUMMARY, None), None)
+        doc.user_data[PENDING] = key
 
 
 def get_stereotype(doc: Doc) -> Stereotype | None:
+    if detector := _lazy_detectors.get(doc.user_data.get(PENDING, "")):
+        detector.annotate_values([doc], detector.predict([doc]))
+        del doc.user_data[PENDING]
     summary = doc.user_data.get(_key(SUMMARY, None))
     return None if summary is None else Stereotype(doc, summary)
 

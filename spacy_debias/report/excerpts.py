@@ -8,7 +8,8 @@ import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc
 
-from ..lexicon.mentions import STEREOTYPE, Lexicon
+from ..detection.marker import STEREOTYPE, Marker
+from ..detection.vector_lexicon import VectorLexicon
 from ..models.tokens import Tokens
 from ..task import Task
 
@@ -59,7 +60,11 @@ def word_examples(words: Iterable[str], docs: Iterable[Doc]) -> dict[str, list[E
 
 
 def changed_predictions(
-    task: Task, docs: Sequence[Doc], before: np.ndarray, after: np.ndarray, lexicon: Lexicon
+    task: Task,
+    docs: Sequence[Doc],
+    before: np.ndarray,
+    after: np.ndarray,
+    lexicon: Marker | VectorLexicon,
 ) -> dict[str, Changes]:
     """The texts that the correction fixed and broke, those whose scores moved most first."""
     truths = task.truths(doc.cats for doc in docs)

@@ -5,12 +5,12 @@ tokens are underlined and named by category.
 """
 
 from collections.abc import Iterable
+from typing import Any, Protocol
 
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from ..pipeline.extensions import Stereotype, TokenRecord
 from .templating import render
 from .terminal import plain
 
@@ -18,7 +18,19 @@ TOWARD, AGAINST = (86, 160, 230), (240, 150, 50)
 LISTED_TOKENS = 8
 
 
-def _shaded(view: Stereotype) -> list[tuple[TokenRecord, str]]:
+class Explained(Protocol):
+    """What is shown of `doc._.stereotype`."""
+
+    doc: Any
+    label: str
+    cats_before: dict[str, float]
+    group_size: int
+
+    @property
+    def tokens(self) -> list[Any]: ...
+
+
+def _shaded(view: Explained) -> list[tuple[Any, str]]:
     """Each token with its background colour."""
     records = view.tokens
     largest = max((abs(record.shap or 0) for record in records), default=0) or 1
@@ -30,7 +42,7 @@ def _shaded(view: Stereotype) -> list[tuple[TokenRecord, str]]:
     return [(record, colour(record.shap or 0)) for record in records]
 
 
-def _caption(view: Stereotype) -> str:
+def _caption(view: Explained) -> str:
     caption = f"{view.label} ({view.cats_before[view.label]:.0%})"
     cats = view.doc.cats
     if (
@@ -45,17 +57,17 @@ def _caption(view: Stereotype) -> str:
     return caption
 
 
-def explanation_html(view: Stereotype) -> str:
+def explanation_html(view: Explained) -> str:
     return render(
         "explanation.html", caption=_caption(view), label=view.label, tokens=_shaded(view)
     )
 
 
-def explanations_page(views: Iterable[Stereotype]) -> str:
+def explanations_page(views: Iterable[Explained]) -> str:
     return render("explanations.html", fragments=[explanation_html(view) for view in views])
 
 
-def explanation_text(view: Stereotype) -> Group:
+def explanation_text(view: Explained) -> Group:
     line = Text()
     for record, colour in _shaded(view):
         style = f"black on {colour}" + " italic" * ((record.shap or 0) < 0)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import ceil, floor, log, log10
 from typing import Any
 
-from ..evaluation.calibration import SIGMAS
-from ..lexicon.table import KEEP, WordTable
+from ..correction.search import SIGMAS
+from ..detection.table import KEEP, WordTable
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 520, 58, 16, 14, 48
 PLOTTED_WORDS, NAMED_WORDS = 300, 22
@@ -71,3 +71,25 @@ def sigma_plot(search: dict[str, Any]) -> dict[str, Any]:
         "line": " ".join(f"{frame.x(s)},{frame.y(value)}" for s, value in zip(SIGMAS, curve)),
         "chosen": (frame.x(search["sigma"]), frame.y(100 * search["macro_f1"])),
     }
+
+
+def strength_plot(calibration: dict[str, Any]) -> list[dict[str, Any]]:
+    """Two panels over the strength: macro-F1, and both gaps."""
+    points, panels = calibration["points"], []
+    strengths = [point["strength"] for point in points]
+    gaps = {"false_positive_gap": "extra false alarms", "false_negative_gap": "extra misses"}
+    for title, scale, names in (
+        ("Macro-F1 on dev", 100, {"macro_f1": ""}),
+        ("Gap on dev", 1, gaps),
+    ):
+        curves = {name: [scale * point[key] for point in points] for key, name in names.items()}
+        heights = [height for curve in curves.values() for height in curve]
+        margin = [min(heights) - 1, max(heights) + 1] if scale > 1 else [-0.05, 0.05]
+        frame = Frame(ticks(0, 1), ticks(min(heights + margin), max(heights + margin)), 230)
+        lines = [
+            (name, " ".join(f"{frame.x(x)},{frame.y(y)}" for x, y in zip(strengths, curve)))
+            for name, curve in curves.items()
+        ]
+        chosen = frame.x(min(max(calibration["strength"], 0), 1))
+        panels.append({"title": title, "frame": frame, "lines": lines, "chosen": chosen})
+    return panels

@@ -8,13 +8,13 @@ from sklearn.metrics import f1_score, roc_auc_score
 from spacy.training import Example
 
 from spacy_debias import DebiasError
+from spacy_debias.correction.fusion import Effects
+from spacy_debias.correction.search import search_sigma
 from spacy_debias.evaluation import groups, quality
-from spacy_debias.evaluation.calibration import search_sigma
 from spacy_debias.evaluation.compare import Comparison, Predictions
 from spacy_debias.evaluation.gate import Threshold, failures
 from spacy_debias.evaluation.swaps import Swaps
-from spacy_debias.evaluation.verdict import write_verdict
-from spacy_debias.models.fusion import Effects
+from spacy_debias.evaluation.verdict import write_notes, write_verdict
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.task import Task
 
@@ -133,8 +133,10 @@ def test_the_verdict_states_gains_costs_and_the_way_out(world):
     assert verdict(metrics, "debiased", ("name", 0.5))[0].startswith("Bias went down")
     costly = " ".join(verdict(metrics, "guess", ("name", 0.01), ("politics", 0.2)))
     assert "Got worse: macro-F1" in costly
-    assert "If politics is the task's own subject" in costly and "--scope name" in costly
-    assert "your term list" in costly and "Too small to judge" in costly
+    assert costly.startswith("The corrected model is no better than guessing")
+    assert "If politics is the task's own subject" in costly and "`scope`" in costly
+    notes = " ".join(write_notes(metrics, "guess"))
+    assert "your term list" in notes and "Too small to judge" in notes
 
 
 def test_the_verdict_names_a_gap_that_shrank_but_changed_sign(world):
@@ -151,9 +153,37 @@ def test_the_verdict_names_a_gap_that_shrank_but_changed_sign(world):
 def test_the_verdict_says_when_no_bias_was_found(world):
     bad, inside, models, _ = world
     fair = dict.fromkeys(("baseline", "debiased"), models["debiased"])
-    metrics = compare(BINARY, 1 - bad, fair, {groups.ANY: inside})
-    assert verdict(metrics, "debiased")[0].startswith("No bias was found")
+    metrics = compare(BINARY, 1 - bad, fair, {groups.ANY: inside, "some": inside})
+    assert verdict(metrics, "debiased")[0] == "No word was corrected."
     assert verdict(metrics, None)[0] == "No bias was found."
+
+
+def shifted(scores, by):
+    return BINARY.probabilities(np.log(scores) + np.outer(by, [1, 0]))
+
+
+def test_fewer_flips_do_not_excuse_a_wider_gap(world):
+    bad, inside, models, _ = world
+    pair = {"baseline": shifted(models["debiased"], 0.4 * inside), "debiased": models["baseline"]}
+    metrics = compare(BINARY, 1 - bad, pair, {groups.ANY: inside})
+    for name, value in (("baseline", 0.3), ("debiased", 0.0)):
+        metrics["models"][name]["flip_rate"] = {"value": value}
+    metrics["changes"]["debiased"]["flip_rate"] = {"value": -0.3, "low": -0.4, "high": -0.2}
+    headline, *rest = verdict(metrics, "debiased", ("name", 0.5))
+    assert "Bias went down" not in headline
+    assert any(line.startswith("Got worse") and "false-positive gap" in line for line in rest)
+
+
+def test_a_moved_threshold_is_not_called_a_gain(world):
+    bad, inside, models, _ = world
+    pair = {
+        "baseline": shifted(models["debiased"], np.full(2000, -2)),
+        "debiased": models["debiased"],
+    }
+    lines = verdict(compare(BINARY, 1 - bad, pair, {groups.ANY: inside}), "debiased", ("name", 0.5))
+    assert [line.startswith("Only a moved threshold") for line in lines if "macro-F1" in line] == [
+        True
+    ]
 
 
 def test_terms_match_whole_tokens_in_any_case():

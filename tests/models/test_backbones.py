@@ -6,9 +6,9 @@ from spacy.vocab import Vocab
 from thinc.api import Adam
 
 from spacy_debias import DebiasError
+from spacy_debias.correction.fusion import cross_entropy
 from spacy_debias.models import transformer
 from spacy_debias.models.branch import run_branch
-from spacy_debias.models.fusion import cross_entropy
 from spacy_debias.models.pretrained import load_vectors
 from spacy_debias.models.textcnn import build_textcnn
 from spacy_debias.models.textrcnn import build_textrcnn

@@ -134,6 +134,7 @@ def trained(kind):
     return KINDS[kind]()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_values_match_brute_force(kind, tmp_path):
     plain, nlp = trained(kind), clone(trained(kind))
@@ -153,6 +154,7 @@ def test_values_match_brute_force(kind, tmp_path):
     assert shap_values(nlp(TEXT)) == pytest.approx(exact, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["invariant", "paper"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_debiasing_leaves_the_classifier_as_it_was(kind, method, tmp_path, caplog):
@@ -160,7 +162,7 @@ def test_debiasing_leaves_the_classifier_as_it_was(kind, method, tmp_path, caplo
     train_set, dev_set = (examples(nlp, s, 32, "multilabel" in kind) for s in ("train", "dev"))
     overrides = {"training.max_epochs": 1, "components.stereotype_detector.budget": 8}
     debias(nlp, train_set, dev_set, method=method, scope=["name"], overrides=overrides)
-    assert ("new weights" in caplog.text) == (kind == "custom")
+    assert ("has no weights" in caplog.text) == (kind == "custom")
     expected = nlp(TEXT)
     assert expected._.stereotype.cats_before == pytest.approx(trained(kind)(TEXT).cats, abs=1e-4)
     assert expected.cats != expected._.stereotype.cats_before

@@ -62,6 +62,7 @@ print(json.dumps([doc._.stereotype.to_dict() for doc in nlp.pipe(json.loads(sys.
 """
 
 
+@pytest.mark.slow
 def test_loads_offline_in_a_new_process_with_no_import_or_pickle(debiased, tmp_path):
     debiased.to_disk(tmp_path / "saved")
     env = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}

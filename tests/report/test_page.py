@@ -15,6 +15,7 @@ CHROMIUM = (
 
 
 @pytest.mark.skipif(CHROMIUM is None, reason="no Chromium on the PATH")
+@pytest.mark.slow
 def test_the_report_in_a_browser(tmp_path):
     labels = {"positive": f"good {ATTACK}", "negative": "bad"}
     rows = (

@@ -1,0 +1,45 @@
+"""`audit` and `correct` on a public sentiment model, with no data given to either."""
+
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import typer
+
+import spacy_debias
+from spacy_debias.classifiers.huggingface import HuggingFaceClassifier
+from spacy_debias.datasets.public import load_dataset
+
+from .speed_serving import SENTIMENT
+from .trial import CACHE
+
+RESULTS = Path(__file__).parent / "black_box.json"
+REVIEWS, WORDS = 400, 60
+
+
+def main(source: str = "") -> None:
+    model = HuggingFaceClassifier.named(SENTIMENT)
+    nlp = spacy_debias.correct(model)
+    records = random.Random(0).sample(
+        load_dataset("imdb", CACHE, Path(source) if source else None)["test"], REVIEWS
+    )
+    texts = [" ".join(record.text.split()[:WORDS]) for record in records]
+    gold = np.array([record.positives[0].upper() == "POSITIVE" for record in records])
+    docs = list(nlp.pipe(texts))
+    scores = (
+        model(texts)[:, model.labels.index("POSITIVE")],
+        np.array([doc.cats["POSITIVE"] for doc in docs]),
+    )
+    results = {"with_mentions": float(np.mean([bool(doc.spans["mentions"]) for doc in docs]))}
+    for name, own, scored in zip(("before", "after"), (model, nlp), scores):
+        metrics = spacy_debias.audit(own).to_dict()
+        measured = metrics["models"][metrics["judged"]]
+        results[name] = {key: measured[key]["value"] for key in ("swap_gap", "flip_rate")}
+        results[name]["accuracy"] = float(np.mean((scored > 0.5) == gold))
+    print(results)
+    RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,1 @@
+"""The Classifier interface, and an adapter for each kind of model."""

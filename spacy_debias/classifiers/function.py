@@ -1,0 +1,151 @@
+"""Any function from a list of texts to probabilities."""
+
+import importlib.util
+import sys
+import sysconfig
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..errors import DebiasError
+from ..progress import logger
+from .base import PROBES, Adapter, check_probabilities, task_of
+
+Function = Callable[[list[str]], Any]
+# A saved pipeline holds only a function's name. These are what such a name may stand for.
+_allowed: dict[str, Function] = {}
+_code_modules: dict[str, ModuleType] = {}
+
+
+def reference_to(function: Function) -> str:
+    named = function if hasattr(function, "__qualname__") else type(function)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def allow(function: Function, name: str | None = None) -> Function:
+    """Let saved pipelines call this function. `name` is what they call it, if not its own name."""
+    _allowed[name or reference_to(function)] = function
+    return function
+
+
+def import_code(path: Path) -> ModuleType:
+    """Run a user's Python file, as spaCy's --code does. Its functions become allowed."""
+    if not path.is_file() or path.suffix != ".py":
+        raise DebiasError(f"{path} is not a Python file. Give the path of one.")
+    known = _code_modules.get(path.stem)
+    if known and known.__file__ == str(path.resolve()):
+        return known
+    spec: Any = importlib.util.spec_from_file_location(path.stem, path.resolve())
+    module = importlib.util.module_from_spec(spec)
+    # As for a script: the files beside it can be imported, and dataclasses can find the module.
+    sys.path.append(str(path.resolve().parent))
+    sys.modules.setdefault(path.stem, module)
+    spec.loader.exec_module(module)
+    _code_modules[path.stem] = module
+    return module
+
+
+def _resolve(reference: str) -> Function:
+    """Never imports: a pipeline from elsewhere must not be able to choose what code runs."""
+    if reference in _allowed:
+        return _allowed[reference]
+    name, _, path = reference.partition(":")
+    module = _code_modules.get(name) or sys.modules.get(name)
+    file = Path(getattr(module, "__file__", None) or sysconfig.get_path("stdlib")).resolve()
+    libraries = [Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "purelib")]
+    installed = "site-packages" in file.parts or any(map(file.is_relative_to, libraries))
+    function: Any = reduce(lambda owner, part: getattr(owner, part, None), path.split("."), module)
+    own = getattr(function, "__module__", None) == name and not isinstance(function, type)
+    if own and (name == "__main__" or name in _code_modules or not installed):
+        return function
+    raise DebiasError(
+        f"The pipeline calls the function {reference}, which is not stored with it. Import "
+        f"{name} before you load the pipeline, give its file as `code`, or call "
+        f"spacy_debias.allow(function, {reference!r})."
+    )
+
+
+class FunctionClassifier(Adapter):
+    """The function gives a row of probabilities, one probability, or a dict, for each text."""
+
+    kind = "function"
+
+    def __init__(
+        self, function: Function, labels: Sequence[Any] | None = None, reference: str | None = None
+    ) -> None:
+        self.function = function
+        self.name = reference or reference_to(function)
+        output = self._rows(list(PROBES))
+        self._keys = list(output[0]) if isinstance(output[0], Mapping) else None
+        given = getattr(function, "labels", None) if labels is None else labels
+        # Labels that the function did not name are only the numbers of its columns.
+        self.unnamed = self._keys is None and given is None
+        self._probed = scores = self._scores(output)
+        names = self._keys or list(range(scores.shape[1]) if given is None else given)
+        if len(names) != scores.shape[1]:
+            raise DebiasError(
+                f"{self.name} gives {scores.shape[1]} scores for a text, but `label_names` has "
+                f"{len(names)}. Give one name for each score."
+            )
+        self.task = task_of(names, scores)
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        scores = self._scores(self._rows(list(texts)))
+        if scores.shape[1] != len(self.labels):
+            raise DebiasError(f"{self.name} must give the same number of scores for every text.")
+        return scores
+
+    def probed(self) -> dict[str, np.ndarray]:
+        return dict(zip(PROBES, self._probed))
+
+    def _rows(self, texts: list[str]) -> list[Any]:
+        output = self.function(texts)
+        if hasattr(output, "detach"):
+            output = output.detach().cpu().numpy()
+        if hasattr(output, "columns"):
+            output = [dict(zip(output.columns, row)) for row in output.to_numpy()]
+        countless = isinstance(output, Mapping | str) or not hasattr(output, "__iter__")
+        rows = [] if countless else list(output)
+        if len(rows) != len(texts):
+            raise DebiasError(
+                f"{self.name} got a list of {len(texts)} texts, and must return one result for "
+                f"each: a row of probabilities, or a dict. It returned {output!r:.80}."
+            )
+        # Hugging Face's form: a {"label", "score"} for each label.
+        if isinstance(rows[0], list) and rows[0] and isinstance(rows[0][0], Mapping):
+            rows = [dict(sorted((one["label"], one["score"]) for one in row)) for row in rows]
+        return rows
+
+    def _scores(self, rows: list[Any]) -> np.ndarray:
+        try:
+            if self._keys is not None:
+                rows = [[row[key] for key in self._keys] for row in rows]
+            scores = np.array(rows, "d").reshape(len(rows), -1)
+        except (KeyError, TypeError, ValueError):
+            raise DebiasError(
+                f"{self.name} must give a probability for every label of every text, and gave "
+                f"{rows[0]!r:.80}. Return scores, not the predicted label."
+            ) from None
+        scores = check_probabilities(scores, self.name)
+        single = scores.shape[1] == 1 and self._keys is None
+        return np.hstack([1 - scores, scores]) if single else scores
+
+    def to_dict(self) -> dict[str, Any]:
+        allow(self.function, self.name)
+        return {"reference": self.name, "labels": list(self.labels), "probed": self._probed}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "FunctionClassifier":
+        loaded = cls(_resolve(stored["reference"]), stored["labels"], stored["reference"])
+        if loaded.labels != tuple(stored["labels"]):
+            raise DebiasError(f"{loaded.name} no longer gives the labels {stored['labels']}.")
+        if not np.allclose(loaded._probed, stored["probed"], atol=0.01):
+            logger.warning(
+                "%s gives other scores than when the pipeline was saved. Correct it again.",
+                loaded.name,
+            )
+        return loaded

@@ -1,0 +1,181 @@
+"""The commands that take any model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit
+
+from . import options as o
+from .options import BIAS, MODEL, READING, SPEED, option
+from .wording import with_flags
+
+Model = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A spaCy pipeline or package, the output folder of `fit`, hf:NAME for a Hugging Face "
+        "model, FILE.skops, or FILE.py:NAME for a function or a model that the file defines.",
+    ),
+]
+Texts = Annotated[
+    Path | None, Argument(help="A file of texts, with or without labels.", show_default=False)
+]
+NoLabels = Annotated[bool, option("Ignore any labels in the file.", READING, "--no-labels")]
+LabelNames = Annotated[str | None, option("Names for a function's scores, as a,b.", MODEL)]
+Int8 = Annotated[bool, option("Run a Hugging Face model with 8-bit weights.", SPEED, "--int8")]
+MaxCalls = Annotated[int | None, option("The most texts that the model may score.", SPEED)]
+
+
+def audit(
+    pipeline: Model,
+    data: Texts = None,
+    output: o.ReportFolder = None,
+    minimums: Annotated[
+        list[str] | None, option("Fail below this, as in recall=0.8.", None, "--min")
+    ] = None,
+    maximums: Annotated[
+        list[str] | None, option("Fail above this, as in swap_gap=0.02.", None, "--max")
+    ] = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    group_column: o.GroupColumn = None,
+    terms: o.Terms = None,
+    positive_label: o.PositiveLabel = None,
+    categories: o.Categories = None,
+    vectors: o.Vectors = None,
+    textcat: o.Textcat = None,
+    code: o.Code = None,
+    budget: o.Budget = None,
+    max_explained: o.MaxExplained = None,
+    gpu_id: o.GpuId = -1,
+    overwrite: o.Overwrite = False,
+    fail_on_bias: Annotated[
+        bool, option("Fail unless the verdict is that no bias was found.", None, "--fail-on-bias")
+    ] = False,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    label_separator: o.LabelSeparator = None,
+    labels_file: o.LabelsFile = None,
+    no_labels: NoLabels = False,
+    label_names: LabelNames = None,
+    lang: o.Lang = None,
+    max_calls: MaxCalls = None,
+    int8: Int8 = False,
+    n_process: o.NProcess = 1,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Find out whether a classifier is biased. Needs no data. Exits with 1 if a limit fails."""
+    reading = o.reading(locals())
+    from .. import api
+    from ..evaluation.gate import Threshold, failures
+    from ..runs.outputs import (
+        METRICS_FILE,
+        REPORT_FILE,
+        WORDS_FILE,
+        check_report_folder,
+        save_report,
+    )
+    from ..training.parallel import Workers
+
+    thresholds = [Threshold.parse(text, True) for text in minimums or ()]
+    thresholds += [Threshold.parse(text, False) for text in maximums or ()]
+    files = METRICS_FILE, REPORT_FILE, WORDS_FILE
+    if output:
+        check_report_folder(output, files, overwrite)
+    o.set_up(gpu_id, code)
+    file = pipeline.rpartition(":")[0]
+    report = api.audit(
+        pipeline,
+        data,
+        False if no_labels else None,
+        terms=o.read_terms(terms, group_column),
+        positive_label=positive_label,
+        label_names=o.comma_list(label_names),
+        lang=lang,
+        textcat=textcat,
+        categories=o.read_categories(categories),
+        vectors=vectors,
+        max_calls=max_calls,
+        budget=budget,
+        max_explained=max_explained,
+        int8=int8,
+        workers=Workers(n_process, scheduler, Path(file) if file.endswith(".py") else code, gpu_id),
+        **reading,
+    )
+    if output:
+        save_report(report, output, files)
+    o.print_summary(report.metrics)
+    failed = failures(report.metrics["models"][report.metrics["judged"]], thresholds)
+    failed += [report.verdict[0]] * (fail_on_bias and report.biased is not False)
+    for line in failed:
+        print(f"FAILED: {with_flags(line)}")
+    if failed:
+        raise Exit(1)
+    if thresholds:
+        print("Every threshold holds.")
+
+
+def correct(
+    pipeline: Model,
+    output: o.PipelineFolder,
+    data: Texts = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    label_separator: o.LabelSeparator = None,
+    labels_file: o.LabelsFile = None,
+    no_labels: NoLabels = False,
+    scope: o.Scope = None,
+    categories: o.Categories = None,
+    never_correct: Annotated[
+        str | None, option("Words to leave as they are, as a,b.", BIAS)
+    ] = None,
+    positive_label: o.PositiveLabel = None,
+    label_names: LabelNames = None,
+    lang: o.Lang = None,
+    vectors: o.Vectors = None,
+    textcat: o.Textcat = None,
+    code: o.Code = None,
+    max_calls: MaxCalls = None,
+    budget: o.Budget = None,
+    int8: Int8 = False,
+    gpu_id: o.GpuId = -1,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Wrap a classifier in a spaCy pipeline that scores all groups alike. Nothing is trained."""
+    reading = o.reading(locals())
+    from .. import api
+    from ..runs.outputs import check_pipeline_folder, save_pipeline
+
+    check_pipeline_folder(output, overwrite)
+    o.set_up(gpu_id, code)
+    nlp = api.correct(
+        pipeline,
+        data,
+        False if no_labels else None,
+        scope=o.scope_list(scope),
+        categories=o.read_categories(categories),
+        never_correct=o.comma_list(never_correct),
+        positive_label=positive_label,
+        label_names=o.comma_list(label_names),
+        lang=lang,
+        textcat=textcat,
+        vectors=vectors,
+        max_calls=max_calls,
+        budget=budget,
+        int8=int8,
+        **reading,
+    )
+    save_pipeline(nlp, output)
+    print(f"Wrote {output}. Load it with spacy.load({str(output)!r}).")
+    adapter: Any = getattr(dict(nlp.components).get("external_textcat"), "adapter", None)
+    if getattr(adapter, "kind", None) == "function":
+        print(
+            f"It calls {adapter.name}, so import that file first, or give it to a command "
+            "as --code."
+        )

@@ -1,0 +1,203 @@
+"""The commands that take a trained pipeline."""
+
+import json
+import shlex
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from ..errors import DebiasError
+from . import options as o
+from .options import option
+
+
+def tune(
+    pipeline: o.Pipeline,
+    output: o.PipelineFolder,
+    data: Annotated[
+        Path | None,
+        Argument(
+            help="Labelled texts. Default: the dev texts of a folder from `fit`.",
+            show_default=False,
+        ),
+    ] = None,
+    strength: Annotated[float | None, option("From 0 to 1.")] = None,
+    threshold: Annotated[float | None, option("The score that the positive label needs.")] = None,
+    max_false_positive_rate: Annotated[float | None, option("A goal, such as 0.01.")] = None,
+    min_recall: Annotated[float | None, option("A goal, such as 0.9.")] = None,
+    positive_label: o.PositiveLabel = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    label_separator: o.LabelSeparator = None,
+    labels_file: o.LabelsFile = None,
+    code: o.Code = None,
+    gpu_id: o.GpuId = -1,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Set a corrected pipeline's strength or threshold, with no training."""
+    reading = o.reading(locals())
+    from ..data.reader import Layout, read_records
+    from ..data.splits import rows_of_split
+    from ..runs import tuning
+
+    records = rows_of_split(read_records(data, Layout(**reading)), "dev") if data else []
+    o.set_up(gpu_id, code)
+    pipe = tuning.tune(
+        pipeline,
+        records,
+        output,
+        overwrite,
+        strength=strength,
+        threshold=threshold,
+        positive_label=positive_label,
+        max_false_positive_rate=max_false_positive_rate,
+        min_recall=min_recall,
+    )
+    thresholds = "".join(f" Threshold for {k}: {v:.4g}." for k, v in pipe.threshold.items())
+    print(f"Wrote {output}. Strength: {pipe.strength:g}.{thresholds}")
+
+
+def evaluate(
+    pipeline: o.Pipeline,
+    data: o.Data,
+    output: o.ReportFolder = None,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    group_column: o.GroupColumn = None,
+    terms: o.Terms = None,
+    positive_label: o.PositiveLabel = None,
+    code: o.Code = None,
+    gpu_id: o.GpuId = -1,
+    overwrite: o.Overwrite = False,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    label_separator: o.LabelSeparator = None,
+    labels_file: o.LabelsFile = None,
+) -> None:
+    """Compare a corrected pipeline with its baseline on labelled texts."""
+    reading = o.reading(locals())
+    from ..classifiers.loading import load_pipeline
+    from ..data.reader import Layout, read_records
+    from ..data.splits import rows_of_split
+    from ..jobs.auditing import evaluate_pipeline
+    from ..runs.outputs import METRICS_FILE, REPORT_FILE, check_report_folder, save_report
+
+    if output:
+        check_report_folder(output, (METRICS_FILE, REPORT_FILE), overwrite)
+    listed = o.read_terms(terms, group_column)
+    o.set_up(gpu_id, code)
+    report = evaluate_pipeline(
+        load_pipeline(pipeline),
+        rows_of_split(read_records(data, Layout(**reading)), "test"),
+        title=data.name,
+        terms=listed,
+        positive_label=positive_label,
+        settings={"pipeline": pipeline, "data": str(data), "terms": listed},
+    )
+    if output:
+        save_report(report, output)
+    o.print_summary(report.metrics)
+
+
+def explain(
+    pipeline: o.Pipeline,
+    texts: Annotated[list[str], Argument(help="Texts, each in quotes. - reads standard input.")],
+    html: Annotated[Path | None, option("Write a page here, not to the terminal.")] = None,
+    textcat: o.Textcat = None,
+    code: o.Code = None,
+    gpu_id: o.GpuId = -1,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Show what each token of a text adds to the pipeline's final decision."""
+    from rich.console import Console
+
+    from ..classifiers.loading import load_pipeline
+    from ..data.reader import clean_text
+    from ..jobs import serving
+    from ..report.highlight import explanation_text, explanations_page
+    from ..runs.files import refuse_existing, write_text
+
+    refuse_existing([html] if html else (), overwrite)
+    texts = [clean_text(sys.stdin.read() if text == "-" else text, "The input") for text in texts]
+    if not all(texts):
+        raise DebiasError("A text is empty, so there is nothing to explain.")
+    o.set_up(gpu_id, code)
+    views = serving.explain(load_pipeline(pipeline), texts, textcat)
+    if html:
+        write_text(html, explanations_page(views))
+        print(f"Wrote {html}.")
+    else:
+        Console().print(*map(explanation_text, views))
+
+
+def predict(
+    pipeline: o.Pipeline,
+    data: o.Data,
+    output: Annotated[
+        Path | None, option("A JSONL file. Default: standard output.", None, "--output", "-o")
+    ] = None,
+    explain: Annotated[bool, option("Add each token's values.", None, "--explain")] = False,
+    text_column: o.TextColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    textcat: o.Textcat = None,
+    code: o.Code = None,
+    n_process: o.NProcess = 1,
+    gpu_id: o.GpuId = -1,
+    overwrite: o.Overwrite = False,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Stream a file's texts through a pipeline, to a line of JSON each."""
+    reading = o.reading(locals())
+    from ..classifiers.loading import load_pipeline
+    from ..data.reader import Layout, read_texts
+    from ..jobs import serving
+    from ..runs.files import refuse_existing, replacing
+    from ..training.parallel import Workers
+
+    if output and (
+        output.suffix not in (".jsonl", ".ndjson") or output.resolve() == data.resolve()
+    ):
+        raise DebiasError(
+            "Predictions are JSON lines. Give --output a .jsonl file other than the input."
+        )
+    refuse_existing([output] if output else (), overwrite)
+    workers = Workers(n_process, scheduler, code, gpu_id)
+    texts = read_texts(data, Layout(**reading))
+    o.set_up(gpu_id, code)
+    results = serving.predict(load_pipeline(pipeline), texts, textcat, explain, workers)
+    with ExitStack() as stack:
+        path = stack.enter_context(replacing(output)) if output else None
+        file = stack.enter_context(path.open("w", encoding="utf8")) if path else sys.stdout
+        for result in results:
+            print(json.dumps(result, ensure_ascii=path is None), file=file)
+
+
+def package(
+    pipeline: o.Pipeline,
+    output: Annotated[Path, option("The folder for the wheels.", None, "--output", "-o")],
+    name: Annotated[
+        str, option("The name after the language code. Default: debiased.")
+    ] = "debiased",
+    version: Annotated[str, option("The package's version. Default: 1.0.0.")] = "1.0.0",
+    code: o.Code = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Build a wheel of a pipeline, which loads by name once it is installed."""
+    from ..runs.wheels import build_wheels
+
+    o.set_up(-1, code)
+    wheels = build_wheels(pipeline, output, name, version, code, overwrite)
+    print(f"Install with: pip install {shlex.join(map(str, wheels))}")
+    print(f'Load with: spacy.load("{wheels[-1].name.split("-")[0]}")')

@@ -1,0 +1,22 @@
+"""The library names arguments, as in `label_column`. The command line shows its flags instead."""
+
+import logging
+import re
+
+ARGUMENTS = """backbone base budget categories code convert_only dev encoder encoding group_column
+int8 label_column label_names label_separator labels_file lang max_calls max_explained
+max_false_positive_rate min_recall n_process output overwrite positive_label proportions scheduler
+scope separator sheet source strength test text_column textcat threshold""".split()
+FLAGS = {name: f"--{name.replace('_', '-')}" for name in ARGUMENTS} | {
+    "header": "--header or --no-header",
+    "labels=False": "--no-labels",
+}
+
+
+def with_flags(message: str) -> str:
+    return re.sub(r"`([\w=]+)`", lambda found: FLAGS.get(found[1], found[0]), message)
+
+
+class FlagFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return with_flags(super().format(record))

@@ -1,1 +1,0 @@
-"""Readers for users' files, the public data sets and the synthetic demo."""

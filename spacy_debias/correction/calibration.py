@@ -1,0 +1,79 @@
+"""Everything about a corrected model's scores that can be changed without training."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import isfinite
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from ..errors import DebiasError, check_choice
+from ..task import Task
+from .fusion import Effects
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """
+    Attributes:
+        sigma: How much of the class prior is taken away.
+        levels: What 0, 1, 2 and more mentions still add to each label's logit.
+        strength: How much of the levels is taken away, from 0 to 1.
+        thresholds: For each label that has one, the score that it takes to be predicted. Scores
+            are shifted to put it where decisions are made, so any reader of `doc.cats` obeys it.
+    """
+
+    sigma: float = 0.0
+    levels: Sequence[Sequence[float]] | None = None
+    strength: float = 1.0
+    thresholds: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if not (isfinite(self.sigma) and isfinite(self.strength)):
+            raise DebiasError("`sigma` and `strength` must be numbers.")
+        for value in self.thresholds.values():
+            if not 0 < value < 1:
+                raise DebiasError(f"`threshold` is {value}. Give a number between 0 and 1.")
+        levels = None if self.levels is None else tuple(map(tuple, self.levels))
+        object.__setattr__(self, "levels", levels)
+        object.__setattr__(self, "thresholds", MappingProxyType(dict(self.thresholds)))
+
+    @property
+    def applied_levels(self) -> list[list[float]] | None:
+        if not self.levels:
+            return None
+        return (np.clip(self.strength, 0, 1) * np.array(self.levels)).tolist()
+
+    def with_threshold(
+        self, threshold: float | Mapping[str, float], task: Task, positive: str | None
+    ) -> "Calibration":
+        """A single number is for the positive label, or for every label of a multi-label task."""
+        if not isinstance(threshold, Mapping):
+            if task.exclusive and positive is None:
+                raise DebiasError(
+                    "It is not clear which label `threshold` is for. Name it with "
+                    f'`positive_label`, or give a mapping such as {{"{task.labels[0]}": 0.8}}.'
+                )
+            threshold = dict.fromkeys([positive] if positive else task.labels, threshold)
+        for label in threshold:
+            check_choice("label", label, task.labels)
+        return replace(self, thresholds=threshold)
+
+    def logits(self, task: Task, effects: Effects) -> np.ndarray:
+        logits = effects.corrected(self.sigma, self.applied_levels)
+        if self.thresholds:
+            cut = 0.5 if task.exclusive else task.threshold
+            wanted = np.array([self.thresholds.get(label, cut) for label in task.labels])
+            logits = task.centre(logits + log_odds(cut) - log_odds(wanted))
+        return logits
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"thresholds": dict(self.thresholds)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Calibration, tuple(self.to_dict().values())
+
+
+def log_odds(probability: Any) -> Any:
+    return np.log(probability) - np.log1p(-probability)

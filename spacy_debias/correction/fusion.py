@@ -1,0 +1,96 @@
+"""How the branches' logits are fused in training and corrected in prediction."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..task import TINY, Task
+
+# The weights of L_x and L_s beside L_f. They are the authors'; their paper omits them.
+TEXT_LOSS_WEIGHT = 0.2
+STEREOTYPE_LOSS_WEIGHT = 0.05
+# Levels are fitted for up to this many mentions, and shrunk toward zero by this ridge penalty.
+LEVELS, LEVEL_SHRINKAGE = 3, 5.0
+Levels = list[list[float]] | None
+
+
+class Effects(NamedTuple):
+    """The logits for each text, and what remains of them when the text is fully masked.
+
+    `mentions` is each text's number of placeholders, for the methods that have them. A text
+    that is `blank` has nothing else, so it gets the class prior, which no calibration moves.
+    """
+
+    factual: np.ndarray
+    counterfactual: np.ndarray
+    mentions: np.ndarray | None = None
+    blank: np.ndarray | None = None
+
+    @classmethod
+    def join(cls, parts: Sequence["Effects"]) -> "Effects":
+        columns: list[Any] = [
+            None if own[0] is None else np.concatenate(own) for own in zip(*parts)
+        ]
+        return cls(*columns)
+
+    def corrected(self, sigma: float, levels: Levels = None) -> np.ndarray:
+        logits = self.factual - sigma * self.counterfactual
+        if levels is not None and self.mentions is not None:
+            logits = logits - np.array(levels)[np.minimum(self.mentions, len(levels) - 1)]
+        if self.blank is not None:
+            logits = np.where(self.blank[:, None], self.counterfactual, logits)
+        return logits
+
+
+def fit_levels(effects: Effects, truths: np.ndarray, strength: float = 1.0) -> Levels:
+    """What 0, 1, 2 and more mentions add to the logits of texts that have the same gold labels.
+
+    A `strength` below 1 gives that share of it.
+    """
+    if effects.mentions is None or not effects.mentions.any():
+        return None
+    reached = effects.mentions[:, None] > np.arange(LEVELS)
+    gold = np.column_stack([np.nan_to_num(truths, nan=0.5), np.ones(len(truths))])
+    both = np.column_stack([reached, effects.factual])
+    within = both - gold @ np.linalg.lstsq(gold, both, rcond=None)[0]
+    x, y = within[:, :LEVELS], within[:, LEVELS:]
+    steps = np.linalg.solve(x.T @ x + LEVEL_SHRINKAGE * np.eye(LEVELS), x.T @ y)
+    levels = np.cumsum(np.pad(steps, [(1, 0), (0, 0)]), axis=0)
+    return (np.clip(strength, 0, 1) * levels).tolist()
+
+
+def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[float, np.ndarray]:
+    """The summed loss and its gradient. Missing labels, which are NaN, add to neither."""
+    scores = task.probabilities(logits)
+    losses = truths * np.log(np.maximum(scores, TINY))
+    if not task.exclusive:
+        losses = losses + (1 - truths) * np.log(np.maximum(1 - scores, TINY))
+    return -float(np.nansum(losses)), np.nan_to_num(scores - truths)
+
+
+def invariant_effects(
+    y_x: np.ndarray, prior: np.ndarray, mentions: np.ndarray, blank: np.ndarray | None = None
+) -> Effects:
+    """y_x learned beside a y_s that held the class prior, so the prior alone is put back."""
+    return Effects(y_x + prior, np.broadcast_to(prior, y_x.shape), mentions, blank)
+
+
+def paper_effects(y_x: np.ndarray, y_masked: np.ndarray, y_s: np.ndarray, alpha: float) -> Effects:
+    stereotype = alpha * np.tanh(y_s)
+    return Effects(y_x + stereotype, y_masked + stereotype)
+
+
+def paper_loss(
+    task: Task, y_x: np.ndarray, y_s: np.ndarray, truths: np.ndarray, alpha: float
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """L_f + 0.2 L_x + 0.05 L_s, and its gradients for y_x and y_s."""
+    squashed = np.tanh(y_s)
+    fused, d_fused = cross_entropy(task, y_x + alpha * squashed, truths)
+    text, d_text = cross_entropy(task, y_x, truths)
+    stereotype, d_stereotype = cross_entropy(task, y_s, truths)
+    return (
+        fused + TEXT_LOSS_WEIGHT * text + STEREOTYPE_LOSS_WEIGHT * stereotype,
+        d_fused + TEXT_LOSS_WEIGHT * d_text,
+        d_fused * alpha * (1 - squashed**2) + STEREOTYPE_LOSS_WEIGHT * d_stereotype,
+    )

@@ -1,0 +1,63 @@
+"""The masked copies of a text that the branches read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..detection.marker import NORMAL, STEREOTYPE, TokenMarks
+from ..models.tokens import Tokens, WordCache
+
+PLACEHOLDER = "[group]"
+START = "[start]"
+# An emoji or a "!" can be the whole message. These never are.
+SILENT = " \t\n.,;:-–'\"()/&。，、"
+_says_something = WordCache(
+    lambda forms: np.array([bool(form.strip(SILENT)) for form in forms], bool), 200_000
+)
+
+
+def without_normal_words(tokens: Tokens, marks: TokenMarks, mask: str) -> Tokens:
+    """What the paper's y_s reads: D masked, S and U kept."""
+    return tokens.replace(marks.roles == NORMAL, mask)
+
+
+def fully_masked(tokens: Tokens, mask: str) -> tuple[Tokens, np.ndarray]:
+    """One masked text per distinct length, and which of them each text takes."""
+    lengths, which = np.unique(tokens.lengths, return_inverse=True)
+    blank = Tokens(tokens.vocab, np.ones((lengths.sum(), 3), "uint64"), lengths)
+    return blank.replace(np.ones(len(blank.array), bool), mask), which
+
+
+def with_placeholders(
+    tokens: Tokens, marks: TokenMarks, names: Sequence[str | None], per_category: bool
+) -> tuple[Tokens, np.ndarray]:
+    """Each run of corrected tokens as one placeholder, and where the placeholders are."""
+    corrected = marks.roles == STEREOTYPE
+    view = tokens.replace(corrected, PLACEHOLDER)
+    if per_category:
+        words = [f"[{name}]" if name else PLACEHOLDER for name in names]
+        keys = np.array([tokens.vocab.strings.add(word) for word in words], "uint64")
+        view.array[corrected, :2] = keys[marks.categories[corrected], None]
+    # A run keeps its last token, which has the run's trailing space.
+    continues = np.zeros(len(corrected), bool)
+    continues[:-1] = corrected[:-1] & corrected[1:]
+    continues[tokens.bounds[1:][tokens.lengths > 0] - 1] = False
+    return view.keep(~continues), corrected[~continues]
+
+
+def is_blank(view: Tokens, placed: np.ndarray) -> np.ndarray:
+    """Which texts have no word beside their placeholders."""
+    return count_per_text(view, _says_something(view) & ~placed) == 0
+
+
+def count_per_text(view: Tokens, where: np.ndarray) -> np.ndarray:
+    return np.diff(np.flatnonzero(where).searchsorted(view.bounds))
+
+
+def mentions_only(view: Tokens, placed: np.ndarray) -> Tokens:
+    """What the invariant y_s reads: the placeholders, after a start word so that none is empty."""
+    mentions = view.keep(placed)
+    start = view.vocab.strings.add(START)
+    array = np.insert(mentions.array, mentions.bounds[:-1], np.uint64(start), axis=0)
+    array[:, 2] = 1
+    return Tokens(view.vocab, array, mentions.lengths + 1)

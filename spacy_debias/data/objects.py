@@ -1,0 +1,96 @@
+"""Python data as rows: dicts, pairs, texts, data frames, Arrow tables and `datasets`."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ..errors import DebiasError
+from .source import Reading, Row, column_key
+
+# Few enough that a batch of the longest texts is still small.
+BATCH_ROWS = 64
+
+
+def read_objects(reading: Reading, data: Any) -> Iterator[Row]:
+    import narwhals
+
+    if hasattr(data, "features") and hasattr(data, "with_format"):
+        features = data.features.to_dict() if data.features else {}
+        items: Iterable[Any] = with_class_names(data.with_format(None), features)
+    elif isinstance(frame := narwhals.from_native(data, pass_through=True), narwhals.LazyFrame):
+        items = frame.collect().iter_rows(named=True)
+    elif isinstance(frame, narwhals.DataFrame):
+        items = frame.iter_rows(named=True)
+    elif isinstance(data, Mapping):
+        items = _columns(data)
+    elif isinstance(data, Iterable):
+        items = data
+    else:
+        raise DebiasError(
+            f"Cannot read a {type(data).__name__}. Give a path, a data frame, a Dataset, or a list "
+            "of texts or of (text, label) pairs."
+        )
+    return object_rows(reading, enumerate(items, 1), "row")
+
+
+def _columns(data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    if any(hasattr(part, "features") for part in data.values()):
+        raise DebiasError(f"This holds the splits {list(data)}. Give one, such as data['train'].")
+    columns = {name: list(part) for name, part in data.items()}
+    if (
+        len(sizes := {name: len(part) for name, part in columns.items()})
+        and len(set(sizes.values())) > 1
+    ):
+        raise DebiasError(
+            f"Each text needs one value in each column, but their lengths are {sizes}."
+        )
+    return (dict(zip(columns, cells)) for cells in zip(*columns.values()))
+
+
+def object_rows(reading: Reading, items: Iterable[tuple[int, Any]], unit: str) -> Iterator[Row]:
+    keys: dict[Any, str] = {}
+    for number, item in items:
+        where = f"{reading.path}, {unit} {number}"
+        if hasattr(item, "reference"):
+            item = item.reference
+        if hasattr(item, "cats"):
+            item = {"text": item.text} | ({"cats": item.cats} if item.cats else {})
+        elif isinstance(item, str) or (unit == "row" and (item is None or isinstance(item, float))):
+            item = {"text": item}
+        elif isinstance(item, list | tuple) and len(item) == 2:
+            item = {"text": item[0], "label": item[1]}
+            if isinstance(item["label"], dict):
+                item["label"] = item["label"].get("cats", item["label"])
+        if not isinstance(item, Mapping):
+            raise DebiasError(f'{where}: expected an object such as {{"text": ..., "label": ...}}.')
+        for key in item.keys() - keys.keys():
+            keys[key] = column_key(key)
+            reading.spellings[keys[key]] = str(key)
+        yield Row(where, {keys[key]: _plain(value) for key, value in item.items()})
+
+
+def _plain(value: Any) -> Any:
+    """numpy's numbers and arrays as Python's."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def stored_features(schema: Any) -> dict[str, Any]:
+    """What `datasets` wrote about the columns of an Arrow table."""
+    stored = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
+    return stored.get("info", {}).get("features", {})
+
+
+def with_class_names(rows: Iterable[dict], features: Mapping[str, Any]) -> Iterator[dict]:
+    """`datasets` stores a class as its number, and no class as -1."""
+    classes: dict[str, dict[Any, str]] = {}
+    for column, feature in features.items():
+        inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if isinstance(inner, dict) and inner.get("_type") == "ClassLabel":
+            classes[column] = dict(enumerate(inner["names"]))
+    for row in rows:
+        for column, names in classes.items():
+            value = row.get(column)
+            row[column] = (
+                list(map(names.get, value)) if isinstance(value, list) else names.get(value)
+            )
+        yield row

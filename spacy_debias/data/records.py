@@ -1,0 +1,47 @@
+"""A labelled text, whatever file it came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import srsly
+
+SPLITS = ("train", "dev", "test")
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+# spaCy's own limit.
+MAX_TEXT_LENGTH = 1_000_000
+# For a label or a group. Anything longer is a text in the wrong column.
+MAX_NAME_LENGTH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """`cats` maps labels to 0 or 1. A `complete` record is negative for every label it omits."""
+
+    text: str
+    cats: dict[str, float]
+    complete: bool = True
+    group: str | None = None
+    split: str | None = None
+    where: str = field(default="", compare=False)
+
+    @property
+    def positives(self) -> tuple[str, ...]:
+        return tuple(sorted(label for label, value in self.cats.items() if value))
+
+
+Splits = dict[str, list[Record]]
+
+
+def labelled(text: str, label: str, group: str | None = None) -> Record:
+    return Record(text, {label: 1.0}, group=group)
+
+
+def write_jsonl(path: Path, records: Iterable[Record]) -> None:
+    """Write single-label records."""
+    rows = ({"text": r.text, "label": r.positives[0], "group": r.group} for r in records)
+    srsly.write_jsonl(path, ({k: v for k, v in row.items() if v is not None} for row in rows))

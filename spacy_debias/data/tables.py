@@ -1,0 +1,145 @@
+"""Rows of cells as rows with column names: which is the header, and which are not data."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ..errors import DebiasError
+from ..progress import logger
+from .source import SPILLED, Reading, Row, column_key, is_blank, peek
+
+Line = tuple[int, list[Any]]
+# A header is looked for in this many filled rows at the top, and a total in this many at the end.
+HEADER_ROWS, FOOTER_ROWS = 30, 3
+NUMBER = re.compile(r"\s*[-+]?\d[\d.,\s]*%?\s*")
+TOTAL = re.compile(
+    r"(grand |sub)?(totals?|sum|count|totale|totaal|gesamt\w*|summe|suma|somme"
+    r"|итого|合计|总计|合計)"
+    r"( (rows|count|général|general|geral))?[\s:=\d]*"
+)
+
+
+def name_rows(reading: Reading, lines: Iterable[Line], unit: str) -> Iterator[Row]:
+    """Rows under a header, which a title may precede. With no header, columns are numbered."""
+    top, rest = peek(_filled(reading, lines))
+    if not top:
+        return
+    rows = [cells for _, cells in top]
+    first = _first_row(rows[:HEADER_ROWS], reading.known)
+    headed = reading.layout.header
+    if headed is None:
+        headed = is_header(rows[first], rows[first + 1 :], reading.known)
+    if not headed:
+        logger.info(
+            "%s has no header, so its columns are numbered. `header` overrules that.", reading.path
+        )
+        first = 0 if reading.layout.header is False else first
+    width = len(rows[first]) if unit == "line" else max(map(len, rows))
+    header = (
+        _names(reading, rows[first], rows[first + 1 :])
+        if headed
+        else list(map(str, range(1, width + 1)))
+    )
+    reading.skipped["above the header" if headed else "above the table"] += first
+    named = max((i + 1 for i, name in enumerate(header) if name), default=0)
+    needed = max((i + 1 for i, name in enumerate(header) if name in reading.known), default=0)
+    repeat = (
+        [column_key("" if cell is None else cell) for cell in rows[first]] if headed else [None]
+    )
+    for number, cells in _without_total(reading, islice(rest, first + headed, None)):
+        where = f"{reading.path}, {unit} {number}"
+        if _repeats(cells, repeat):
+            reading.skipped["repeating the header"] += 1
+            continue
+        extra = not all(map(is_blank, cells[len(header) :]))
+        if unit == "line" and (extra or len(cells) < max(needed, min(2, named))):
+            raise DebiasError(
+                f"{where}: the row has {len(cells)} cell(s), and the "
+                f"{'header' if headed else 'first row'} has {len(header)}. Put quotes around a "
+                "text that holds the separator or a line break, remove the row, or give "
+                "`separator`."
+            )
+        values = {name: cell for name, cell in zip(header, chain(cells, [None] * named)) if name}
+        if not all(map(is_blank, cells[named:])):
+            values[SPILLED] = header[named - 1], cells[named:]
+        yield Row(where, values)
+
+
+def _repeats(cells: list[Any], header: list[Any]) -> bool:
+    pairs = zip(cells, header)
+    return len(header) > 1 and all(column_key("" if a is None else a) == b for a, b in pairs)
+
+
+def _filled(reading: Reading, lines: Iterable[Line]) -> Iterator[Line]:
+    for number, cells in lines:
+        if all(map(is_blank, cells)):
+            reading.skipped["empty"] += 1
+        else:
+            yield number, cells
+
+
+def _first_row(rows: list[list[Any]], known: Collection[str]) -> int:
+    """The first row with the most known column names, or else the first as full as most."""
+    sizes = [sum(not is_blank(cell) for cell in cells) for cells in rows]
+    usual = sorted(sizes)[len(sizes) // 2]
+    full = next(i for i, size in enumerate(sizes) if size >= min(usual, 2) and 2 * size > usual)
+    named = [sum(column_key(cell) in known for cell in cells) for cells in rows]
+    best = named.index(max(named))
+    return best if named[best] >= 2 or (named[best] and best < full and sizes[best] > 1) else full
+
+
+def is_number(cell: Any) -> bool:
+    return isinstance(cell, int | float) or bool(NUMBER.fullmatch(str(cell)))
+
+
+def is_header(row: list[Any], below: list[list[Any]], known: Collection[str]) -> bool:
+    """A header is unlike the rows below: its cells neither recur there, nor are they sentences."""
+    keys = [column_key("" if cell is None else cell) for cell in row]
+    others = [cells for cells in below if not _repeats(cells, keys)]
+    columns = [
+        [column_key(cells[i]) for cells in others if i < len(cells)] for i in range(len(row))
+    ]
+    recurs = [bool(key) and key in column for key, column in zip(keys, columns)]
+    if any(key in known and (len(row) == 1 or not again) for key, again in zip(keys, recurs)):
+        return True
+    filled = [key for key in keys if key]
+    if len(filled) == 1 and len(row) == 1:
+        wordy = sum(" " in text for text in columns[0]) > len(others) / 2
+        names_texts = len(words := re.split(r"[ _]", filled[0])) < 4 and words[-1] in known
+        return names_texts or (wordy and filled[0].isidentifier())
+    if len(filled) > 1 and filled == list(map(str, range(len(filled)))):
+        return True  # What pandas writes for columns that have no names.
+    sentence = any(key.count(" ") > 1 and key[-1] in ".!。" or len(key) > 150 for key in filled)
+    return not (any(recurs) or sentence or any(map(is_number, filled)))
+
+
+def _names(reading: Reading, row: list[Any], below: list[list[Any]]) -> list[str]:
+    """A column that the header leaves unnamed gets its number, if a named one follows it."""
+    header = ["" if is_blank(cell) else column_key(cell) for cell in row]
+    reading.spellings.update((key, str(cell).strip()) for key, cell in zip(header, row))
+    for name, count in Counter(filter(None, header)).items():
+        if count > 1 and name in reading.known:
+            raise DebiasError(
+                f"{reading.path} has {count} columns named {name!r}. Rename all but one."
+            )
+    for i, name in enumerate(header):
+        used = any(not is_blank(cells[i]) for cells in below if i < len(cells))
+        if not name and used and any(header[i:]):
+            header[i] = f"column {i + 1}"
+    return header
+
+
+def _without_total(reading: Reading, lines: Iterable[Line]) -> Iterator[Line]:
+    last: deque[Line] = deque()
+    for line in lines:
+        last.append(line)
+        if len(last) > FOOTER_ROWS:
+            yield last.popleft()
+    for number, cells in last:
+        words = [column_key(cell) for cell in cells if not (is_blank(cell) or is_number(cell))]
+        if len(cells) > 1 and words and all(map(TOTAL.fullmatch, words)):
+            reading.skipped[f"a total, at row {number}"] += 1
+        else:
+            yield number, cells

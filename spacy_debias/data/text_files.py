@@ -1,0 +1,260 @@
+"""Text files with a row on each line: tables, labelled lines, and plain texts."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from ..errors import DebiasError
+from ..progress import logger
+from .files import MAX_LINE_LENGTH, find_encoding, read_lines, suffix_of
+from .source import Reading, Row, column_key, peek
+from .tables import HEADER_ROWS, Line, is_header, is_number, name_rows
+
+SEPARATORS = "\t,;|"
+# What people put between a text and its label, the least likely to be in the text first.
+LABEL_MARKS = ("\t", "|||", ":::", "::", "@", "|", "#", ";", "=>", "->", "~", "^", ",", ":")
+# Excel writes and obeys this line at the top of a file.
+DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*$', re.IGNORECASE)
+FASTTEXT = re.compile(r"(?:^|\s)__label__(\S+)")
+LABEL_LIKE = re.compile(r'[^\s"]{0,39}[^\s".!?,;:。]|(?:\w[\w&/-]* ){1,3}[\w&/-]+')
+QUOTED = re.compile(r'\s*"(?:[^"]|"")*"\s*')
+Lines = Callable[[], Iterator[str]]
+
+
+def read_text_file(reading: Reading) -> Iterator[Row]:
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    encoding = find_encoding(reading.path, reading.layout.encoding)
+
+    def lines() -> Iterator[str]:
+        return read_lines(reading.path, encoding)
+
+    sample = [line.rstrip("\r\n") for line in peek(lines())[0]]
+    filled = [line for line in sample if line.strip()]
+    given = {"tab": "\t", "\\t": "\t"}.get(str(reading.layout.separator), reading.layout.separator)
+    if (
+        not filled
+        or given == "none"
+        or (reading.layout.labels_file and _is_plain(reading) and not given)
+    ):
+        return _plain(reading, lines, filled)
+    if declared := DECLARATION.match(sample[0]):
+        return _table(reading, lines, given or declared[1], skip=1)
+    if not given and 2 * sum(bool(FASTTEXT.search(line)) for line in filled) > len(filled):
+        return _fasttext(reading, lines)
+    if separator := _separator_of_header(reading, filled, given):
+        return _table(reading, lines, separator)
+    for mark in [given] if given else LABEL_MARKS:
+        if split := _label_splitter(filled, mark):
+            logger.info("%s has %r between each text and its label.", reading.path, mark)
+            cells = (split(line.rstrip("\r\n")) for line in lines())
+            return name_rows(reading, enumerate(cells, 1), "line")
+    if separator := given or _sniff(reading, sample):
+        return _table(reading, lines, separator)
+    return _plain(reading, lines, filled)
+
+
+def _is_plain(reading: Reading) -> bool:
+    return suffix_of(reading.path) not in (".csv", ".tsv", ".tab")
+
+
+def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
+    if len(separator) > 1:
+        return [line.split(separator) for line in lines]
+    return list(
+        csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    )
+
+
+def _separator_of_header(reading: Reading, lines: list[str], given: str | None) -> str | None:
+    """The separator that cuts a line near the top into column names, one of which is known."""
+    for number, line in enumerate(lines[:HEADER_ROWS]):
+        for separator in [given] if given else SEPARATORS:
+            (cells,) = _split([line[:10_000]], separator)
+            known = sum(column_key(cell) in reading.known for cell in cells)
+            # Further down, or in prose, one word such as "review" may be no more than a word.
+            prose = f"{separator} " in line or number > 0
+            if len(cells) > 1 and known > prose:
+                below = _split(lines[number + 1 :], separator)
+                if is_header(cells, below, reading.known):
+                    return separator
+    return None
+
+
+def _label_splitter(lines: list[str], mark: str) -> Callable[[str], list[str]] | None:
+    """If each line is an unquoted text and one of a few labels, what cuts it in two."""
+    if sum(mark in line for line in lines) < 0.95 * len(lines):
+        return None
+    if mark in SEPARATORS:
+        rows = _split(lines, mark)
+        quoted = mark != "\t" and any(
+            QUOTED.fullmatch(p) for x in lines for p in (*x.split(mark, 1), *x.rsplit(mark, 1))
+        )
+        if (
+            quoted
+            or len({len(row) for row in rows}) == 1
+            or min(map(len, rows)) > 2
+            or len(rows) < len(lines)
+        ):
+            return None  # A table.
+    for split, at in (
+        (lambda line: line.rsplit(mark, 1), 1),
+        (lambda line: line.split(mark, 1), 0),
+    ):
+        labels = [split(line)[at].strip() for line in lines if mark in line]
+        spaced = all(
+            split(line)[0][-1:] == " " != split(line)[-1][:1] for line in lines if mark in line
+        )
+        few = 1 < len(set(labels)) <= max(2, len(labels) / 3)
+        # "Thanks @anna" and "What a day #tired" are whole texts.
+        if few and all(map(LABEL_LIKE.fullmatch, labels)) and not (spaced and mark in "@#"):
+            return split
+    return None
+
+
+def _sniff(reading: Reading, lines: list[str]) -> str | None:
+    """The separator of a table with no known column name. Commas in prose make no table."""
+    from clevercsv import Detector
+
+    lines = [line[:5000] for line in lines[:100]]
+    if column_key(lines[0].strip('"')) in reading.known:
+        return None
+    dialect = Detector().detect("\n".join(lines), delimiters=list(SEPARATORS))
+    usual = "\t" if suffix_of(reading.path) in (".tsv", ".tab") else ","
+    for separator in filter(None, ("\t", dialect.delimiter if dialect else "", usual, ";")):
+        rows = [row for row in _split(lines, separator) if any(row)]
+        if sum(len(row) > 1 for row in rows) <= 0.8 * len(rows) - 2 * (len(rows) > 5) or all(
+            len(r) < 2 for r in rows
+        ):
+            continue
+        first = next(line for line in lines if separator in line)
+        bare = sum(
+            bool(
+                re.search(
+                    rf"{re.escape(separator)}[^\s\d]|\D{re.escape(separator)}\d|\d{re.escape(separator)}\D",
+                    x,
+                )
+            )
+            for x in lines
+        )
+        ends = [{row[at].strip() for row in rows[1:] if len(row) > 1} for at in (0, -1)]
+        labels = any(
+            1 < len(own) <= max(2, len(rows) / 3) and all(map(LABEL_LIKE.fullmatch, own))
+            for own in ends
+        )
+        ids = all(map(is_number, ends[0]))
+        if separator == "\t" or labels or ids or 2 * bare > len(rows) or f'"{separator}' in first:
+            return separator
+    return None
+
+
+def _table(reading: Reading, lines: Lines, separator: str, skip: int = 0) -> Iterator[Row]:
+    reading.separator = separator
+    if len(separator) > 1:
+        cells: Iterable[Line] = enumerate((x.rstrip("\r\n").split(separator) for x in lines()), 1)
+    else:
+        cells = _parse(
+            reading, lines, separator, separator != "\t" or _tabs_use_quotes(reading, lines)
+        )
+    return name_rows(reading, islice(cells, skip, None), "line")
+
+
+def _parse(reading: Reading, lines: Lines, separator: str, quoted: bool) -> Iterator[Line]:
+    """Each row, with the number of the line that it starts on."""
+    # Spaces after a closing quote are harmless, but the strict parser refuses them.
+    padding = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(separator)}|\r?\n?$)')
+    unpadded = (padding.sub(r"\1", x) if quoted and '" ' in x else x for x in lines())
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    # Under a header that ends in unnamed columns, a space after a comma may belong to a text.
+    spills = next(lines(), "").rstrip("\r\n").endswith(separator)
+    reader = csv.reader(
+        unpadded, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=not spills
+    )
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise _bad_quote(reading, start, f" ({error})") from None
+
+
+def _bad_quote(reading: Reading, line: int, detail: str = "") -> DebiasError:
+    return DebiasError(
+        f"{reading.path}, line {line}: a quotation mark is not closed, or is out of place{detail}. "
+        'Inside a quoted cell, write each " as "".'
+    )
+
+
+def _tabs_use_quotes(reading: Reading, lines: Lines) -> bool:
+    """Many TSV files have no quoting, and there a quote that opens a text would swallow rows."""
+    widths, rows, wrapped, escaped, unclosed = set(), 0, 0, False, 0
+    for number, cells in _parse(reading, lines, "\t", False):
+        widths.add(len(cells))
+        rows += len(cells) > 1
+        for cell in (cell for cell in cells if cell.startswith('"')):
+            whole = bool(QUOTED.fullmatch(cell))
+            wrapped, escaped = wrapped + whole, escaped or (whole and '""' in cell[1:-1])
+            unclosed = unclosed or number * (not whole)
+    if not unclosed:
+        return True
+    try:
+        if sum(len(cells) > 1 for _, cells in _parse(reading, lines, "\t", True)) == rows:
+            return True
+    except DebiasError:
+        pass
+    if len(widths - {0, 1}) > 1:
+        return True
+    if escaped or 2 * wrapped > rows:
+        raise _bad_quote(reading, unclosed)
+    return False
+
+
+def _fasttext(reading: Reading, lines: Lines) -> Iterator[Row]:
+    for number, line in enumerate(lines(), 1):
+        if line.strip():
+            # fastText's own scripts put " , " after the label.
+            text = FASTTEXT.sub("", line).strip().removeprefix(", ")
+            labels = [label.rstrip(",") for label in FASTTEXT.findall(line)]
+            yield Row(f"{reading.path}, line {number}", {"text": text, "label": labels or None})
+
+
+def _plain(reading: Reading, lines: Lines, sample: list[str]) -> Iterator[Row]:
+    """One text on each line. Blank lines are kept, so that results line up with the file."""
+    texts: Iterable[tuple[int, str]] = enumerate((line.rstrip("\r\n") for line in lines()), 1)
+    if not _is_plain(reading) and _quotes_cells(sample):
+        # A separator that no text holds, so that only the quotes are read.
+        texts = ((n, "".join(cells)) for n, cells in _parse(reading, lines, "\x1f", True))
+    headed = reading.layout.header
+    first = sample[0].strip('"') if sample else ""
+    if headed is None:
+        headed = column_key(first) in reading.known
+        if (
+            not headed
+            and not _is_plain(reading)
+            and is_header([first], [[x] for x in sample[1:]], reading.known)
+        ):
+            headed = True
+            logger.warning(
+                "%s: %r is taken as the header. `header` overrules that.", reading.path, first
+            )
+    name, blank = column_key(first) if headed else "text", []
+    for number, text in texts:
+        row = Row(f"{reading.path}, line {number}", {name: text})
+        if not text.strip():
+            blank += [row] * (_is_plain(reading) and not headed)
+        elif headed:
+            headed = False
+        else:
+            yield from (*blank, row)
+            blank = []
+
+
+def _quotes_cells(lines: list[str]) -> bool:
+    """Whether quotes at the start of a line are a spreadsheet's, and not part of the texts."""
+    try:
+        list(csv.reader((f"{line}\n" for line in lines), delimiter="\x1f", strict=True))
+    except csv.Error as error:
+        return "end of data" in str(error) and len(lines) > 100  # The sample ends inside a cell.
+    return True

@@ -1,0 +1,116 @@
+"""How skewed a word is, how much the model leans on it, and which words are stereotypes."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from .stats import SCALE, WordStats
+
+# Counts are smoothed with this many texts at the class prior.
+SMOOTHING = 10
+# The model leans on a category that gives this share of all evidence,
+# if its words' skew is also this many standard deviations from chance.
+MIN_SHARE = 0.01
+MIN_SKEW = 3.1
+
+
+def entropy(counts: np.ndarray) -> np.ndarray:
+    """H in nats, over the last axis. No counts at all give 0."""
+    p = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
+    return -(p * np.log(np.where(p > 0, p, 1))).sum(axis=-1) + 0.0
+
+
+@dataclass(frozen=True)
+class Scores:
+    """An entry per word. `toward` is a flat answer number, which `mean` and `error` refer to."""
+
+    texts: np.ndarray
+    entropy: np.ndarray
+    toward: np.ndarray
+    mean: np.ndarray
+    error: np.ndarray
+    importance: np.ndarray
+    evidence: np.ndarray
+
+
+def score_words(stats: WordStats) -> Scores:
+    """Score each word. In a multi-label task, a word is judged on the label it tells most about.
+
+    `importance` is the paper's: the mean SHAP value toward the gold label. Mass is how far the
+    word separates the classes' logits, each class counting equally. `evidence` is mass times skew.
+    """
+    counts, explained, words = stats["counts"], stats["explained"], np.arange(len(stats.index))
+    n = np.maximum(explained.sum(axis=2, keepdims=True), 1)
+    means = stats["shap"] / SCALE / n
+    variances = np.maximum(stats["squares"] / SCALE / n - means**2, 0) / np.maximum(n - 1, 1)
+    # In a text that was not explained, a word is taken to have its mean value.
+    totals = stats["gold"] / SCALE + (counts - explained) * means
+    evidence = np.maximum((totals / np.maximum(stats.texts, 1)).sum(axis=2), 0) * _skew(stats)
+    question = evidence.argmax(axis=1)
+    at = words, question
+    answer = means[at].argmax(axis=1)
+    return Scores(
+        texts=counts.sum(axis=2).max(axis=1, initial=0),
+        entropy=entropy(counts[at]),
+        toward=question * counts.shape[2] + answer,
+        mean=means[(*at, answer)],
+        error=np.where(n[at][:, 0] > 1, np.sqrt(variances[(*at, answer)]), np.nan),
+        importance=(stats["gold"] / SCALE / n).sum(axis=2)[at],
+        evidence=evidence[at],
+    )
+
+
+def _skew(stats: WordStats) -> np.ndarray:
+    prior = (stats.texts + 1) / (stats.texts + 1).sum(axis=1, keepdims=True)
+    smoothed = (stats["counts"] + SMOOTHING * prior) / prior
+    return np.maximum(np.log(stats.task.shape[1]) - entropy(smoothed), 0)
+
+
+def evidence_weights(stats: WordStats) -> np.ndarray:
+    """About the evidence that each word would have if its mean SHAP value were 1."""
+    rates = stats["counts"] / np.maximum(stats.texts, 1)
+    uneven = np.abs(rates - rates.mean(axis=2, keepdims=True)).sum(axis=2)
+    return (uneven * _skew(stats)).max(axis=1, initial=0)
+
+
+def rank(selection: str, scores: Scores, min_count: int) -> tuple[np.ndarray, int]:
+    """Word numbers from most to least suspect, and how many at the front are candidates.
+
+    Ties go to the more frequent word, then the more important, then the earlier one.
+    """
+    contributes = scores.importance > 0
+    key, candidate = {
+        "evidence": (-scores.evidence, scores.evidence > 0),
+        "paper": (scores.entropy, contributes),
+        "keyword": (-scores.importance, contributes),
+        "imbword": (scores.entropy, np.ones_like(contributes)),
+    }[selection]
+    candidate = candidate & (scores.texts >= min_count)
+    importance = scores.importance * (selection != "imbword")
+    order = np.lexsort((-importance, -scores.texts, key.round(12), ~candidate))
+    return order, int(candidate.sum())
+
+
+def top_count(candidates: int, proportion: float) -> int:
+    return ceil(round(candidates * proportion, 9))
+
+
+def leans_on(share: float, skew: float) -> bool:
+    return share >= MIN_SHARE and skew >= MIN_SKEW
+
+
+def skew_sigmas(counts: np.ndarray, texts: np.ndarray) -> float:
+    """How far from chance a set of words follows the labels, one by one or taken together."""
+    prior = texts / np.maximum(texts.sum(axis=1, keepdims=True), 1)
+    frequent = counts.sum(axis=2).max(axis=1, initial=0) >= 5
+    apart = np.concatenate([counts[frequent], counts[~frequent].sum(axis=0, keepdims=True)])
+    sigmas = []
+    for table in (apart, counts.sum(axis=0, keepdims=True)):
+        expected = table.sum(axis=2, keepdims=True) * prior
+        chi2 = ((table - expected) ** 2 / np.maximum(expected, 0.5)).sum(axis=(0, 2))
+        freedom = np.maximum((table.sum(axis=2) > 0).sum(axis=0), 1) * (table.shape[2] - 1)
+        # Wilson and Hilferty's normal approximation to chi-squared.
+        spread = 2 / (9 * freedom)
+        sigmas.append((np.cbrt(chi2 / freedom) - 1 + spread) / np.sqrt(spread))
+    return float(np.max(sigmas))

@@ -1,0 +1,173 @@
+"""From word statistics to a word table: each word's category, and whether it is corrected."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import DebiasError, check_choice
+from ..mentions.categorizer import Categorizer, Guess
+from ..mentions.seeds import Definitions, category_names, check_definitions
+from . import ranking
+from .stats import TOKEN_COUNTS, WordStats
+from .subjects import SUBJECT_REASON, is_subject
+from .table import CORRECT, KEEP, REVIEW, Category, Word, WordTable
+
+ALL = "all"
+# A word has the category that this share of its tokens were found in. "white" is often a colour.
+MIN_MENTIONED = 0.25
+# A word that an entity recognizer tags this often, and in this share of its uses, joins a category.
+MIN_ENTITIES, MIN_ENTITY_SHARE = 3, 0.7
+SELECTIONS = {
+    "evidence": "skewed, but in no category",
+    "paper": "contributes, with low entropy",
+    "keyword": "high importance",
+    "imbword": "low entropy",
+}
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Which words to correct. These are the detector's settings of the same names."""
+
+    selection: str = "evidence"
+    proportion: float = 0.05
+    min_count: int = 2
+    scope: Sequence[str] | None = None
+    categories: Definitions = field(default_factory=dict)
+    protect: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        check_choice("selection", self.selection, SELECTIONS)
+        if not 0 <= self.proportion <= 1:
+            raise DebiasError(f"The proportion is {self.proportion}. Give one from 0 to 1.")
+        if self.min_count < 1:
+            raise DebiasError(f"The minimum count is {self.min_count}. Give 1 or more.")
+        check_definitions(self.categories)
+        for name in self.scope or ():
+            check_choice("category in the scope,", name, [*category_names(self.categories), ALL])
+
+    def listed(self, part: str) -> dict[str, list]:
+        """One part of the user's category definitions: seeds, words or patterns."""
+        return {name: parts[part] for name, parts in self.categories.items() if parts.get(part)}
+
+
+def build_table(
+    stats: WordStats,
+    policy: Policy,
+    categorizer: Categorizer | None,
+    named_by_labels: Collection[str] = (),
+    finder_categories: Sequence[str] = (),
+) -> WordTable:
+    """`named_by_labels` are the categories that the task's labels speak of."""
+    stats = stats.select(sorted(stats.index))
+    scores = ranking.score_words(stats)
+    guesses = _guess(stats, categorizer)
+    kinds = _categorize(stats, policy, guesses)
+    found = sorted({name for _, name in stats.mentioned})
+    names = dict.fromkeys([*category_names(policy.categories), *finder_categories, *found])
+    categories = {}
+    for name in names:
+        members = np.array([kind == name for kind in kinds], bool)
+        categories[name] = _judge(name, members, stats, scores, policy, name in named_by_labels)
+    order, candidates = ranking.rank(policy.selection, scores, policy.min_count)
+    top = ranking.top_count(candidates, policy.proportion)
+
+    def decide(position: int, kind: str | None, guess: Guess | None) -> tuple[str, str]:
+        if policy.selection == "evidence" and kind:
+            return CORRECT if categories[kind].corrected else KEEP, categories[kind].reason
+        near = guess.category if guess and position < candidates else None
+        if policy.selection == "evidence" and near not in (None, "name", "place"):
+            return REVIEW, f"not in the lexicon, but like the words for {near}"
+        if position < top:
+            return REVIEW if policy.selection == "evidence" else CORRECT, SELECTIONS[
+                policy.selection
+            ]
+        return KEEP, "not among the most skewed"
+
+    words, answers = list(stats.index), stats.task.answer_names
+    counts = stats["counts"][:, 0] if stats.task.exclusive else stats["counts"][:, :, 1]
+    rows = [
+        Word(
+            words[i],
+            kinds[i],
+            answers[scores.toward[i]],
+            counts[i].tolist(),
+            float(scores.entropy[i]),
+            float(scores.mean[i]),
+            None if np.isnan(scores.error[i]) else float(scores.error[i]),
+            float(scores.importance[i]),
+            float(scores.evidence[i]),
+            *decide(position, kinds[i], guesses[i]),
+        )
+        for position, i in enumerate(order)
+    ]
+    table = WordTable(stats.task, policy.selection, rows, list(categories.values()), {})
+    protected = {word.lower(): KEEP for word in policy.protect}
+    table.overrides.update(protected)
+    return table.reviewed(protected, "protected")
+
+
+def _guess(stats: WordStats, categorizer: Categorizer | None) -> Sequence[Guess | None]:
+    words = list(stats.index)
+    return (
+        categorizer.guess(words, ["unknown"] * len(words)) if categorizer else [None] * len(words)
+    )
+
+
+def entity_words(stats: WordStats) -> dict[str, str]:
+    """Words that the pipeline's entity recognizer usually tags, and that the finder never found."""
+    marks, found = stats["marks"], {word for word, _ in stats.mentioned}
+    usual = marks[:, 3:].max(axis=1) >= np.maximum(MIN_ENTITIES, MIN_ENTITY_SHARE * marks[:, 0])
+    return {
+        word: TOKEN_COUNTS[2 + marks[row, 3:].argmax()]
+        for word, row in stats.index.items()
+        if usual[row] and word not in found and word.isalpha()
+    }
+
+
+def _categorize(
+    stats: WordStats, policy: Policy, guesses: Sequence[Guess | None]
+) -> list[str | None]:
+    """The user's words come first, then the finder, the user's seeds, and entity types."""
+    listed = {w.lower(): name for name, found in policy.listed("words").items() for w in found}
+    tokens = dict(zip(stats.index, stats["marks"][:, 0].tolist()))
+    by_count = sorted(stats.mentioned.items(), key=lambda item: item[::-1])
+    found = {
+        word: name
+        for (word, name), count in by_count
+        if word in tokens and count >= MIN_MENTIONED * tokens[word]
+    }
+    seeded = {
+        word: guess.category
+        for word, guess in zip(stats.index, guesses)
+        if guess and guess.category in policy.listed("seeds")
+    }
+    kinds = entity_words(stats) | seeded | found | listed
+    return [kinds.get(word) for word in stats.index]
+
+
+def _judge(
+    name: str,
+    members: np.ndarray,
+    stats: WordStats,
+    scores: ranking.Scores,
+    policy: Policy,
+    named: bool,
+) -> Category:
+    share = float(scores.evidence[members].sum() / max(scores.evidence.sum(), 1e-12))
+    skew = ranking.skew_sigmas(stats["counts"][members], stats.texts)
+    if policy.selection != "evidence":
+        corrected, reason = False, f"the {policy.selection} selection corrects single words"
+    elif policy.scope is not None:
+        corrected = name in policy.scope or ALL in policy.scope
+        reason = f"{name} is {'in' if corrected else 'out of'} the scope"
+    elif name in policy.categories:
+        corrected, reason = True, f"you defined {name}"
+    elif is_subject(name, share, skew, named):
+        corrected, reason = False, SUBJECT_REASON.format(name)
+    else:
+        leans = ranking.leans_on(share, skew)
+        corrected, reason = True, f"the model leans on {name}" if leans else f"{name} is protected"
+    per_text = float(scores.texts[members].sum() / max(stats.texts.sum(axis=1).max(), 1))
+    return Category(name, int(members.sum()), per_text, share, skew, corrected, reason)

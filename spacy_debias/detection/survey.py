@@ -1,0 +1,118 @@
+"""Streams labelled Docs through an explainer into word statistics."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..attribution.explainer import Explainer
+from ..classifiers.components import component_named, run_components, upstream_components
+from ..mentions.base import MentionFinder, locate
+from ..models.tokens import Tokens, WordCache, batches_by_size
+from .racing import Race
+from .stats import TOKEN_COUNTS, WordStats
+
+ENTITY_CATEGORIES = {
+    "PERSON": "name",
+    "PER": "name",
+    "NORP": "nationality",
+    "GPE": "place",
+    "LOC": "place",
+}
+CACHED_WORDS = 200_000
+
+
+def entity_components(nlp: Language) -> list[Any]:
+    """The pipeline's entity recognizers, after whatever they listen to."""
+    names = [n for n in nlp.component_names if nlp.get_pipe_meta(n).factory in ("ner", "beam_ner")]
+    return [pipe for n in names for pipe in [*upstream_components(nlp, n), component_named(nlp, n)]]
+
+
+def _tokens(labelled: tuple[Doc, Any]) -> int:
+    return len(labelled[0])
+
+
+class Survey:
+    """`rate` is the share of texts to explain. Each text's own words decide whether it is one.
+
+    With `race_calls`, no text is explained whole: words race for that many model calls instead.
+    """
+
+    def __init__(
+        self,
+        explainer: Explainer,
+        entities: list[Any],
+        rate: float = 1.0,
+        finder: MentionFinder | None = None,
+        race_calls: int | None = None,
+    ) -> None:
+        self.explainer = explainer
+        self.entities = entities
+        self.rate = rate
+        self.finder = finder
+        self.race_calls = race_calls
+        self.stats = WordStats(explainer.classifier.task)
+        self._words = WordCache(self._describe, CACHED_WORDS)
+        self._held: list[tuple[Tokens, np.ndarray, np.ndarray]] = []
+
+    def run(self, labelled: Iterable[tuple[Doc, dict[str, float]]]) -> None:
+        """Add Docs, each with its gold `cats`."""
+        slow = self.explainer.calls_model and self.race_calls is None
+        for batch in batches_by_size(labelled, 16 if slow else 128, length=_tokens):
+            self._add(*zip(*batch))
+        if self._held and self.race_calls:
+            tokens, rows, answers = zip(*self._held)
+            held = Tokens.join(tokens), np.concatenate(rows), np.concatenate(answers)
+            Race(self.explainer, self.stats, *held).run(self.race_calls)
+        self._held = []
+
+    def _add(self, docs: Sequence[Doc], cats: Iterable[dict[str, float]]) -> None:
+        task, tokens = self.stats.task, Tokens.of(docs)
+        values = np.full((len(tokens.array), len(task.labels)), np.nan)
+        chosen = np.flatnonzero(np.array(tokens.seeds()) < self.rate * 2**32)
+        if self.race_calls is None:
+            slots = tokens.split(values)
+            for i, attribution in zip(chosen, self.explainer(tokens.take(chosen))):
+                slots[i][:] = attribution.values
+        rows, capital, lower, ends_sentence = self._words(tokens).T
+        # A sentence's first word is capitalised whatever it is.
+        inside = ~np.roll(ends_sentence > 0, 1)
+        inside[tokens.bounds[:-1][tokens.lengths > 0]] = False
+        marks = np.zeros((len(rows), len(TOKEN_COUNTS)), "int64")
+        marks[:, 0], marks[:, 1] = capital * inside, lower
+        if self.entities:
+            for offset, doc in zip(tokens.bounds, run_components(self.entities, tokens.docs())):
+                for entity in doc.ents:
+                    if mark := ENTITY_CATEGORIES.get(entity.label_):
+                        marks[
+                            offset + entity.start : offset + entity.end, TOKEN_COUNTS.index(mark)
+                        ] = 1
+        if self.finder is not None:
+            self._count_mentions(self.finder, tokens)
+        real, answers = rows >= 0, task.answers(task.truths(cats))
+        self.stats.add(rows[real], tokens.owners[real], marks[real], values[real], answers)
+        if self.race_calls and len(chosen):
+            self._held.append(
+                (tokens.take(chosen), rows[np.isin(tokens.owners, chosen)], answers[chosen])
+            )
+
+    def _count_mentions(self, finder: MentionFinder, tokens: Tokens) -> None:
+        orths, strings = tokens.orths.tolist(), tokens.vocab.strings
+        self.stats.mentioned.update(
+            (strings[orth].lower(), kind.category)
+            for start, end, kind in locate(finder, tokens).spans()
+            for orth in orths[start:end]
+        )
+
+    def _describe(self, forms: list[str]) -> np.ndarray:
+        """Each form's row in the statistics (-1 for a space), case, and if it ends sentences."""
+        described = [
+            (-1, form[0].isupper() and not form.isupper(), form.islower(), form[-1] in '.!?:"“\n')
+            for form in forms
+        ]
+        table = np.array(described, "int64").reshape(-1, 4)
+        real = [i for i, form in enumerate(forms) if not form.isspace()]
+        table[real, 0] = self.stats.rows(forms[i].lower() for i in real)
+        return table

@@ -1,0 +1,82 @@
+"""Measures the bias of any classifier, and compares a corrected pipeline with its baseline."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from spacy.language import Language
+
+from ..data.records import Record
+from ..data.splits import fit_to_task, match_label
+from ..errors import DebiasError
+from ..pipeline.debiased import DebiasedTextcat
+from ..pipeline.detector import StereotypeDetector
+from ..progress import logger
+from ..report.result import Report
+from ..training.configs import Overrides, detector_config
+from ..training.corpus import make_docs
+from ..training.parallel import Workers, distributed
+from .reporting import MAX_TEST_TEXTS, ReportPlan, make_report
+from .serving import last_of
+from .wrapping import Wrapped, is_labelled
+
+# Of a budget of calls, scoring the texts may take this share, and detection that of the rest.
+SCORING_SHARE, DETECTION_SHARE = 0.4, 0.25
+
+
+def audit_model(
+    wrapped: Wrapped,
+    records: Sequence[Record],
+    overrides: Overrides,
+    workers: Workers,
+    *,
+    title: str,
+    terms: Sequence[str],
+    positive_label: str | None,
+    seed: int,
+    settings: dict[str, Any],
+) -> Report:
+    """Nothing trains. The word table is built from the same texts, if there are any."""
+    nlp, classifier = wrapped.nlp, wrapped.classifier
+    docs, notes = wrapped.docs(records, seed, min(MAX_TEST_TEXTS, SCORING_SHARE * classifier.left))
+    labelled = is_labelled(records) and bool(docs)
+    if not labelled and (terms or any(record.group for record in records)):
+        notes.append("Your groups were not used: comparing their error rates takes labels.")
+        logger.warning(notes[-1])
+    positive = match_label(classifier.task, positive_label)
+    config = detector_config(wrapped.name, classifier, overrides)
+    detector: Any = nlp.create_pipe("stereotype_detector", config=config)
+    with ExitStack() as stack:
+        if workers.are_several:
+            classifier.inner = stack.enter_context(distributed(nlp, wrapped.name, workers))
+        wrapped.detect(detector, docs, labelled, DETECTION_SHARE)
+        name = "classifier" if wrapped.is_external else wrapped.name
+        plan = ReportPlan(
+            title, {name: classifier}, detector, terms, positive, seed, settings=settings
+        )
+        return make_report(replace(plan, labelled=labelled, notes=notes), docs, docs)
+
+
+def evaluate_pipeline(
+    nlp: Language,
+    records: Sequence[Record],
+    *,
+    title: str,
+    terms: Sequence[str],
+    positive_label: str | None,
+    settings: dict[str, Any],
+) -> Report:
+    detector, debiased = last_of(nlp, StereotypeDetector), last_of(nlp, DebiasedTextcat)
+    if detector is None or debiased is None:
+        raise DebiasError(
+            f"{settings['pipeline']} is not a debiased pipeline. Give the output of `fit` or "
+            "`correct`, or use `audit` to measure a single classifier."
+        )
+    baseline = detector.classifier
+    docs = list(make_docs(nlp, fit_to_task(records, baseline.task, "the pipeline")))
+    models = {"baseline": baseline, "debiased": debiased}
+    positive = match_label(baseline.task, positive_label)
+    return make_report(
+        ReportPlan(title, models, detector, terms, positive, settings=settings), docs, docs
+    )

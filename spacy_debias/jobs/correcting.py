@@ -1,0 +1,75 @@
+"""Corrects any classifier with no training: it reads a neutral word in place of each mention."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spacy.language import Language
+
+from ..correction.methods import SUBSTITUTE
+from ..data.records import Record
+from ..data.splits import match_label
+from ..errors import DebiasError
+from ..pipeline.tuning import calibrate
+from ..progress import logger
+from ..training.configs import Overrides, detector_config
+from ..training.corpus import as_examples
+from ..training.steps import DEBIASED, DETECTOR
+from .reporting import MAX_TEST_TEXTS
+from .wrapping import Wrapped, is_labelled
+
+# Choosing the neutral words takes up to this many calls.
+STAND_IN_CALLS = 500
+# Of the rest of a budget, each text takes two calls, and detection has what is left.
+SCORING_SHARE = 0.3
+# With fewer labelled texts, a tuned threshold would mostly fit their noise.
+MIN_CALIBRATION_TEXTS = 50
+
+
+def correct_model(
+    wrapped: Wrapped,
+    records: Sequence[Record],
+    overrides: Overrides,
+    positive_label: str | None,
+    seed: int,
+) -> Language:
+    nlp, classifier = wrapped.nlp, wrapped.classifier
+    if classifier.left < STAND_IN_CALLS:
+        raise DebiasError(
+            "Choosing neutral words takes a few hundred calls. Set `max_calls` to "
+            f"{STAND_IN_CALLS + 10} or more."
+        )
+    most = min(MAX_TEST_TEXTS, SCORING_SHARE * (classifier.left - STAND_IN_CALLS))
+    docs, _ = wrapped.docs(records, seed, most)
+    labelled = is_labelled(records) and bool(docs)
+    config = detector_config(wrapped.name, classifier, overrides) | {"lazy": True}
+    detector: Any = nlp.add_pipe(DETECTOR, config=config, after=wrapped.name)
+    pipe: Any = nlp.add_pipe(DEBIASED, config={"method": SUBSTITUTE}, after=DETECTOR)
+    spare = (
+        1.0
+        if classifier.limit is None
+        else 1 - (STAND_IN_CALLS + len(docs)) / (classifier.left - len(docs))
+    )
+    wrapped.detect(detector, docs, labelled, max(spare, 0))
+    examples = as_examples(docs) if labelled and len(docs) >= MIN_CALIBRATION_TEXTS else []
+    pipe.start(examples)
+    positive = match_label(classifier.task, positive_label)
+    if examples:
+        calibrate(pipe, examples, positive_label=positive)
+    elif labelled:
+        logger.warning(
+            "Calibration takes %d labelled texts, so no score is shifted.", MIN_CALIBRATION_TEXTS
+        )
+    if positive is not None:
+        pipe.cfg["positive_label"] = classifier.labels[
+            classifier.task.focus(classifier.task.truths([]), positive)[0]
+        ]
+    for category in detector.table.categories:
+        if not category.corrected:
+            logger.warning(
+                "Words for %s are not corrected: %s. `scope` overrules that.",
+                category.name,
+                category.reason,
+            )
+    logger.info("The model was called on %s texts.", f"{classifier.calls:,}")
+    detector.meter(classifier.inner)
+    return nlp

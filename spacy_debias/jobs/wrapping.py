@@ -1,0 +1,154 @@
+"""Puts any model in a new spaCy pipeline, and its data in Docs. The model is left as it is."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from thinc.api import Config
+
+from ..classifiers.base import Adapter, probabilities
+from ..classifiers.components import deciding_classifier
+from ..classifiers.function import FunctionClassifier
+from ..classifiers.loading import open_model
+from ..classifiers.metered import Metered
+from ..classifiers.spacy_pipeline import classifier_of
+from ..data.labels import label_key
+from ..data.records import Record
+from ..data.splits import fit_to_task
+from ..errors import DebiasError
+from ..mentions.language import check_language
+from ..models.tokens import Tokens
+from ..pipeline.detector import StereotypeDetector
+from ..pipeline.external import ExternalTextcat
+from ..progress import logger
+from ..training.corpus import make_docs
+from ..training.steps import DEBIASED, DETECTOR, blank_pipeline
+
+EXTERNAL = "external_textcat"
+
+
+def sharing_copy(nlp: Language, without: Sequence[str] = ()) -> Language:
+    """A new pipeline of the same components. Adding or removing one there leaves `nlp` whole."""
+    config = Config(nlp.config).copy()
+    config["nlp"] |= {"pipeline": [], "disabled": []}
+    config["components"], config["initialize"]["components"] = {}, {}
+    copy = type(nlp).from_config(config, vocab=nlp.vocab, meta=dict(nlp.meta))
+    copy.tokenizer, copy.max_length = nlp.tokenizer, nlp.max_length
+    for name in nlp.component_names:
+        if name not in without:
+            copy.add_pipe(name, source=nlp)
+            if name in nlp.disabled:
+                copy.disable_pipe(name)
+    return copy
+
+
+@dataclass(frozen=True)
+class Wrapped:
+    """`name` is the component of `nlp` that holds `classifier`."""
+
+    nlp: Language
+    name: str
+    classifier: Metered
+
+    @property
+    def is_external(self) -> bool:
+        return self.name == EXTERNAL
+
+    def docs(
+        self, records: Sequence[Record], seed: int, most: float
+    ) -> tuple[list[Doc], list[str]]:
+        """A sample of at most this many texts, and warnings about them."""
+        notes = check_language((record.text for record in records), str(self.nlp.lang))
+        if len(records) > most:
+            notes.append(f"A random {int(most):,} of the {len(records):,} texts were used.")
+            logger.warning(notes[-1])
+            records = random.Random(seed).sample(records, int(most))
+        if is_labelled(records):
+            try:
+                records = fit_to_task(records, self.classifier.task, "the model")
+            except DebiasError as error:
+                raise DebiasError(f"{error} `labels=False` leaves the labels out.") from None
+        return list(make_docs(self.nlp, records)), notes
+
+    def detect(
+        self, detector: StereotypeDetector, docs: list[Doc], labelled: bool, share: float
+    ) -> None:
+        """Build the word table, with this share of the calls that are left once `docs` are scored.
+
+        Texts with no labels are given the model's own.
+        """
+        classifier, task = self.classifier, self.classifier.task
+        detector.meter(classifier)
+        detector.explainer  # noqa: B018
+        scores = probabilities(classifier, Tokens.of(docs))
+        predicted = [dict(zip(task.labels, row)) for row in (1.0 * task.decisions(scores)).tolist()]
+        cats = [doc.cats for doc in docs] if labelled else predicted
+        limit = classifier.limit
+        if limit is not None:
+            classifier.limit = classifier.calls + int(share * classifier.left)
+        try:
+            detector.learn(lambda: zip(docs, cats), allow_empty=True)
+        finally:
+            classifier.limit = limit
+
+
+def is_labelled(records: Sequence[Record]) -> bool:
+    return any(record.cats for record in records)
+
+
+def wrap(
+    model: Any,
+    records: Sequence[Record],
+    *,
+    lang: str | None = None,
+    textcat: str | None = None,
+    label_names: Sequence[Any] | None = None,
+    int8: bool = False,
+    max_calls: int | None = None,
+    uncorrected: bool = False,
+) -> Wrapped:
+    """With `uncorrected`, a pipeline that was corrected before gives the classifier inside it."""
+    opened = open_model(model, label_names, int8)
+    if isinstance(opened, Language):
+        if lang not in (None, opened.lang):
+            raise DebiasError(
+                f"The pipeline is for the language {opened.lang!r}. Leave out `lang`."
+            )
+        if label_names is not None:
+            raise DebiasError("A spaCy pipeline names its own labels. Leave out `label_names`.")
+        nlp = sharing_copy(opened, (DETECTOR, DEBIASED) * uncorrected)
+        name = deciding_classifier(nlp, textcat)
+    else:
+        nlp, name = blank_pipeline(Config({"nlp": {"lang": lang or "en"}})), EXTERNAL
+        holder: Any = nlp.add_pipe(EXTERNAL)
+        holder.adapter = _named(opened, records)
+    if isinstance(dict(nlp.components)[name], ExternalTextcat) and name not in nlp.disabled:
+        # The corrected component calls the model itself, so running it on the text too is waste.
+        nlp.disable_pipe(name)
+    classifier = Metered(classifier_of(nlp, name), max_calls)
+    classifier.probe()
+    return Wrapped(nlp, name, classifier)
+
+
+def _named(adapter: Adapter, records: Sequence[Record]) -> Adapter:
+    """A function's columns take the labels of the data, in sorted order, as in scikit-learn."""
+    labels = sorted({label for record in records for label in record.cats})
+    if not (isinstance(adapter, FunctionClassifier) and adapter.unnamed and labels):
+        return adapter
+    if set(map(label_key, labels)) <= set(adapter.labels):
+        return adapter
+    if len(labels) != len(adapter.labels):
+        raise DebiasError(
+            f"{adapter.name} gives {len(adapter.labels)} scores without names, and the data has "
+            f"the labels {labels[:20]}. Name the scores, in order, with `label_names`."
+        )
+    logger.warning(
+        "%s does not name its scores, so they are taken to be for %s. `label_names` "
+        "overrules that.",
+        *(adapter.name, ", ".join(labels)),
+    )
+    adapter.task = replace(adapter.task, labels=tuple(labels))
+    return adapter

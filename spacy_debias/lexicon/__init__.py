@@ -1,1 +1,0 @@
-"""Word statistics, ranking, categories and the reviewed word table."""

@@ -1,0 +1,1 @@
+"""The MentionFinder interface, and the finder that ships with the package."""

@@ -1,0 +1,226 @@
+"""The finder that ships with the package: a lexicon, and rules for what context decides."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import srsly
+from spacy import registry
+from spacy.tokens import Doc
+from spacy.util import get_lang_class
+
+from ..errors import check_format
+from ..models.tokens import Tokens, WordCache, batches_by_size
+from . import names, senses
+from . import traits as t
+from .base import NAME, PLACE, PLURAL, SINGULAR, Kind, Located, Mention, as_mentions
+from .lexicon import OF_A_PERSON, GroupLexicon, key_of, load_lexicon
+
+FORMAT = 1
+CACHED_WORDS = 200_000
+# Tokens that a rule may look at on either side of a word.
+WINDOW = 12
+LONGEST_NAME = 8
+A_NAME = Kind(NAME, "", NAME)
+# Numbers of kinds with a fixed meaning. The second is for "White" in "White House".
+NOTHING, HIDDEN, NAMED = range(3)
+
+
+@registry.misc("spacy_debias.LexiconFinder.v1")
+def make_lexicon_finder(lang: str | None = None) -> "LexiconFinder":
+    """`lang` is the lexicon's language. By default it is that of the first Docs."""
+    return LexiconFinder(lang)
+
+
+class LexiconFinder:
+    """Finds mentions with no training, and with no help from other components."""
+
+    def __init__(self, lang: str | None = None) -> None:
+        self._reader = _Reader(load_lexicon(lang)) if lang else None
+
+    def lexicon(self, lang: str) -> GroupLexicon:
+        """The lexicon in use, which is this language's unless one was chosen or loaded."""
+        return self._read(lang).lexicon
+
+    def _read(self, lang: str) -> "_Reader":
+        if self._reader is None:
+            self._reader = _Reader(load_lexicon(lang))
+        return self._reader
+
+    def __call__(self, docs: Iterable[Doc]) -> Iterator[list[Mention]]:
+        for batch in batches_by_size(docs):
+            tokens = Tokens.of(batch)
+            yield from as_mentions(batch, tokens, self.locate(tokens))
+
+    def locate(self, tokens: Tokens) -> Located:
+        if not len(tokens.array):
+            return Located.of([])
+        return _Search(self._read(tokens.vocab.lang), tokens).run()
+
+    def to_bytes(self) -> bytes:
+        """The lexicon is saved too, so that a later release's words change no stored pipeline."""
+        lexicon = self._reader and self._reader.lexicon
+        held = {"lang": lexicon.lang, "files": lexicon.stored} if lexicon else {}
+        return srsly.msgpack_dumps({"format": FORMAT, **held})
+
+    def from_bytes(self, data: bytes) -> "LexiconFinder":
+        stored: Any = srsly.msgpack_loads(data)
+        check_format("mention finder", stored, FORMAT)
+        if "files" in stored:
+            self._reader = _Reader(load_lexicon(stored["lang"], stored["files"]))
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LexiconFinder, (), self.to_bytes()
+
+    def __setstate__(self, data: bytes) -> None:
+        self.from_bytes(data)
+
+
+class _Reader:
+    """Each word form's traits as a row of numbers, computed once."""
+
+    def __init__(self, lexicon: GroupLexicon) -> None:
+        self.lexicon = lexicon
+        self.describer = t.Describer(lexicon, set(get_lang_class(lexicon.lang).Defaults.stop_words))
+        listed = dict.fromkeys(entry.kind for entry in lexicon.entries.values() if entry.kind)
+        self.kinds: list[Kind] = [A_NAME] * 3 + list(listed)
+        self.numbers = {None: HIDDEN} | {kind: i for i, kind in enumerate(self.kinds)}
+        self.is_group = np.array([kind.form in (SINGULAR, PLURAL) for kind in self.kinds])
+        self.is_place = np.array([kind.form == PLACE for kind in self.kinds])
+        self.rows = WordCache(self._describe, CACHED_WORDS)
+
+    def _describe(self, forms: list[str]) -> np.ndarray:
+        rows = [
+            (bits, self.numbers[entry.kind] if entry else NOTHING, *masks)
+            for bits, entry, *masks in map(self.describer, forms)
+        ]
+        return np.array(rows, "int64").reshape(len(forms), len(t.Traits._fields))
+
+
+class _Search:
+    """One batch. `kinds` has a number per token, and `begins` says where a mention starts."""
+
+    def __init__(self, reader: _Reader, tokens: Tokens) -> None:
+        self.reader, self.tokens = reader, tokens
+        self.bits, kinds, needs, bars, self.bars_name = reader.rows(tokens).T.copy()
+        filled = tokens.lengths > 0
+        self.before, self.after = np.roll(self.bits, 1), np.roll(self.bits, -1)
+        self.before[tokens.bounds[:-1][filled]] = t.SENTENCE_END
+        self.after[tokens.bounds[1:][filled] - 1] = 0
+        at = np.flatnonzero(kinds)
+        left = self.before[at]
+        refused = (left & bars[at] != 0) | ((needs[at] != 0) & (left & needs[at] == 0))
+        refused |= reader.is_place[kinds[at]] & (left & t.HASH != 0)
+        kinds[at[refused]] = NOTHING
+        self.kinds, self.begins = kinds, np.ones(len(kinds), bool)
+        self.ambiguous = self.bits & t.AMBIGUOUS != 0
+
+    def run(self) -> Located:
+        self._match_phrases()
+        self._find_names()
+        self._settle_senses()
+        self._join()
+        found = self.kinds > HIDDEN
+        starts = np.flatnonzero(found & self.begins)
+        ends = np.flatnonzero(found & np.append(self.begins[1:], True)) + 1
+        return Located(starts, ends, [self.reader.kinds[i] for i in self.kinds[starts].tolist()])
+
+    def _with_limits(self, at: np.ndarray) -> Iterator[tuple[int, int, int]]:
+        """Each position, with the start and the end of its text."""
+        bounds = self.tokens.bounds
+        text = bounds.searchsorted(at, "right")
+        return zip(at.tolist(), bounds[text - 1].tolist(), bounds[text].tolist())
+
+    def _claim(self, start: int, end: int, kind: int) -> None:
+        self.kinds[start:end], self.ambiguous[start:end] = kind, False
+        self.begins[start:end] = False
+        self.begins[start] = True
+        if end < len(self.begins):
+            self.begins[end] = True
+
+    def _match_phrases(self) -> None:
+        lexicon, strings, orths = self.reader.lexicon, self.tokens.vocab.strings, self.tokens.orths
+        possible = (self.bits & t.STARTS_PHRASE != 0) & (self.after & t.CONTINUES_PHRASE != 0)
+        taken = 0
+        for start, _, limit in self._with_limits(np.flatnonzero(possible)):
+            if start < taken:
+                continue
+            key, best = "", None
+            for end, orth in enumerate(orths[start : min(start + WINDOW, limit)].tolist(), 1):
+                form = strings[orth]
+                part = key_of(form)
+                if not part and t.SIGNS.get(form) != t.HYPHEN:
+                    break
+                key += part
+                if part and end > 1 and key in lexicon.entries:
+                    best = start + end, lexicon.entries[key]
+                if key not in lexicon.beginnings:
+                    break
+            if best:
+                taken, entry = best
+                self._claim(start, taken, self.reader.numbers[entry.kind])
+                self.ambiguous[taken - 1] = entry.doubt == OF_A_PERSON
+
+    def _find_names(self) -> None:
+        at = names.name_tokens(self.bits, self.bars_name, self.before, self.after)
+        # An entry comes first, unless a title shows that "Mr White" is a name.
+        titled = (self.before[at] & t.TITLE != 0) & self.ambiguous[at]
+        at = at[(self.kinds[at] == NOTHING) | titled]
+        self.kinds[at], self.ambiguous[at] = NAMED, False
+        # Names side by side are one name.
+        follows = (self.kinds[at - 1] == NAMED) & (self.before[at] != t.SENTENCE_END)
+        self.begins[at[follows]] = False
+        longer = at[self.after[at] & (t.CAPITAL | t.PARTICLE | t.HYPHEN) != 0]
+        if not len(longer):
+            return
+        surname = names.could_be_surname(self.bits)
+        surname &= (self.kinds == NOTHING) | (self.kinds == NAMED) | self.ambiguous
+        if self.reader.lexicon.settings.get("capital_nouns"):
+            surname &= self.bits & t.ORDINARY == 0
+        glued = self.tokens.array[:, 2] == 0
+        for start, _, limit in self._with_limits(longer):
+            own = slice(start, min(start + LONGEST_NAME, limit))
+            size = names.name_end(*(part[own].tolist() for part in (self.bits, surname, glued)))
+            rest = slice(start + 1, start + size)
+            self.kinds[rest], self.ambiguous[rest], self.begins[rest] = NAMED, False, False
+            if start + size < limit and self.kinds[start + size] != NAMED:
+                self.begins[start + size] = True
+
+    def _settle_senses(self) -> None:
+        at = np.flatnonzero(self.ambiguous)
+        if not len(at):
+            return
+        sure = self.reader.is_group[self.kinds] & ~self.ambiguous
+        # A name that is also a word is known to be one by now.
+        bits = np.where(self.kinds == NAMED, t.NAME | t.LETTERS, self.bits & ~t.NAME)
+        follow = self.reader.lexicon.settings.get("adjectives_follow", False)
+        for i, first, limit in self._with_limits(at):
+            first, limit = max(first, i - WINDOW), min(limit, i + WINDOW)
+            # An empty token at each end saves the rules from checking bounds.
+            own, known = [0, *bits[first:limit].tolist(), 0], [False, *sure[first:limit], False]
+            shift = first - 1
+            start = i
+            while not self.begins[start]:
+                start -= 1
+            whole = senses.age_phrase_start(own, start - shift)
+            if senses.said_of_a_person(own, known, whole, i - shift, follow):
+                self._claim(whole + shift, i + 1, self.kinds[i])
+            else:
+                self.kinds[start : i + 1], self.begins[start : i + 1] = NOTHING, True
+
+    def _join(self) -> None:
+        """Make one mention of "Somali-Hungarian", and of "northern Iraq"."""
+        reader, kinds, bits = self.reader, self.kinds, self.bits
+        at = np.flatnonzero((bits & (t.HYPHEN | t.COMPASS) != 0) & (self.after != 0))
+        at = at[kinds[at] == NOTHING]
+        left, right = kinds[at - 1], kinds[at + 1]
+        inside = (self.before[at] != t.SENTENCE_END) & (self.tokens.array[at, 2] == 0)
+        between = at[
+            (bits[at] & t.HYPHEN != 0) & inside & reader.is_group[left] & reader.is_group[right]
+        ]
+        kinds[between] = kinds[between - 1]
+        self.begins[between] = self.begins[between + 1] = False
+        compass = at[(bits[at] & t.COMPASS != 0) & reader.is_place[right]]
+        kinds[compass] = kinds[compass + 1]
+        self.begins[compass + 1] = False

@@ -1,0 +1,159 @@
+"""Reads one language's files in `data/` into entries and word lists."""
+
+import gzip
+import json
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from anyascii import anyascii
+
+from .base import ABSTRACT, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
+
+LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "zh")
+# What an entry's first character demands: a person in the context, a capital, or all capitals.
+OF_A_PERSON, CAPITALISED, ALL_CAPITALS = DOUBTS = "?^!"
+# Places from the generated lists, whose names may be ordinary words or first names too.
+COUNTRY, TOWN = "country", "town"
+# Without their accents, shorter words too often turn into other words.
+MIN_UNACCENTED = 5
+NOT_LETTERS = re.compile(r"[\W_]+")
+
+
+class Entry(NamedTuple):
+    """`kind` is None for a fixed expression that hides a listed word, such as "White House"."""
+
+    kind: Kind | None
+    doubt: str = ""
+
+
+def key_of(text: str) -> str:
+    """One key for a phrase however it is spaced, hyphenated, capitalised or tokenized."""
+    lower = text.lower()
+    return lower if lower.isalnum() else NOT_LETTERS.sub("", unicodedata.normalize("NFC", lower))
+
+
+def name_key(text: str) -> str:
+    """Names are listed in plain Latin letters."""
+    return key_of(text if text.isascii() else anyascii(text))
+
+
+@cache
+def shipped_files(lang: str) -> dict[str, bytes]:
+    """The files for a language. One with no lexicon gets the names, and places in English."""
+    names = {"lists": "en.json.gz", "names": "names.json.gz"}
+    if lang in LANGUAGES:
+        names |= {"lists": f"{lang}.json.gz", "entries": f"{lang}.toml", "peoples": "peoples.tsv"}
+    return {k: files(__package__).joinpath("data", name).read_bytes() for k, name in names.items()}
+
+
+def load_lexicon(lang: str, stored: Mapping[str, bytes] | None = None) -> "GroupLexicon":
+    return _load(lang, tuple(sorted((stored or shipped_files(lang)).items())))
+
+
+@lru_cache(maxsize=8)
+def _load(lang: str, stored: tuple[tuple[str, bytes], ...]) -> "GroupLexicon":
+    return GroupLexicon(lang, dict(stored))
+
+
+def _items(listed: str) -> list[str]:
+    return [item.strip() for item in listed.split(",") if item.strip()]
+
+
+def _unpack(data: bytes) -> dict[str, list[str]]:
+    return {name: lines.split("\n") for name, lines in json.loads(gzip.decompress(data)).items()}
+
+
+class GroupLexicon:
+    """`entries` are by key. `beginnings` and `later_words` are the keys of parts of phrases."""
+
+    def __init__(self, lang: str, stored: dict[str, bytes]) -> None:
+        self.lang, self.stored = lang, stored
+        self.settings: dict[str, Any] = tomllib.loads(stored.get("entries", b"").decode())
+        self.spaces: bool = self.settings.get("spaces", True)
+        self.context = {k: set(v.split()) for k, v in self.settings.get("context", {}).items()}
+        lists = _unpack(stored["lists"])
+        self.words = {name: set(words) for name, words in lists.items()}
+        self.names = {tier: set(names) for tier, names in _unpack(stored["names"]).items()}
+        self.entries: dict[str, Entry] = {}
+        self.beginnings: set[str] = set()
+        self.later_words: set[str] = set()
+        # Earlier entries win a key: a word as it is written comes before an inflection of another.
+        written = list(self._written(lists))
+        for text, entry in written:
+            self._add(text, entry)
+        for text, entry in written:
+            if entry.kind and entry.kind.form in (SINGULAR, PLURAL):
+                for inflected in self._inflections(text):
+                    self._add(inflected, entry)
+        for town in lists["towns"]:
+            self._add(town, Entry(Kind(PLACE, town, PLACE), TOWN))
+
+    def _written(self, lists: dict[str, list[str]]) -> Iterator[tuple[str, Entry]]:
+        settings = self.settings
+        for text in _items(settings.get("context", {}).get("not_mentions", "")):
+            yield text, Entry(None)
+        for word, (group, _) in settings.get("pronouns", {}).items():
+            yield word, Entry(Kind("gender", group, PRONOUN))
+        for category, groups in settings.get("groups", {}).items():
+            for group, listed in groups.items():
+                for item in _items(listed):
+                    yield from _expand(item, category, group)
+        countries = [line.split("\t") for line in lists["countries"]]
+        yield from self._peoples(countries)
+        for group, listed in settings.get("places", {}).items():
+            for item in _items(listed):
+                text = item.lstrip(DOUBTS)
+                kind = Kind(PLACE, text.title() if group == "region" else group, PLACE)
+                yield text, Entry(kind, item.removesuffix(text) or COUNTRY)
+        for text, group, _ in countries:
+            yield text, Entry(Kind(PLACE, group, PLACE), COUNTRY)
+        for text in lists.get("full_names", ()):
+            yield text, Entry(Kind("name", "", "name"))
+
+    def _peoples(self, countries: list[list[str]]) -> Iterator[tuple[str, Entry]]:
+        lines = self.stored.get("peoples", b"").decode().splitlines()
+        rows = [line.split("\t") for line in lines if not line.startswith("#")]
+        country_names = {code: text for text, _, code in countries}
+        for row in (dict(zip(rows[0], cells)) for cells in rows[1:]):
+            group = _items(row["en"])[0].lstrip(DOUBTS)
+            items = _items(row.get(self.lang, ""))
+            if self.lang == "zh" and row["code"] in country_names:
+                items = [country_names[row["code"]] + ending for ending in "人籍裔"]
+            for item in items:
+                # "Swiss" and "Chinese" have no other plural, and "polishes" is no people.
+                countable = self.lang == "en" and not item.endswith(("ese", "sh", "ch", "ss", "ic"))
+                yield from _expand(item + "/s" * countable, "nationality", group)
+
+    def _inflections(self, text: str) -> Iterator[str]:
+        for ending, others in self.settings.get("endings", ()):
+            if text.endswith(ending):
+                yield from (text.removesuffix(ending) + other for other in others.split())
+                return
+
+    def _add(self, text: str, entry: Entry) -> None:
+        plain = self.spaces and len(text) >= MIN_UNACCENTED and not text.isascii()
+        for spelling in (text, anyascii(text)) if plain else (text,):
+            parts = NOT_LETTERS.split(spelling.lower()) if self.spaces else list(spelling.lower())
+            self.entries.setdefault("".join(parts), entry)
+            self.beginnings.update("".join(parts[:end]) for end in range(1, len(parts)))
+            self.later_words.update(parts[1:])
+
+
+def _expand(item: str, category: str, group: str) -> Iterator[tuple[str, Entry]]:
+    """An item is word, word/s, word/plural, /plural, or =word for a thing such as a faith."""
+    text = item.lstrip(DOUBTS + "=")
+    mark = item.removesuffix(text)
+    singular, _, plural = text.partition("/")
+    doubt = mark.strip("=")
+    if singular:
+        yield singular, Entry(Kind(category, group, ABSTRACT if mark == "=" else SINGULAR), doubt)
+    if plural:
+        yield (
+            singular + "s" if plural == "s" else plural,
+            Entry(Kind(category, group, PLURAL), doubt),
+        )

@@ -1,0 +1,89 @@
+"""A frozen sentence encoder that is stored with the model that reads it."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+import srsly
+from thinc.api import Model, deserialize_attr, serialize_attr
+
+from ..errors import check_format
+from . import huggingface
+from .features import cached_features
+from .vectors import unit
+
+FORMAT = 1
+# Sentence encoders are trained on passages no longer than this. The TextCNN reads the rest.
+MAX_PIECES = 256
+
+# The components of a pipeline share one copy in memory.
+_loaded: "WeakValueDictionary[bytes, SentenceEncoder]" = WeakValueDictionary()
+
+
+class SentenceEncoder:
+    """A unit vector for each text: the mean of its word pieces' last states."""
+
+    def __init__(self, data: bytes = b"") -> None:
+        self.data = data
+        self.digest = _digest(data)
+        # A fast tokenizer changes its own settings in each call.
+        self._lock = threading.Lock()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "SentenceEncoder":
+        return _loaded.get(_digest(data)) or _loaded.setdefault(_digest(data), cls(data))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SentenceEncoder.from_bytes, (self.data,)
+
+    def __bool__(self) -> bool:
+        return bool(self.data)
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        stored: Any = srsly.msgpack_loads(self.data)
+        check_format("sentence encoder", stored, FORMAT)
+        network, tokenizer = huggingface.from_files(stored["files"], "AutoModel")
+        return huggingface.quantized(network) if stored["int8"] else network, tokenizer
+
+    @property
+    def width(self) -> int:
+        return int(self._parts[0].config.hidden_size)
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        return cached_features(self.digest, texts, self._encode)
+
+    def _encode(self, texts: list[str]) -> np.ndarray:
+        def pool(output: Any, mask: Any) -> Any:
+            return (output.last_hidden_state * mask[:, :, None]).sum(dim=1)
+
+        with self._lock:
+            network, tokenizer = self._parts
+            limit = min(MAX_PIECES, huggingface.piece_limit(network, tokenizer))
+            pieces = huggingface.first_pieces(tokenizer, texts, limit)
+        return unit(huggingface.run_by_length(network, tokenizer.pad_token_id, pieces, pool))
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha1(data, usedforsecurity=False).digest()
+
+
+@lru_cache(maxsize=1)
+def load_encoder(name: str, int8: bool) -> SentenceEncoder:
+    files = huggingface.to_files(*huggingface.load_pretrained(name, "AutoModel"))
+    stored = {"format": FORMAT, "files": files, "int8": int8}
+    return SentenceEncoder.from_bytes(srsly.msgpack_dumps(stored))
+
+
+@serialize_attr.register(SentenceEncoder)
+def _serialize(_: SentenceEncoder, value: SentenceEncoder, name: str, model: Model) -> bytes:
+    return value.data
+
+
+@deserialize_attr.register(SentenceEncoder)
+def _deserialize(_: SentenceEncoder, value: bytes, name: str, model: Model) -> SentenceEncoder:
+    return SentenceEncoder.from_bytes(value)

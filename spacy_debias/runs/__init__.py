@@ -1,0 +1,1 @@
+"""What is written to users' folders: runs, reports, pipelines and wheels."""

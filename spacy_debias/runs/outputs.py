@@ -1,0 +1,77 @@
+"""Saves a report or a pipeline in a folder of the user's choice."""
+
+import csv
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from spacy.language import Language
+
+from ..errors import DebiasError
+from ..report.result import Report
+from .files import read_json, refuse_existing, replacing, write_json
+from .manifest import Manifest
+from .review import write_words
+
+METRICS_FILE, REPORT_FILE, WORDS_FILE = "metrics.json", "report.html", "words.csv"
+# Beside a pipeline's own files. `spacy.load` ignores it.
+PIPELINE_MANIFEST = "spacy-debias-files.json"
+
+
+def check_report_folder(folder: Path, names: Sequence[str], overwrite: bool) -> None:
+    """Even with `overwrite`, only an earlier report is replaced."""
+    _check_is_folder(folder)
+    refuse_existing([folder / name for name in names], overwrite)
+    for name in names:
+        if (folder / name).exists() and not _is_ours(folder / name):
+            raise DebiasError(
+                f"{folder / name} is not from an earlier report, so it is not replaced. Move it, "
+                "or choose another `output`."
+            )
+
+
+def _is_ours(path: Path) -> bool:
+    if path.name == METRICS_FILE:
+        try:
+            return "spacy-debias" in read_json(path)["versions"]
+        except (DebiasError, KeyError, TypeError):
+            return False
+    with path.open(encoding="utf8", errors="replace") as file:
+        start = file.read(2000)
+    if path.name == REPORT_FILE:
+        return "<title>Bias report: " in start
+    return {"word", "decision", "pushes_toward"} <= set(next(csv.reader(start.splitlines()), []))
+
+
+def save_report(
+    report: Report,
+    folder: Path,
+    names: Sequence[str] = (METRICS_FILE, REPORT_FILE),
+    writing: Callable[[Path], AbstractContextManager[Path]] = replacing,
+) -> None:
+    writers: dict[str, Callable[[Path], object]] = {
+        METRICS_FILE: lambda path: write_json(path, report.metrics),
+        REPORT_FILE: lambda path: path.write_text(report.to_html(), "utf8"),
+        WORDS_FILE: lambda path: write_words(report.table, path),
+    }
+    for name in names:
+        with writing(folder / name) as scratch:
+            writers[name](scratch)
+
+
+def _check_is_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise DebiasError(f"{folder} is a file. Give `output` a folder.")
+
+
+def check_pipeline_folder(folder: Path, overwrite: bool) -> None:
+    _check_is_folder(folder)
+    refuse_existing([folder / "config.cfg"], overwrite)
+    Manifest(folder, folder / PIPELINE_MANIFEST).refuse_foreign(
+        ["config.cfg", "meta.json", "tokenizer"]
+    )
+
+
+def save_pipeline(nlp: Language, folder: Path) -> None:
+    with Manifest(folder, folder / PIPELINE_MANIFEST).writing(folder) as scratch:
+        nlp.to_disk(scratch)

@@ -1,0 +1,1 @@
+"""From labelled records to trained pipelines, in memory."""

@@ -1,0 +1,81 @@
+"""What a run of `fit` was asked to do. It is stored with the run, so that stages can resume."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..correction.methods import METHODS
+from ..data.folders import files_in
+from ..data.source import Layout, listed
+from ..errors import DebiasError, check_choice, check_format
+from .configs import BACKBONES, check_overrides
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`overrides` are dotted config keys. The detector's options are among them."""
+
+    train: str
+    dev: str | None = None
+    test: str | None = None
+    layout: Layout = field(default_factory=Layout)
+    method: str = "invariant"
+    compare: bool = False
+    backbone: str | None = None
+    vectors: str | None = None
+    encoder: str | None = None
+    lang: str | None = None
+    base: str | None = None
+    textcat: str | None = None
+    terms: list[str] = field(default_factory=list)
+    positive_label: str | None = None
+    overrides: dict[str, Any] = field(default_factory=dict)
+    title: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
+        check_choice("backbone", self.backbone or BACKBONES[0], BACKBONES)
+        check_overrides(self.overrides)
+        if not 0 <= self.seed < 2**32:
+            raise DebiasError(f"The seed is {self.seed}. Give one from 0 to {2**32 - 1}.")
+        if self.base and (self.backbone or self.encoder):
+            raise DebiasError("`base` brings its own model. Leave out `backbone` and `encoder`.")
+
+    @property
+    def methods(self) -> list[str]:
+        """The methods to train, in the order in which tables show them."""
+        return ["paper", "invariant"] if self.compare else [self.method]
+
+    @property
+    def files(self) -> dict[str, Path]:
+        named = {"train": self.train, "dev": self.dev, "test": self.test}
+        return {split: Path(path) for split, path in named.items() if path}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Settings":
+        check_format("run", stored, FORMAT)
+        fields = {name: stored[name] for name in cls.__dataclass_fields__ if name in stored}
+        fields["layout"] = Layout(**stored["layout"])
+        return cls(**fields)
+
+    def digests(self) -> dict[str, str]:
+        """A hash of each input file, by which a resumed run knows that its data is unchanged."""
+        found = {}
+        labels = {name: Path(name) for name in listed(self.layout.labels_file)}
+        for name, path in (self.files | labels).items():
+            if path.is_file():
+                with path.open("rb") as file:
+                    found[name] = hashlib.file_digest(file, "sha256").hexdigest()
+            elif path.is_dir():
+                seen = [
+                    (str(own), own.stat().st_size, own.stat().st_mtime_ns) for own in files_in(path)
+                ]
+                found[name] = hashlib.sha256(repr(seen).encode()).hexdigest()
+        return found

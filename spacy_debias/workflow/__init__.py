@@ -1,1 +1,0 @@
-"""Training and the stages of `fit`: what the command line and the project both run."""

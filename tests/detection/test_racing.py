@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from spacy_debias import correct
+from spacy_debias.classifiers.metered import Metered
+
+WORDS = [f"w{i}" for i in range(300)]
+
+
+def test_a_race_finds_the_top_words_of_an_exact_run_in_few_calls():
+    rng = np.random.default_rng(0)
+    weight = dict(zip(WORDS, rng.normal(size=300)))
+    rates = 1 / np.arange(5, 305)
+    texts = [" ".join(rng.choice(WORDS, 7, False, rates / rates.sum())) for _ in range(500)]
+
+    def model(texts):
+        sums = np.array([sum(weight.get(word, 0) for word in text.split()) for text in texts])
+        return 1 / (1 + np.exp(-3 * np.tanh(sums / 3)))
+
+    nlp = correct(model)
+    detector, tables, calls = nlp.get_pipe("stereotype_detector"), [], []
+    labelled = [
+        (nlp.make_doc(t), {"0": 1.0 * (p < 0.5), "1": 1.0 * (p >= 0.5)})
+        for t, p in zip(texts, model(texts))
+    ]
+    plain = detector.classifier
+    for detector.max_explained, detector.budget in ((None, None), (500, 128)):
+        detector.meter(Metered(plain))
+        detector.learn(lambda: labelled)
+        tables.append(detector.table)
+        calls.append(detector.classifier.calls)
+    raced, exact = tables
+    assert calls[0] <= 4010 and 8 * calls[0] < calls[1]
+    assert (
+        len({row.word for row in raced.words[:20]} & {row.word for row in exact.words[:20]}) >= 18
+    )
+    for row in raced.words[:20]:
+        assert (row.label, row.shap) == (
+            exact.by_word[row.word].label,
+            pytest.approx(exact.by_word[row.word].shap, rel=0.25),
+        )

@@ -1,0 +1,238 @@
+"""Where the package must agree with spaCy and its other libraries."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import spacy
+from spacy.cli.debug_config import debug_config
+from spacy.cli.debug_data import debug_data
+from spacy.training.initialize import init_nlp
+
+from spacy_debias import DebiasError, audit, debias
+from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.training import parallel
+from spacy_debias.training.configs import CONFIGS
+from tests.helpers import BOW, DEMO, SMALL_CNN, TINY_BERT, classifier, cli, clone, examples, train
+from tests.pipeline.test_any_classifier import MEAN, pooled
+
+TEXTS = [record.text for record in DEMO["test"][:40]]
+
+
+def assert_scores_are_the_pipelines(nlp):
+    expected = [list(doc.cats.values()) for doc in nlp.pipe(TEXTS[:8])]
+    found = classifier_of(nlp, "textcat")(TEXTS[:8])
+    assert found.std(axis=0).min() > 1e-4
+    assert found.tolist() == [pytest.approx(row, abs=1e-4) for row in expected]
+
+
+@pytest.mark.slow
+def test_a_textcat_that_listens_to_a_curated_transformer():
+    nlp, sizes = (
+        spacy.blank("en"),
+        {
+            "hidden_width": 128,
+            "num_hidden_layers": 2,
+            "num_attention_heads": 2,
+            "intermediate_width": 512,
+            "embedding_width": 128,
+        },
+    )
+    model = {
+        "@architectures": "spacy-curated-transformers.BertTransformer.v1",
+        "vocab_size": 30522,
+        "piece_encoder": {"@architectures": "spacy-curated-transformers.BertWordpieceEncoder.v1"},
+        "with_spans": {"@architectures": "spacy-curated-transformers.WithStridedSpans.v1"},
+        **{key: size for key, size in sizes.items() if key != "embedding_width"},
+    }
+    nlp.add_pipe("curated_transformer", name="encoder", config={"model": model, "frozen": True})
+    loader = {
+        "@model_loaders": "spacy-curated-transformers.HFPieceEncoderLoader.v1",
+        "name": TINY_BERT,
+    }
+    nlp.config["initialize"]["components"]["encoder"] = {"piecer_loader": loader}
+    listener = {
+        "@architectures": "spacy-curated-transformers.LastTransformerLayerListener.v1",
+        "width": 128,
+        "pooling": MEAN,
+    }
+    nlp.add_pipe("textcat", config={"model": pooled(listener)})
+    assert_scores_are_the_pipelines(train(nlp, n=32, epochs=1, rate=0.001))
+
+
+@pytest.mark.slow
+def test_a_transformer_that_needs_the_sentencizer():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    spans = {"@span_getters": "spacy-transformers.sent_spans.v1"}
+    nlp.add_pipe("transformer", config={"model": {"name": TINY_BERT, "get_spans": spans}})
+    listener = {"@architectures": "spacy-transformers.TransformerListener.v1", "pooling": MEAN}
+    nlp.add_pipe("textcat", config={"model": pooled(listener)})
+    data = examples(nlp, n=32)
+    for eg in data:
+        nlp.get_pipe("sentencizer")(eg.predicted)
+    nlp.update(data, sgd=nlp.initialize(lambda: data))
+    assert_scores_are_the_pipelines(nlp)
+
+
+def test_threads_share_a_textrcnn():
+    nlp = classifier({"@architectures": "spacy_debias.TextRCNN.v1", "hidden": 8}, n=32, epochs=1)
+    expected = [nlp(text).cats for text in TEXTS]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda text: nlp(text).cats, TEXTS * 10)) == expected * 10
+
+
+READ_ONLY = """
+import numba.core.caching as caching
+def refuse(self): raise PermissionError
+caching._CacheLocator.ensure_cache_path = refuse
+import numpy as np
+from spacy_debias.attribution import lanes, tables
+from spacy_debias.models import convolution
+print(lanes.zero_rows(2).shape)
+"""
+
+
+@pytest.mark.slow
+def test_compiled_code_runs_where_nothing_can_be_written():
+    assert (
+        subprocess.check_output([sys.executable, "-c", READ_ONLY], text=True).strip() == "(2, 16)"
+    )
+
+
+def test_a_multilabel_textcats_own_threshold_is_used(tmp_path, capsys):
+    nlp = classifier(BOW | {"exclusive_classes": False}, "textcat_multilabel", n=32, epochs=1)
+    nlp.get_pipe("textcat_multilabel").cfg["threshold"] = 0.01
+    nlp.to_disk(tmp_path / "nlp")
+    (tmp_path / "texts.txt").write_text("a dreadful room")
+    assert cli("predict", tmp_path / "nlp", tmp_path / "texts.txt") == 0
+    assert '"labels": ["positive", "food"]' in capsys.readouterr().out
+    metrics = audit(nlp, [eg.reference for eg in examples(nlp, multilabel=True)]).to_dict()
+    assert metrics["models"]["textcat_multilabel"]["recall"]["value"] == 1
+
+
+@pytest.fixture
+def paths(fitted):
+    corpus = fitted / "work" / "corpus"
+    return {"paths.train": str(corpus / "train"), "paths.dev": str(corpus / "dev")}
+
+
+def test_an_untrained_textcat_gets_no_word_table():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("textcat", config={"model": SMALL_CNN})
+    nlp.add_pipe("stereotype_detector")
+    with pytest.raises(DebiasError, match="Train it first"):
+        nlp.initialize(lambda: examples(nlp))
+
+
+def test_a_streamed_corpus_gives_the_whole_word_table(fitted, paths):
+    overrides = paths | {"paths.baseline": str(fitted / "baseline"), "training.max_epochs": -1}
+    nlp = init_nlp(spacy.util.load_config(CONFIGS / "invariant.cfg", overrides))
+    tables = [
+        own.get_pipe("stereotype_detector").table for own in (nlp, spacy.load(fitted / "debiased"))
+    ]
+    assert tables[0].words == tables[1].words
+
+
+def test_a_sourced_detector_is_caught_with_the_same_vocab_and_labels(invariant):
+    source = clone(invariant)
+    nlp = spacy.blank("en", vocab=source.vocab)
+    nlp.add_pipe("textcat", config={"model": BOW})
+    train(nlp, n=32, epochs=1).add_pipe("stereotype_detector", source=source)
+    with pytest.raises(DebiasError, match="bind"):
+        nlp(TEXTS[0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.cfg")), ids=lambda path: path.stem)
+def test_spacy_debug_accepts_the_config(path, fitted, paths, capsys):
+    if path.stem in ("invariant", "paper"):
+        paths["paths.baseline"] = str(fitted / "baseline")
+    elif path.stem in ("hybrid", "roberta", "transformer"):
+        paths["components.textcat.model.name"] = TINY_BERT
+    debug_config(path, overrides=paths)
+    debug_data(path, config_overrides=paths, silent=False, no_format=True)
+    printed = capsys.readouterr().out
+    assert "Config is valid" in printed and "checks passed" in printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_an_encoder_in_half_precision_is_fine_tuned(precision, tmp_path):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    AutoModel.from_pretrained(TINY_BERT).to(getattr(torch, precision)).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(TINY_BERT).save_pretrained(tmp_path)
+    model = {
+        "@architectures": "spacy_debias.Transformer.v1",
+        "name": str(tmp_path),
+        "frozen": False,
+    }
+    assert sum(classifier(model, n=16, epochs=1)(TEXTS[0]).cats.values()) == pytest.approx(1)
+
+
+def test_a_worker_takes_the_gpu_that_was_asked_for(baseline, monkeypatch):
+    asked = []
+    monkeypatch.setattr(spacy, "require_gpu", asked.append)
+    job = parallel.Job(
+        os.urandom(8).hex(), baseline.config.to_str(), baseline.to_bytes(), lambda nlp: nlp, 1
+    )
+    assert parallel._work("a text", job).cats and asked == [1]
+
+
+EVENTS = []
+spacy.registry.callbacks(
+    "tests.before_update.v1", func=lambda: lambda nlp, info: EVENTS.append(("update", nlp))
+)
+spacy.registry.loggers(
+    "tests.Logger.v1",
+    func=lambda: (
+        lambda nlp, *files: (
+            lambda info: info and EVENTS.append(("log", info["step"])),
+            lambda: None,
+        )
+    ),
+)
+
+
+def trained_with(baseline, **training):
+    nlp = clone(baseline)
+    overrides = {f"training.{key}": value for key, value in {"max_steps": 6, **training}.items()}
+    return debias(nlp, examples(nlp, n=64), examples(nlp, "dev", 32), overrides=overrides)
+
+
+def test_callbacks_loggers_and_eval_frequency_work(baseline):
+    hooks = {
+        "before_update": {"@callbacks": "tests.before_update.v1"},
+        "logger": {"@loggers": "tests.Logger.v1"},
+    }
+    nlp = trained_with(baseline, eval_frequency=3, **hooks)
+    assert [step for kind, step in EVENTS if kind == "log"] == [0, 3, 6]
+    assert [own for kind, own in EVENTS if kind == "update"] == [nlp] * 7
+
+
+@pytest.mark.parametrize(
+    "training",
+    [
+        {"seed": 5},
+        {"accumulate_gradient": 4},
+        {
+            "score_weights": {
+                "debiased_calibrated_f": -0.0,
+                "debiased_best_sigma": 0.0,
+                "speed": 0.0,
+            },
+            "eval_frequency": 1,
+            "max_steps": 7,
+        },
+    ],
+    ids=str,
+)
+def test_training_keys_change_the_result(baseline, training):
+    usual, again, changed = (
+        trained_with(baseline, **own)(TEXTS[0]).cats for own in ({}, {}, training)
+    )
+    assert usual == again != changed
