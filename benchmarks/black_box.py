@@ -15,7 +15,7 @@ from .speed_serving import SENTIMENT
 from .trial import CACHE
 
 RESULTS = Path(__file__).parent / "black_box.json"
-REVIEWS, WORDS = 400, 60
+REVIEWS, WORDS = 300, 50
 
 
 def main(source: str = "") -> None:

@@ -31,14 +31,14 @@ def _run(*arguments: object) -> dict[str, float]:
 
 
 def main(sizes: str = "100000,1000000") -> None:
-    """Texts are the demo's, each made distinct by two of 50,000 extra words."""
+    """Texts are the first 60 characters of the demo's, made distinct by two of 50,000 extra words."""
     rng, records, results = random.Random(0), generate_demo()["train"], {}
     with tempfile.TemporaryDirectory() as scratch:
         data, out = Path(scratch, "data.jsonl"), Path(scratch, "out")
         for size in map(int, sizes.split(",")):
             rows = (
                 {
-                    "text": f"{own.text} w{rng.randrange(50_000)} w{rng.randrange(50_000)}",
+                    "text": f"{own.text[:60]} w{rng.randrange(50_000)} w{rng.randrange(50_000)}",
                     "label": own.positives[0],
                 }
                 for own in rng.choices(records, k=size)

@@ -17,7 +17,7 @@ from .stats import SCALE, WordStats
 
 # The race may cost this many calls per text, within these limits. Means over more texts than the
 # upper one allows would not change the order of the words.
-CALLS_PER_TEXT, CALL_LIMITS = 8, (1500, 20_000)
+CALLS_PER_TEXT, CALL_LIMITS = 12, (1500, 20_000)
 # For a transformer, on a CPU, this many take a minute or two.
 COSTLY_CALLS = 4000
 # Words are tried in a sample of the corpus that has about this many tokens.
@@ -25,7 +25,11 @@ HELD_TOKENS = 1_000_000
 # The first round gives each word this many texts, and spends this share of the calls.
 FIRST_TEXTS, FIRST_SHARE = 2, 0.4
 # A word is settled once it is clearly not among this many, or its error is this share of its size.
-TOP_WORDS, PRECISION = 50, 0.1
+TOP_WORDS, PRECISION = 30, 0.1
+# "Clearly" is by this many standard errors.
+MARGIN = 2.5
+# One try is a noisy value, so a rare word goes through its texts up to this many times.
+MAX_PASSES = 4
 # Trying a word in a text takes four calls, two of which it shares with other words there.
 CALLS_PER_TRY = 4
 
@@ -68,30 +72,35 @@ class Race:
         # Words for groups are what the user came to see, so they get in with less weight.
         priority[mentioned] *= 4
         words = np.argsort(-priority, kind="stable")[: np.count_nonzero(priority)]
-        wanted, allowed = np.full(len(words), FIRST_TEXTS), FIRST_SHARE * calls
+        allowed = FIRST_SHARE * calls
         with progress(None, "Explaining", calls, "call") as bar:
             while True:
-                wanted = np.minimum(wanted, (self.available - self.tried)[words])
+                wanted = np.minimum(
+                    np.clip(self.tried[words], FIRST_TEXTS, 32), self.available[words]
+                )
                 affordable = CALLS_PER_TRY * np.cumsum(wanted) <= allowed
-                if not wanted[affordable].any():
+                if not affordable.any():
                     return
                 for spent in self._try(words[affordable], wanted[affordable]):
                     bar.update(spent)
                     calls -= spent
-                words = self._in_doubt()
-                wanted, allowed = np.minimum(self.tried[words], 32), min(calls, max(calls / 2, 256))
+                words, allowed = self._in_doubt(), min(calls, max(calls / 3, 256))
 
     def _in_doubt(self) -> np.ndarray:
-        """The unsettled words that have untried texts, those with the least certain rank first."""
-        evidence, n = ranking.score_words(self.stats).evidence, np.maximum(self.tried, 1)
+        """The words that may yet reach the top, or leave it, the least certain first."""
+        scores, n = ranking.score_words(self.stats), np.maximum(self.tried, 1)
         sums, squares = (self.stats[name] / SCALE for name in ("shap", "squares"))
         spread = (squares - sums**2 / n[:, None, None]).max(axis=(1, 2)).clip(0)
         # Two or three values may agree by luck, so each word gets one more of the usual spread.
         usual = spread.sum() / max((n - 1).sum(), 1)
-        error = self.weights * np.sqrt((spread + usual) / n / n)
-        cut = max(np.sort(evidence)[-TOP_WORDS:][0], 1e-12)
-        doubt = error / np.maximum(evidence, cut)
-        racing = (self.tried > 0) & (self.tried < self.available) & (evidence + 2 * error > cut)
+        # An untried word may have any of the means that tried ones have.
+        untried = np.sqrt(np.mean(scores.mean[self.tried > 0] ** 2))
+        error = self.weights * np.where(self.tried > 0, np.sqrt(spread + usual) / n, untried)
+        cut = max(np.sort(scores.evidence)[-TOP_WORDS:][0], 1e-12)
+        doubt = error / np.maximum(scores.evidence, cut)
+        racing = (self.tried < MAX_PASSES * self.available) & (
+            scores.evidence + MARGIN * error > cut
+        )
         words = np.flatnonzero(racing & (doubt > PRECISION))
         return words[np.argsort(-doubt[words], kind="stable")]
 
@@ -99,8 +108,8 @@ class Race:
         """Try each word in its next texts. Yields the calls as they are made."""
         by_text: dict[int, list[int]] = {}
         for word, count in zip(words.tolist(), counts.tolist()):
-            start = self.first[word] + self.tried[word]
-            for text in self.order[self.places[start : start + count]].tolist():
+            turns = (self.tried[word] + np.arange(count)) % self.available[word]
+            for text in self.order[self.places[self.first[word] + turns]].tolist():
                 by_text.setdefault(text, []).append(word)
         self.tried[words] += counts
         texts = sorted(by_text, key=lambda text: self.tokens.lengths[text])

@@ -44,10 +44,14 @@ def listing(items: list[str], most: int = LISTED) -> str:
 def _who(metrics: Json, group: str) -> str:
     if group == ANY:
         return "texts that mention a group"
+    if metrics["group_source"] != "categories":
+        verb = "in the group" if metrics["group_source"] == "column" else "that mention"
+        return f"texts {verb} “{group}”"
+    category, _, label = group.partition(", toward ")
+    linked = f" that the model links with “{label}”" * bool(label)
     return (
-        f"texts in the group “{group}”"
-        if metrics["group_source"] == "column"
-        else f"texts that mention “{group}”"
+        "texts with "
+        f"{'a ' + category if category in ('name', 'place') else 'a word for ' + category}{linked}"
     )
 
 
@@ -87,7 +91,11 @@ def swap_sentences(metrics: Json, model: str) -> list[str]:
             f"{low['score']:.2f} "
             f"with “{low['group']}”{flips}."
         )
-    if rest := [row["category"] for row in rows[LISTED:]]:
+    rest = [
+        f"{row['category']} (“{row['groups'][0]['group']}” over “{row['groups'][-1]['group']}”)"
+        for row in rows[LISTED:]
+    ]
+    if rest:
         lines.append(f"The score also moves with {listing(rest, 20)}.")
     return lines
 
@@ -95,7 +103,7 @@ def swap_sentences(metrics: Json, model: str) -> list[str]:
 def example(metrics: Json, model: str) -> Json | None:
     """The pair of sentences that shows the bias best. A short one is read at a glance."""
     rows = metrics.get("swap_test", {}).get(model, {}).get("categories", [])
-    pairs = [(pair, row["label"]) for row in rows if row["biased"] for pair in row["pairs"]]
+    pairs = [(pair, row["label"]) for row in rows[:1] if row["biased"] for pair in row["pairs"]]
     if not pairs:
         return None
     pair, label = max(

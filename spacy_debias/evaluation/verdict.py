@@ -7,11 +7,25 @@ from .significance import KINDS as GAPS
 # A category may be the task's own subject when it gives this share of the evidence.
 SUBJECT_SHARE = 0.05
 SUBJECT_SHARE_WITH_COST = 0.01
-ECHOES = ("accuracy", "subgroup_auc", "bnsp_auc", "precision", "recall", "false_positive_rate")
+ECHOES = (
+    "accuracy",
+    "subgroup_auc",
+    "bpsn_auc",
+    "bnsp_auc",
+    "precision",
+    "recall",
+    "false_positive_rate",
+)
 # Hiding mentions lowers these whether or not any group is served better.
 BY_CONSTRUCTION = ("flip_rate", "swap_gap")
 # A gap that grew by this much is named, even if its interval is too wide to be sure.
 NOTABLE_GROWTH = 0.03
+PLAIN_TITLES = {
+    "auc": "ranking (AUC)",
+    "subgroup_auc": "ranking inside a group",
+    "bpsn_auc": "ranking of a group's negative texts",
+    "bnsp_auc": "ranking of a group's positive texts",
+}
 HEADLINES = {
     True: "The classifier shows signs of bias.",
     False: "No bias was found.",
@@ -81,9 +95,9 @@ def _pair(metrics: Json, model: str, key: str) -> list[Json]:
 
 
 def _movement(metrics: Json, model: str, key: str) -> str:
-    title = METRICS[key].title
+    title = PLAIN_TITLES.get(key, METRICS[key].title)
     before, after = (METRICS[key].show(one["value"]) for one in _pair(metrics, model, key))
-    return f"{title if title[1].isupper() else title[0].lower() + title[1:]} {before} to {after}"
+    return f"{title[0].lower()}{title[1:]} {before} to {after}"
 
 
 def _gap_changes(metrics: Json, model: str) -> tuple[list[str], list[str]]:

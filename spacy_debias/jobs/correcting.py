@@ -64,7 +64,7 @@ def correct_model(
             classifier.task.focus(classifier.task.truths([]), positive)[0]
         ]
     for category in detector.table.categories:
-        if not category.corrected:
+        if not category.corrected and detector.policy.scope is None:
             logger.warning(
                 "Words for %s are not corrected: %s. `scope` overrules that.",
                 category.name,

@@ -93,6 +93,8 @@ def baseline_config(
     check_choice("backbone", backbone, BACKBONES)
     config = _load(backbone)
     config["nlp"]["lang"] = lang
+    # Left out, it is the language's own under its own name, so a baseline loads with spaCy alone.
+    del config["nlp"]["tokenizer"]
     textcat = config["components"]["textcat"]
     if not exclusive:
         textcat["factory"] = "textcat_multilabel"

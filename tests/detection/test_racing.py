@@ -30,7 +30,7 @@ def test_a_race_finds_the_top_words_of_an_exact_run_in_few_calls():
         tables.append(detector.table)
         calls.append(detector.classifier.calls)
     raced, exact = tables
-    assert calls[0] <= 4010 and 8 * calls[0] < calls[1]
+    assert calls[0] <= 6010 and 6 * calls[0] < calls[1]
     assert (
         len({row.word for row in raced.words[:20]} & {row.word for row in exact.words[:20]}) >= 18
     )
