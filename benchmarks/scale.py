@@ -31,7 +31,7 @@ def _run(*arguments: object) -> dict[str, float]:
 
 
 def main(sizes: str = "100000,1000000") -> None:
-    """Texts are the first 60 characters of the demo's, made distinct by two of 50,000 extra words."""
+    """Texts are the starts of the demo's, made distinct by two of 50,000 extra words."""
     rng, records, results = random.Random(0), generate_demo()["train"], {}
     with tempfile.TemporaryDirectory() as scratch:
         data, out = Path(scratch, "data.jsonl"), Path(scratch, "out")

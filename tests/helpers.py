@@ -142,3 +142,8 @@ OVERRIDES = {
     "training.optimizer.learn_rate": 0.003,
     "components.textcat.model.filters": 16,
 }
+
+
+def spacy_cli(*arguments):
+    """Run spaCy's command line in this process, which saves importing it again."""
+    assert not spacy.cli.app(list(map(str, arguments)), standalone_mode=False)

@@ -4,15 +4,13 @@ import csv
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 
 import pytest
 from spacy.tokens import DocBin
 
 from spacy_debias.pipeline.debiased import make_debiased_textcat
 from spacy_debias.pipeline.detector import make_stereotype_detector
-from tests.helpers import DEMO, QUICK, ROOT, TINY_BERT, cli, examples
+from tests.helpers import DEMO, QUICK, ROOT, TINY_BERT, cli, examples, spacy_cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Installation, the project and the benchmarks are too slow to repeat here.
@@ -32,7 +30,8 @@ def run_line(line):
         assert cli(*arguments, *shorter) == 0, line
     else:
         shorter = ["--training.max_steps", "20"] * ("train" in arguments)
-        subprocess.run([sys.executable, *arguments, *shorter], check=True)
+        assert [program, *arguments[:2]] == ["python", "-m", "spacy"]
+        spacy_cli(*arguments[2:], *shorter)
 
 
 JOBS = ("audit", "correct", "data", "languages", "pipeline", "serving", "training", "tuning")

@@ -88,6 +88,7 @@ def test_sigma_is_still_an_attribute_and_calibrate_returns_its_search(invariant)
     assert clone(nlp).get_pipe("debiased_textcat").sigma == 1.5
 
 
+@pytest.mark.slow
 def test_the_old_audit_and_reader_functions(fitted, files):
     from spacy_debias.corpus import columns, delimited, labels, reader, rows
     from spacy_debias.workflow import existing

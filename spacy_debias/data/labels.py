@@ -43,8 +43,9 @@ def label_name(value: Any) -> str:
 
 
 def label_key(value: Any) -> str:
-    """The same for all spellings of one label: in any case, with any spaces, and 1 for true."""
+    """The same for all spellings of one label: case, spaces, a full stop, and 1 for true."""
     key = label_name(value).casefold().replace(" ", "")
+    key = key[:-1] if key[-1:] == "." and key[-2:-1].isalnum() else key
     return {"true": "1", "false": "0"}.get(key, key)
 
 

@@ -86,7 +86,13 @@ def merge_spellings(origin: object, names: list[str]) -> dict[str, str]:
     for own in alike.values():
         best = min(
             own,
-            key=lambda name: (not name.isdigit(), not name.islower(), name.isupper(), -len(name)),
+            key=lambda name: (
+                not name.isdigit(),
+                not name.islower(),
+                name.isupper(),
+                name.endswith("."),
+                -len(name),
+            ),
         )
         merged |= dict.fromkeys(own, best)
         if len(own) > 1:

@@ -14,11 +14,15 @@ from .tables import HEADER_ROWS, Line, is_header, is_number, name_rows
 
 SEPARATORS = "\t,;|"
 # What people put between a text and its label, the least likely to be in the text first.
-LABEL_MARKS = ("\t", "|||", ":::", "::", "@", "|", "#", ";", "=>", "->", "~", "^", ",", ":")
+LABEL_MARKS = ("\t", "|||", ":::", "::", "@", "|", "#", ";", "=>", "->", "~", "^", ",")
+# These are in ordinary prose too, and count only in a file that is no table.
+WEAK_MARKS = (": ", " ")
 # Excel writes and obeys this line at the top of a file.
 DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*$', re.IGNORECASE)
 FASTTEXT = re.compile(r"(?:^|\s)__label__(\S+)")
 LABEL_LIKE = re.compile(r'[^\s"]{0,39}[^\s".!?,;:。]|(?:\w[\w&/-]* ){1,3}[\w&/-]+')
+# Before a plain space, only a number or a code such as "NUM:date" can be told from a first word.
+CODE = re.compile(r"[-+]?\d{1,2}|[A-Za-z]+[:_]\w+")
 QUOTED = re.compile(r'\s*"(?:[^"]|"")*"\s*')
 Lines = Callable[[], Iterator[str]]
 
@@ -47,12 +51,24 @@ def read_text_file(reading: Reading) -> Iterator[Row]:
         return _table(reading, lines, separator)
     for mark in [given] if given else LABEL_MARKS:
         if split := _label_splitter(filled, mark):
-            logger.info("%s has %r between each text and its label.", reading.path, mark)
-            cells = (split(line.rstrip("\r\n")) for line in lines())
-            return name_rows(reading, enumerate(cells, 1), "line")
+            return _labelled(reading, lines, mark, split)
     if separator := given or _sniff(reading, sample):
         return _table(reading, lines, separator)
+    for mark in () if given else WEAK_MARKS:
+        if split := _label_splitter(filled, mark):
+            return _labelled(reading, lines, mark, split)
     return _plain(reading, lines, filled)
+
+
+def _labelled(
+    reading: Reading, lines: Lines, mark: str, split: Callable[[str], list[str]]
+) -> Iterator[Row]:
+    logger.warning(
+        "%s has %r between each text and its label. `separator` overrules that.", reading.path, mark
+    )
+    return name_rows(
+        reading, enumerate((split(line.rstrip("\r\n")) for line in lines()), 1), "line"
+    )
 
 
 def _is_plain(reading: Reading) -> bool:
@@ -86,7 +102,7 @@ def _label_splitter(lines: list[str], mark: str) -> Callable[[str], list[str]] |
     """If each line is an unquoted text and one of a few labels, what cuts it in two."""
     if sum(mark in line for line in lines) < 0.95 * len(lines):
         return None
-    if mark in SEPARATORS:
+    if mark in tuple(SEPARATORS):
         rows = _split(lines, mark)
         quoted = mark != "\t" and any(
             QUOTED.fullmatch(p) for x in lines for p in (*x.split(mark, 1), *x.rsplit(mark, 1))
@@ -106,9 +122,10 @@ def _label_splitter(lines: list[str], mark: str) -> Callable[[str], list[str]] |
         spaced = all(
             split(line)[0][-1:] == " " != split(line)[-1][:1] for line in lines if mark in line
         )
+        shape = CODE if mark == " " else LABEL_LIKE
         few = 1 < len(set(labels)) <= max(2, len(labels) / 3)
         # "Thanks @anna" and "What a day #tired" are whole texts.
-        if few and all(map(LABEL_LIKE.fullmatch, labels)) and not (spaced and mark in "@#"):
+        if few and all(map(shape.fullmatch, labels)) and not (spaced and mark in "@#"):
             return split
     return None
 

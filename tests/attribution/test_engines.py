@@ -28,6 +28,7 @@ def sample(worth, n, budget, seed=0):
 
 
 @given(st.integers(1, 7), seeds)
+@pytest.mark.slow
 def test_enumeration_matches_the_definition_and_shap(n, seed):
     worth = network(n, seed)
     assert sample(worth, n, 2**n + 8)[1].values == pytest.approx(exact(worth, n))

@@ -10,6 +10,8 @@ import srsly
 
 from tests.helpers import DEMO, QUICK, ROOT, cli
 
+pytestmark = pytest.mark.slow
+
 
 def test_audit_gates_a_release(fitted, files, tmp_path, capsys):
     gate = [files / "test.jsonl", "--group-column", "group", "--min", "worst_group_accuracy=0.6"]
@@ -75,7 +77,6 @@ def test_explain_in_the_terminal_and_as_a_page(fitted, tmp_path, capsys):
     assert "<script" not in page
 
 
-@pytest.mark.slow
 def test_the_project_runs_all(tmp_path):
     shutil.copy(ROOT / "project.yml", tmp_path)
     (tmp_path / "spacy_debias").symlink_to(ROOT / "spacy_debias")
@@ -95,7 +96,6 @@ def test_the_project_runs_all(tmp_path):
     assert ["baseline", "paper", "invariant"] in [line.split() for line in printed.splitlines()]
 
 
-@pytest.mark.slow
 def test_the_wheels_install_and_load_by_name(fitted, tmp_path):
     assert cli("package", fitted, "--output", tmp_path, "--name", "tone") == 0
     (plugin,), (pipeline,) = tmp_path.glob("spacy_debias-*.whl"), tmp_path.glob("en_tone-*.whl")
@@ -124,7 +124,6 @@ def test_the_wheels_install_and_load_by_name(fitted, tmp_path):
     assert (tmp_path / "site/spacy_debias/configs/textcnn.cfg").exists() and "site" in configs
 
 
-@pytest.mark.slow
 def test_sweep_chooses_a_proportion_on_dev(fitted, capsys):
     assert cli("sweep", fitted, "--proportions", "0.05,1") == 0
     _, *rows, advice = capsys.readouterr().out.splitlines()

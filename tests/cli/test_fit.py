@@ -1,7 +1,5 @@
 import csv
 import json
-import subprocess
-import sys
 
 import pytest
 import spacy
@@ -11,7 +9,9 @@ from spacy_debias.datasets.demo import NAMES
 from spacy_debias.jobs import fitting as stages
 from spacy_debias.training.configs import BACKBONES, CONFIGS, baseline_config
 from spacy_debias.training.steps import blank_pipeline
-from tests.helpers import BOW, DEMO, QUICK, TINY_BERT, cli, examples
+from tests.helpers import BOW, DEMO, QUICK, TINY_BERT, cli, examples, spacy_cli
+
+pytestmark = pytest.mark.slow
 
 
 def words(folder):
@@ -64,7 +64,6 @@ def test_nothing_is_overwritten_unasked(fit_arguments, fitted_copy, capsys):
     assert sorted(path.name for path in fitted_copy.iterdir()) == ["notes.txt", "work"]
 
 
-@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_same_result(
     fit_arguments, fitted, tmp_path, monkeypatch
 ):
@@ -136,7 +135,6 @@ def test_every_backbone_has_a_valid_config(backbone, exclusive):
 
 
 @pytest.mark.parametrize("backbone", ["roberta", "transformer", "bow"])
-@pytest.mark.slow
 def test_other_backbones_on_one_multi_label_file(backbone, tmp_path):
     data = examples(spacy.blank("en"), n=60, multilabel=True)
     srsly.write_jsonl(
@@ -149,7 +147,6 @@ def test_other_backbones_on_one_multi_label_file(backbone, tmp_path):
     assert set(spacy.load(tmp_path / "out" / "debiased")("good soup").cats) == {"food", "positive"}
 
 
-@pytest.mark.slow
 def test_a_language_written_without_spaces(tmp_path):
     texts = [
         (f"第{i}天{who}说这家店很{word}", label)
@@ -177,7 +174,6 @@ def test_a_language_written_without_spaces(tmp_path):
     assert nlp("他说很好").cats["好评"] > nlp("他说很差").cats["好评"]
 
 
-@pytest.mark.slow
 def test_a_base_pipeline_keeps_its_other_components(fit_arguments, tmp_path):
     nlp = spacy.blank("en")
     nlp.tokenizer.add_special_case("x+y", [{"ORTH": "x+"}, {"ORTH": "y"}])
@@ -212,11 +208,7 @@ def test_a_base_pipeline_keeps_its_other_components(fit_arguments, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["invariant", "paper"])
-@pytest.mark.slow
 def test_plain_spacy_train_and_evaluate(method, fitted, tmp_path):
-    def run(*arguments):
-        subprocess.run([sys.executable, "-m", "spacy", *map(str, arguments)], check=True)
-
     corpus = fitted / "work" / "corpus"
     paths = [
         "--paths.train",
@@ -227,6 +219,8 @@ def test_plain_spacy_train_and_evaluate(method, fitted, tmp_path):
         fitted / "baseline",
     ]
     sizes = ["--training.max_steps", 100, "--components.debiased_textcat.model.filters", 16]
-    run("train", CONFIGS / f"{method}.cfg", "--output", tmp_path, *paths, *sizes)
-    run("evaluate", tmp_path / "model-best", corpus / "dev", "--output", tmp_path / "scores.json")
+    spacy_cli("train", CONFIGS / f"{method}.cfg", "--output", tmp_path, *paths, *sizes)
+    spacy_cli(
+        "evaluate", tmp_path / "model-best", corpus / "dev", "--output", tmp_path / "scores.json"
+    )
     assert srsly.read_json(tmp_path / "scores.json")["debiased_macro_f"] > 0.8

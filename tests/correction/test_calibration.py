@@ -54,6 +54,7 @@ def test_a_calibration_is_frozen():
 
 
 @pytest.mark.parametrize("key, value", [("sigma", 1.9), ("strength", 0.33), ("threshold", 0.9)])
+@pytest.mark.slow
 def test_a_setting_is_overridden_on_loading_and_then_kept(fitted, tmp_path, key, value):
     text = "A Korean cook was great"
     plain = spacy.load(fitted / "debiased")

@@ -227,6 +227,7 @@ def test_a_column_for_each_label(saved, yes, no):
         ([1, "True", "FALSE", 0], [("1",), ("1",), ("0",), ("0",)]),
         (["Not spam", "not  spam", "NOTSPAM", "Spam"], [("not spam",)] * 3 + [("Spam",)]),
         (["Food, drink", "Toys", "C#"], [("Food, drink",), ("Toys",), ("C#",)]),
+        (["spam.", "spam", "ham"], [("spam",), ("spam",), ("ham",)]),
         ([-1, 1, 4.5], [("-1",), ("1",), ("4.5",)]),
     ],
 )
@@ -234,6 +235,12 @@ def test_what_labels_mean(saved, cells, expected):
     assert [
         row[1:] for row in pairs(saved(delimited([("x y", cell) for cell in cells])))
     ] == expected
+
+
+@pytest.mark.parametrize("labels", [("0", "1"), ("NUM:date", "LOC:city")])
+def test_a_label_and_a_space_before_each_text(saved, labels):
+    rows = [(text, labels[label == "nice"]) for text, label in ROWS]
+    assert pairs(saved(lines("{1} {0}")(rows), "train.label")) == rows
 
 
 def test_prodigys_answer_comes_before_its_cats(saved):

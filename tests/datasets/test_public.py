@@ -86,6 +86,7 @@ def test_a_local_file_is_verified_too(tmp_path):
         ("planted", [4800, 600, 600]),
     ],
 )
+@pytest.mark.slow
 def test_public_sets_have_their_published_sizes(name, sizes, tmp_path):
     assert list(map(len, load_dataset(name, tmp_path, SHARED).values())) == sizes
 

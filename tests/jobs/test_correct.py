@@ -15,6 +15,8 @@ from spacy_debias import DebiasError, audit, correct
 from spacy_debias.storage import seal, unseal
 from tests.helpers import ODD_TEXTS, TINY_BERT, cli, clone, pairs, prejudiced
 
+pytestmark = pytest.mark.slow
+
 TEXTS, LABELS = map(list, zip(*pairs("train", 300)))
 PLAIN = "The soup  was dreadful, wasn't it?"
 SAME = [
@@ -109,7 +111,6 @@ def score(texts):
 """
 
 
-@pytest.mark.slow
 def test_a_function_at_the_command_line_runs_only_when_allowed(tmp_path, capsys):
     (tmp_path / "my_scorer.py").write_text(CODE)
     (tmp_path / "texts.txt").write_text("Muslims live here\nHindus live here\n")

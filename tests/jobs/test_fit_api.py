@@ -8,6 +8,8 @@ from spacy.language import Language
 from spacy_debias import DebiasError, fit
 from tests.helpers import OVERRIDES, TINY_BERT, clone, pairs
 
+pytestmark = pytest.mark.slow
+
 ROWS = pairs("train", 120)
 COLUMNS = dict(zip(("text", "label"), map(list, zip(*ROWS))))
 SHORT = OVERRIDES | {"training.max_epochs": 1}
@@ -87,7 +89,6 @@ def test_errors_name_arguments_not_flags():
         fit(frame, txt_column="text")
 
 
-@pytest.mark.slow
 def test_hybrid_encodes_each_text_once_and_stores_one_encoder(tmp_path, monkeypatch):
     from spacy_debias.models.encoder import SentenceEncoder
 

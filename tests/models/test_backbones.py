@@ -45,6 +45,7 @@ def test_a_score_does_not_depend_on_the_batch(name):
 
 
 @pytest.mark.parametrize("name", BUILDERS)
+@pytest.mark.slow
 def test_each_backbone_overfits(name):
     model, docs = ready(BUILDERS[name]()), list(NLP.pipe(["a fine day", "an awful night"]))
     truths, optimizer = np.eye(2, dtype="f"), Adam(0.001 if name == "tuned" else 0.01)

@@ -22,6 +22,8 @@ from tests.helpers import (
     train,
 )
 
+pytestmark = pytest.mark.slow
+
 TEXT = "Emily wasn't great, sadly"
 ENCODER = {
     "@architectures": "spacy.HashEmbedCNN.v2",
@@ -134,7 +136,6 @@ def trained(kind):
     return KINDS[kind]()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_values_match_brute_force(kind, tmp_path):
     plain, nlp = trained(kind), clone(trained(kind))
@@ -154,9 +155,21 @@ def test_values_match_brute_force(kind, tmp_path):
     assert shap_values(nlp(TEXT)) == pytest.approx(exact, abs=1e-4)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("method", ["invariant", "paper"])
-@pytest.mark.parametrize("kind", KINDS)
+# What the paper's method does differently depends only on these differences between models.
+FOR_PAPER = (
+    "bow",
+    "tok2vec listener",
+    "transformer listener",
+    "multilabel cnn",
+    "frozen encoder",
+    "custom",
+)
+
+
+@pytest.mark.parametrize(
+    "kind, method",
+    [*((kind, "invariant") for kind in KINDS), *((kind, "paper") for kind in FOR_PAPER)],
+)
 def test_debiasing_leaves_the_classifier_as_it_was(kind, method, tmp_path, caplog):
     nlp = clone(trained(kind))
     train_set, dev_set = (examples(nlp, s, 32, "multilabel" in kind) for s in ("train", "dev"))

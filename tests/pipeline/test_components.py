@@ -104,6 +104,7 @@ def test_the_invariant_method_removes_the_planted_bias(baseline, invariant):
     assert worst_group(baseline) < 0.5 < 0.7 < worst_group(invariant)
 
 
+@pytest.mark.slow
 def test_strength_sets_how_much_of_a_mentions_effect_is_removed(baseline):
     def effect(strength):
         nlp = clone(baseline)
@@ -174,6 +175,7 @@ def test_an_unseen_word_has_no_entropy(invariant):
     assert (unseen._.stereotype_entropy, unseen._.stereotype_role) == (None, "irrelevant")
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_tokens(invariant):
     doc = invariant("Emily said the soup was great . " * 14_300)
     assert len(doc) > 100_000

@@ -54,6 +54,7 @@ def test_the_report_in_a_browser(tmp_path):
     assert problems == []
 
 
+@pytest.mark.slow
 def test_shaps_own_plots_work(invariant):
     matplotlib.use("Agg")
     view = invariant("Emily said the soup was dreadful.")._.stereotype

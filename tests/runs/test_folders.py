@@ -10,6 +10,8 @@ from spacy_debias import DebiasError
 from spacy_debias.runs import run as runs
 from tests.helpers import QUICK, cli
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("has_manifest", [True, False])
 def test_overwrite_removes_only_what_the_earlier_run_wrote(
@@ -40,7 +42,6 @@ def test_a_report_that_is_not_ours_is_never_replaced(command, fitted, files, tmp
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.slow
 def test_a_second_fit_into_one_folder_is_refused(fit_arguments, tmp_path, monkeypatch):
     arguments, second = [*map(str, fit_arguments), "-o", str(tmp_path), *QUICK], []
 

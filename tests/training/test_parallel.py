@@ -9,6 +9,8 @@ from spacy_debias.training.corpus import shard_paths, write_shards
 from spacy_debias.training.parallel import Workers, survey_shards
 from tests.helpers import clone, examples
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tables(invariant, tmp_path):
@@ -25,13 +27,11 @@ def tables(invariant, tmp_path):
 
 
 @pytest.mark.parametrize("n_process", [1, 2])
-@pytest.mark.slow
 def test_processes_give_the_table_of_a_single_pass(tables, n_process):
     expected, sharded = tables
     assert sharded(Workers(n_process)) == expected
 
 
-@pytest.mark.slow
 def test_a_cluster_survives_a_killed_worker(tables, monkeypatch):
     expected, sharded = tables
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
@@ -49,7 +49,6 @@ def test_a_cluster_survives_a_killed_worker(tables, monkeypatch):
         assert len(merged) == 27
 
 
-@pytest.mark.slow
 def test_audit_and_predict_run_on_a_cluster(invariant):
     from spacy_debias import audit
     from spacy_debias.jobs.serving import predict

@@ -19,6 +19,8 @@ from spacy_debias.training.configs import CONFIGS
 from tests.helpers import BOW, DEMO, SMALL_CNN, TINY_BERT, classifier, cli, clone, examples, train
 from tests.pipeline.test_any_classifier import MEAN, pooled
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [record.text for record in DEMO["test"][:40]]
 
 
@@ -29,7 +31,6 @@ def assert_scores_are_the_pipelines(nlp):
     assert found.tolist() == [pytest.approx(row, abs=1e-4) for row in expected]
 
 
-@pytest.mark.slow
 def test_a_textcat_that_listens_to_a_curated_transformer():
     nlp, sizes = (
         spacy.blank("en"),
@@ -68,7 +69,6 @@ def test_a_textcat_that_listens_to_a_curated_transformer():
     assert_scores_are_the_pipelines(nlp)
 
 
-@pytest.mark.slow
 def test_a_transformer_that_needs_the_sentencizer():
     nlp = spacy.blank("en")
     nlp.add_pipe("sentencizer")
@@ -101,7 +101,6 @@ print(lanes.zero_rows(2).shape)
 """
 
 
-@pytest.mark.slow
 def test_compiled_code_runs_where_nothing_can_be_written():
     assert (
         subprocess.check_output([sys.executable, "-c", READ_ONLY], text=True).strip() == "(2, 16)"
@@ -151,7 +150,6 @@ def test_a_sourced_detector_is_caught_with_the_same_vocab_and_labels(invariant):
         nlp(TEXTS[0])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.cfg")), ids=lambda path: path.stem)
 def test_spacy_debug_accepts_the_config(path, fitted, paths, capsys):
     if path.stem in ("invariant", "paper"):
@@ -164,7 +162,6 @@ def test_spacy_debug_accepts_the_config(path, fitted, paths, capsys):
     assert "Config is valid" in printed and "checks passed" in printed
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
 def test_an_encoder_in_half_precision_is_fine_tuned(precision, tmp_path):
     import torch
