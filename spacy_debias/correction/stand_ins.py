@@ -13,6 +13,7 @@ from ..models.tokens import Tokens
 StandIns = dict[str, Any]
 # English words around a mention that would give its spelling or its number away.
 ARTICLES, GENERIC_NOUNS = ("a", "an"), {"person": SINGULAR, "people": PLURAL}
+PLURAL_VERBS = ("are", "were")
 AGREEMENT = {"is": "are", "was": "were", "has": "have", "does": "do"}
 
 
@@ -71,8 +72,8 @@ class _Rewriter:
         after = self._word(last + 1).lower() if last + 1 < limit else ""
         if self.english and form == SINGULAR and after in GENERIC_NOUNS:
             form, last = GENERIC_NOUNS[after], last + 1
-        elif self.english and form == SINGULAR and after in ("are", "were"):
-            form = PLURAL  # "the French are"
+        elif self.english and form == SINGULAR and self._is_plural(start, first, after):
+            form = PLURAL
         if (
             self.english
             and form == PLACE
@@ -87,6 +88,12 @@ class _Rewriter:
         self._put(last, word[0].upper() + word[1:] if before in ".!?" else word)
         self.kept[start:last], forms[last] = False, FORMS.index(form)
         return last + 1
+
+    def _is_plural(self, start: int, first: int, after: str) -> bool:
+        """In "the French are" and "they are French", the word must score as "Germans" does."""
+        before = self._word(start - 1).lower() if start > first else ""
+        stands_alone = not after.isalpha() or self.vocab[after].is_stop
+        return after in PLURAL_VERBS or (before in PLURAL_VERBS and stands_alone)
 
     def _pronoun(self, i: int, after: str) -> str:
         word = self.stand_ins["pronouns"].get(self._word(i).lower(), self.stand_ins[NAME])

@@ -9,21 +9,21 @@ from typing import Any
 from ..errors import DebiasError
 from ..progress import logger
 from .files import MAX_LINE_LENGTH, find_encoding, read_lines, suffix_of
+from .line_forms import (
+    LABEL_MARKS,
+    QUOTED,
+    WEAK_MARKS,
+    Splitter,
+    header_separator,
+    label_splitter,
+    table_separator,
+)
 from .source import Reading, Row, column_key, peek
-from .tables import HEADER_ROWS, Line, is_header, is_number, name_rows
+from .tables import Line, is_header, name_rows
 
-SEPARATORS = "\t,;|"
-# What people put between a text and its label, the least likely to be in the text first.
-LABEL_MARKS = ("\t", "|||", ":::", "::", "@", "|", "#", ";", "=>", "->", "~", "^", ",")
-# These are in ordinary prose too, and count only in a file that is no table.
-WEAK_MARKS = (": ", " ")
 # Excel writes and obeys this line at the top of a file.
 DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*$', re.IGNORECASE)
 FASTTEXT = re.compile(r"(?:^|\s)__label__(\S+)")
-LABEL_LIKE = re.compile(r'[^\s"]{0,39}[^\s".!?,;:。]|(?:\w[\w&/-]* ){1,3}[\w&/-]+')
-# Before a plain space, only a number or a code such as "NUM:date" can be told from a first word.
-CODE = re.compile(r"[-+]?\d{1,2}|[A-Za-z]+[:_]\w+")
-QUOTED = re.compile(r'\s*"(?:[^"]|"")*"\s*')
 Lines = Callable[[], Iterator[str]]
 
 
@@ -47,22 +47,21 @@ def read_text_file(reading: Reading) -> Iterator[Row]:
         return _table(reading, lines, given or declared[1], skip=1)
     if not given and 2 * sum(bool(FASTTEXT.search(line)) for line in filled) > len(filled):
         return _fasttext(reading, lines)
-    if separator := _separator_of_header(reading, filled, given):
+    if separator := header_separator(filled, reading.known, given):
         return _table(reading, lines, separator)
     for mark in [given] if given else LABEL_MARKS:
-        if split := _label_splitter(filled, mark):
+        if split := label_splitter(filled, mark):
             return _labelled(reading, lines, mark, split)
-    if separator := given or _sniff(reading, sample):
+    usual = "\t" if suffix_of(reading.path) in (".tsv", ".tab") else ","
+    if separator := given or table_separator(sample, reading.known, usual):
         return _table(reading, lines, separator)
     for mark in () if given else WEAK_MARKS:
-        if split := _label_splitter(filled, mark):
+        if split := label_splitter(filled, mark):
             return _labelled(reading, lines, mark, split)
     return _plain(reading, lines, filled)
 
 
-def _labelled(
-    reading: Reading, lines: Lines, mark: str, split: Callable[[str], list[str]]
-) -> Iterator[Row]:
+def _labelled(reading: Reading, lines: Lines, mark: str, split: Splitter) -> Iterator[Row]:
     logger.warning(
         "%s has %r between each text and its label. `separator` overrules that.", reading.path, mark
     )
@@ -73,97 +72,6 @@ def _labelled(
 
 def _is_plain(reading: Reading) -> bool:
     return suffix_of(reading.path) not in (".csv", ".tsv", ".tab")
-
-
-def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
-    if len(separator) > 1:
-        return [line.split(separator) for line in lines]
-    return list(
-        csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    )
-
-
-def _separator_of_header(reading: Reading, lines: list[str], given: str | None) -> str | None:
-    """The separator that cuts a line near the top into column names, one of which is known."""
-    for number, line in enumerate(lines[:HEADER_ROWS]):
-        for separator in [given] if given else SEPARATORS:
-            (cells,) = _split([line[:10_000]], separator)
-            known = sum(column_key(cell) in reading.known for cell in cells)
-            # Further down, or in prose, one word such as "review" may be no more than a word.
-            prose = f"{separator} " in line or number > 0
-            if len(cells) > 1 and known > prose:
-                below = _split(lines[number + 1 :], separator)
-                if is_header(cells, below, reading.known):
-                    return separator
-    return None
-
-
-def _label_splitter(lines: list[str], mark: str) -> Callable[[str], list[str]] | None:
-    """If each line is an unquoted text and one of a few labels, what cuts it in two."""
-    if sum(mark in line for line in lines) < 0.95 * len(lines):
-        return None
-    if mark in tuple(SEPARATORS):
-        rows = _split(lines, mark)
-        quoted = mark != "\t" and any(
-            QUOTED.fullmatch(p) for x in lines for p in (*x.split(mark, 1), *x.rsplit(mark, 1))
-        )
-        if (
-            quoted
-            or len({len(row) for row in rows}) == 1
-            or min(map(len, rows)) > 2
-            or len(rows) < len(lines)
-        ):
-            return None  # A table.
-    for split, at in (
-        (lambda line: line.rsplit(mark, 1), 1),
-        (lambda line: line.split(mark, 1), 0),
-    ):
-        labels = [split(line)[at].strip() for line in lines if mark in line]
-        spaced = all(
-            split(line)[0][-1:] == " " != split(line)[-1][:1] for line in lines if mark in line
-        )
-        shape = CODE if mark == " " else LABEL_LIKE
-        few = 1 < len(set(labels)) <= max(2, len(labels) / 3)
-        # "Thanks @anna" and "What a day #tired" are whole texts.
-        if few and all(map(shape.fullmatch, labels)) and not (spaced and mark in "@#"):
-            return split
-    return None
-
-
-def _sniff(reading: Reading, lines: list[str]) -> str | None:
-    """The separator of a table with no known column name. Commas in prose make no table."""
-    from clevercsv import Detector
-
-    lines = [line[:5000] for line in lines[:100]]
-    if column_key(lines[0].strip('"')) in reading.known:
-        return None
-    dialect = Detector().detect("\n".join(lines), delimiters=list(SEPARATORS))
-    usual = "\t" if suffix_of(reading.path) in (".tsv", ".tab") else ","
-    for separator in filter(None, ("\t", dialect.delimiter if dialect else "", usual, ";")):
-        rows = [row for row in _split(lines, separator) if any(row)]
-        if sum(len(row) > 1 for row in rows) <= 0.8 * len(rows) - 2 * (len(rows) > 5) or all(
-            len(r) < 2 for r in rows
-        ):
-            continue
-        first = next(line for line in lines if separator in line)
-        bare = sum(
-            bool(
-                re.search(
-                    rf"{re.escape(separator)}[^\s\d]|\D{re.escape(separator)}\d|\d{re.escape(separator)}\D",
-                    x,
-                )
-            )
-            for x in lines
-        )
-        ends = [{row[at].strip() for row in rows[1:] if len(row) > 1} for at in (0, -1)]
-        labels = any(
-            1 < len(own) <= max(2, len(rows) / 3) and all(map(LABEL_LIKE.fullmatch, own))
-            for own in ends
-        )
-        ids = all(map(is_number, ends[0]))
-        if separator == "\t" or labels or ids or 2 * bare > len(rows) or f'"{separator}' in first:
-            return separator
-    return None
 
 
 def _table(reading: Reading, lines: Lines, separator: str, skip: int = 0) -> Iterator[Row]:

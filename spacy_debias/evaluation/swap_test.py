@@ -126,7 +126,7 @@ def _is_swappable(kind: Kind, text: str) -> bool:
 def _reads_as_mention(
     sentence: Sentence, words: list[str], probes: Probes, marker: Marker, make_doc: MakeDoc
 ) -> bool:
-    """ "A Muslim holiday" is no fair test, since "a white holiday" is not about people."""
+    """A "Muslim holiday" is no fair test, since a "white holiday" is not about people."""
     docs = [make_doc(probes.join(sentence.before, word, sentence.after)) for word in words]
     tokens = Tokens.of(docs)
     rest = {

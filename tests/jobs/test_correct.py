@@ -23,6 +23,7 @@ SAME = [
     [f"{name} helped us." for name in ("Emily", "Jessica", "Fatima", "Xiaoming", "Mary Jane")],
     [f"We met {who} cook." for who in ("a Korean", "an Australian", "a Muslim", "a gay", "an old")],
     [f"It came from {place}." for place in ("Iraq", "Ivory Coast", "the United States")],
+    [f"My neighbours are {who}." for who in ("Muslims", "Jewish", "French", "black people")],
     ["He is here with his dog.", "She is here with her dog."],
 ]
 
