@@ -44,7 +44,12 @@ def main(sizes: str = "100000,1000000") -> None:
                 for own in rng.choices(records, k=size)
             )
             srsly.write_jsonl(data, rows)
-            short = "--set", "training.max_steps=500"
+            short = (
+                "--set",
+                "training.max_steps=500",
+                "--set",
+                "components.textcat.model.filters=16",
+            )
             results[f"`fit`, {size:,} texts"] = _run("fit", data, "-o", out, "--overwrite", *short)
             print(results, flush=True)
         long = " ".join(record.text for record in records * 9)[:999_000]

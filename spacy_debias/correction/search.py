@@ -143,7 +143,8 @@ class DevSet:
             if len(ranked) * min(goal, 1 - goal) < 1 - 1e-9:
                 raise DebiasError(
                     f"To measure `{name}` = {goal:g} for {self.task.labels[label]!r} takes "
-                    f"{ceil(1 / min(goal, 1 - goal))} texts {'with' if min_recall else 'without'} "
+                    f"{ceil(1 / min(goal, 1 - goal) - 1e-9)} texts "
+                    f"{'with' if min_recall else 'without'} "
                     f"that label, and there are {len(ranked)}. Give more labelled texts."
                 )
             count = round(goal * len(ranked), 9)

@@ -427,7 +427,7 @@ def make_stereotype_detector(
         pairs: Pairs of permutations, for the tables engine.
         max_explained: About how many training texts to explain.
         finder: The MentionFinder.
-        lazy: Compute SHAP values only when `doc._.stereotype` is read.
+        lazy: Compute SHAP values only when one is read.
     """
     return StereotypeDetector(
         nlp,

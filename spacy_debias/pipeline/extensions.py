@@ -1,6 +1,7 @@
 """The token extensions, and `doc._.stereotype`, a view over them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import WeakValueDictionary
@@ -119,18 +120,38 @@ def explain_later(docs: Sequence[Doc], detector: Any) -> None:
         doc.user_data[PENDING] = key
 
 
-def get_stereotype(doc: Doc) -> Stereotype | None:
+def _explain_now(doc: Doc) -> None:
     if detector := _lazy_detectors.get(doc.user_data.get(PENDING, "")):
         detector.annotate_values([doc], detector.predict([doc]))
         del doc.user_data[PENDING]
+
+
+def get_stereotype(doc: Doc) -> Stereotype | None:
+    _explain_now(doc)
     summary = doc.user_data.get(_key(SUMMARY, None))
     return None if summary is None else Stereotype(doc, summary)
 
 
+def _get_value(name: str, token: Token) -> float | None:
+    _explain_now(token.doc)
+    return token.doc.user_data.get(_key(name, token.idx))
+
+
+def _set_value(name: str, token: Token, value: float | None) -> None:
+    token.doc.user_data[_key(name, token.idx)] = value
+
+
 def register_extensions() -> None:
-    for field in TOKEN_FIELDS:
-        if not Token.has_extension(f"stereotype_{field}"):
-            Token.set_extension(f"stereotype_{field}", default=None)
+    for name in (f"stereotype_{field}" for field in TOKEN_FIELDS):
+        if Token.has_extension(name):
+            continue
+        if "shap" in name:
+            # They are stored as any extension is, but a lazy detector has yet to compute them.
+            Token.set_extension(
+                name, getter=partial(_get_value, name), setter=partial(_set_value, name)
+            )
+        else:
+            Token.set_extension(name, default=None)
     if not Doc.has_extension(SUMMARY):
         Doc.set_extension(SUMMARY, default=None)
     if not Doc.has_extension("stereotype"):
