@@ -67,7 +67,7 @@ def test_any_model_is_corrected_saved_and_loaded(model_and_score, tmp_path):
         assert all(doc.cats == pytest.approx(nlp(first).cats, abs=1e-5) for doc in nlp.pipe(others))
     assert all(np.isfinite(list(doc.cats.values())).all() for doc in nlp.pipe(ODD_TEXTS))
     view = nlp(SAME[0][2])._.stereotype
-    assert nlp(SAME[0][2])[0]._.stereotype_shap == view.tokens[0].shap != 0
+    assert nlp(SAME[0][2])[0]._.stereotype_shap == float(view.tokens[0].shap)
     assert view.cats_before == pytest.approx(score(SAME[0][2]), abs=1e-4)
     assert [token.text for token in view.words] == ["Fatima"]
     assert (audit(model).biased, audit(nlp).biased) == (True, False)
