@@ -12,7 +12,7 @@ from thinc.api import Config
 from ..classifiers.components import component_named
 from ..classifiers.spacy_pipeline import classifier_of
 from ..errors import DebiasError
-from ..pipeline.debiased import DebiasedTextcat
+from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.tuning import calibrate
 from ..progress import logger
@@ -74,7 +74,9 @@ def train_debiased(
     """Add and train the fused model. Checkpoints are compared each at its own best calibration."""
     training = start_training(config["training"], seed)
     pipe = add_debiased(nlp, config)
-    pipe.initialize(lambda: train, nlp=nlp)
+    # spaCy checks every example that it is given, which for a large corpus is a pass of its own.
+    sample = list(islice(train, PREPARED_TEXTS))
+    pipe.initialize(lambda: sample, nlp=nlp)
     table, _ = component_named(nlp, DETECTOR).require_table()
     if pipe.cfg["method"] == "invariant" and pipe.cfg["copied"] and not table.corrects_anything:
         logger.info("No word is corrected, so the classifier is kept as it is.")
