@@ -8,7 +8,7 @@ from spacy.language import Language
 from ..correction.methods import SUBSTITUTE
 from ..data.records import Record
 from ..data.splits import match_label
-from ..errors import DebiasError
+from ..errors import DebiasError, check_choice
 from ..pipeline.tuning import calibrate
 from ..progress import logger
 from ..training.configs import Overrides, detector_config
@@ -60,9 +60,8 @@ def correct_model(
             "Calibration takes %d labelled texts, so no score is shifted.", MIN_CALIBRATION_TEXTS
         )
     if positive is not None:
-        pipe.cfg["positive_label"] = classifier.labels[
-            classifier.task.focus(classifier.task.truths([]), positive)[0]
-        ]
+        check_choice("positive label", positive, classifier.labels)
+        pipe.cfg["positive_label"] = positive
     for category in detector.table.categories:
         if not category.corrected and detector.policy.scope is None:
             logger.warning(

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 
@@ -201,9 +202,9 @@ class Stages:
     def baseline(self) -> Adapter:
         return classifier_of(self.nlp, self.settings.textcat)
 
-    def config(self, method: str) -> dict[str, Any]:
+    def config(self, method: str, quiet: bool = True) -> dict[str, Any]:
         overrides = (WARM_START if self.settings.base else {}) | self.settings.overrides
-        return method_config(self.nlp, self.baseline, method, overrides, quiet=True)
+        return method_config(self.nlp, self.baseline, method, overrides, quiet)
 
     def train_baseline(self) -> None:
         if not self.settings.base:
@@ -222,12 +223,8 @@ class Stages:
 
     def train_debiased(self, method: str) -> DebiasedTextcat:
         """The method's detector must be in the pipeline."""
-        method_config(
-            self.nlp, self.baseline, method
-        )  # Says so if the classifier cannot be trained.
-        return train_debiased(
-            self.nlp, self.config(method), self.train, self.dev, self.settings.seed
-        )
+        config = self.config(method, quiet=False)
+        return train_debiased(self.nlp, config, self.train, self.dev, self.settings.seed)
 
     def calibrate(self, pipe: DebiasedTextcat) -> SigmaSearch:
         search = calibrate(pipe, self.dev, positive_label=self.record["positive_label"])
@@ -275,8 +272,8 @@ class Stages:
         )
 
         def search(docs: Sequence[Any]) -> SigmaSearch:
-            logits = [Effects(baseline.logits(batch), None) for batch in Tokens.of(docs).batches()]  # type: ignore[arg-type]
-            effects = Effects.join(logits)._replace(counterfactual=prior)
+            logits = [baseline.logits(batch) for batch in Tokens.of(docs).batches()]
+            effects = Effects(np.concatenate(logits), prior)
             return search_sigma(task, effects, task.truths(doc.cats for doc in docs))
 
         dev = search([eg.reference for eg in self.dev])

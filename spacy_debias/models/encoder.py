@@ -29,13 +29,14 @@ class SentenceEncoder:
 
     def __init__(self, data: bytes = b"") -> None:
         self.data = data
-        self.digest = _digest(data)
+        self.digest = hashlib.sha1(data, usedforsecurity=False).digest()
         # A fast tokenizer changes its own settings in each call.
         self._lock = threading.Lock()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "SentenceEncoder":
-        return _loaded.get(_digest(data)) or _loaded.setdefault(_digest(data), cls(data))
+        encoder = cls(data)
+        return _loaded.setdefault(encoder.digest, encoder)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SentenceEncoder.from_bytes, (self.data,)
@@ -66,10 +67,6 @@ class SentenceEncoder:
             limit = min(MAX_PIECES, huggingface.piece_limit(network, tokenizer))
             pieces = huggingface.first_pieces(tokenizer, texts, limit)
         return unit(huggingface.run_by_length(network, tokenizer.pad_token_id, pieces, pool))
-
-
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha1(data, usedforsecurity=False).digest()
 
 
 @lru_cache(maxsize=1)
