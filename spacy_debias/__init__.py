@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import old_paths
 from .about import __version__
 from .errors import DebiasError
 
@@ -63,8 +62,6 @@ __all__ = [
     "find_mentions",
     "fit",
 ]
-
-old_paths.install()
 
 
 def __getattr__(name: str) -> Any:

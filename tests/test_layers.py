@@ -8,9 +8,9 @@ from sys import stdlib_module_names
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "spacy_debias"
-LAYERS = """about errors progress task storage old_paths data datasets models classifiers mentions
+LAYERS = """about errors progress task storage data datasets models classifiers mentions
 attribution detection evaluation correction report pipeline training jobs
-runs api old_functions cli __main__""".split()
+runs api cli __main__""".split()
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
     for path in PACKAGE.rglob("*.py")

@@ -1,14 +1,13 @@
 """What a program written against release 0.1 may use."""
 
 import inspect
-from importlib import import_module
+import sys
 
 import pytest
 import spacy
 import typer
 
 import spacy_debias
-from spacy_debias import old_paths
 from spacy_debias.cli import app
 from tests.helpers import clone, examples
 
@@ -65,20 +64,6 @@ def test_exports_and_their_arguments():
     assert list(inspect.signature(spacy_debias.calibrate).parameters)[:2] == ["pipe", "examples"]
 
 
-@pytest.mark.parametrize("old", old_paths.MOVED)
-def test_old_modules_import(old):
-    assert import_module(f"spacy_debias.{old}").__name__.endswith(old)
-
-
-def test_old_paths_give_the_same_objects(baseline):
-    from spacy_debias.evaluation.calibration import calibrate
-    from spacy_debias.pipeline.classifier import Classifier
-    from spacy_debias.workflow import training
-
-    assert (training.debias, calibrate) == (spacy_debias.debias, spacy_debias.calibrate)
-    assert Classifier(baseline, "textcat").task.labels == ("negative", "positive")
-
-
 def test_sigma_is_still_an_attribute_and_calibrate_returns_its_search(invariant):
     nlp = clone(invariant)
     pipe = nlp.get_pipe("debiased_textcat")
@@ -88,19 +73,5 @@ def test_sigma_is_still_an_attribute_and_calibrate_returns_its_search(invariant)
     assert clone(nlp).get_pipe("debiased_textcat").sigma == 1.5
 
 
-@pytest.mark.slow
-def test_the_old_audit_and_reader_functions(fitted, files):
-    from spacy_debias.corpus import columns, delimited, labels, reader, rows
-    from spacy_debias.workflow import existing
-
-    path = files / "test.jsonl"
-    data = existing.TestData(path, reader.Layout())
-    audited = existing.audit(str(fitted / "baseline"), data, None, {}, None)["models"]["textcat"]
-    assert audited["auc"] == existing.evaluate(str(fitted), data, None)["models"]["baseline"]["auc"]
-    found = list(rows.Source(path))
-    assert (
-        columns.label_column(path, found, None, [columns.text_column(path, found, None)]) == "label"
-    )
-    assert labels.read_cats(found[0], "label") == ({found[0].values["label"]: 1}, True)
-    number, cells = next(delimited.read_cells(fitted / "words.csv", None))
-    assert (number, cells[:2]) == (1, ["word", "decision"])
+def test_the_package_installs_no_import_hook():
+    assert [hook for hook in sys.meta_path if "spacy_debias" in repr(hook)] == []

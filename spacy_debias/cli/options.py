@@ -118,15 +118,6 @@ def scope_list(text: str | None) -> list[str] | None:
     return [] if text == "none" else comma_list(text)
 
 
-def __getattr__(name: str) -> Any:
-    """`detector_overrides` was here in release 0.1. Importing it at once would slow `--help`."""
-    if name != "detector_overrides":
-        raise AttributeError(name)
-    from ..training.configs import detector_overrides
-
-    return detector_overrides
-
-
 def parse_overrides(assignments: list[str] | None) -> dict[str, Any]:
     overrides = {}
     for assignment in assignments or ():

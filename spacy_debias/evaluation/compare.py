@@ -67,9 +67,6 @@ def estimate(samples: np.ndarray | None) -> Json | None:
     return {"value": float(samples[0]), "low": low, "high": high}
 
 
-focus_labels = Task.focus
-
-
 @dataclass
 class Comparison:
     """The test texts, and how they are to be judged. The first model is the reference."""
@@ -89,7 +86,7 @@ class Comparison:
         for row in self.weights[1:]:
             row[:] = np.bincount(rng.integers(n, size=n), minlength=n)
         self.gold = self.task.answers(self.truths)
-        self.focus = focus_labels(self.task, self.truths, self.positive)
+        self.focus = self.task.focus(self.truths, self.positive)
         self.cells = {
             (group, label): bias.Cells.of(self.truths[:, label], inside)
             for group, inside in self.groups.members.items()

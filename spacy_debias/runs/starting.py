@@ -16,11 +16,6 @@ from .review import read_decisions, write_words
 from .run import OUTPUTS, Run, lock_on, manifest_of
 
 
-def start(settings: Settings, folder: Path, workers: Workers, overwrite: bool = False) -> Run:
-    with running(settings, folder, workers, overwrite) as run:
-        return run
-
-
 @contextmanager
 def running(
     settings: Settings,
