@@ -9,7 +9,6 @@ from .errors import DebiasError
 if TYPE_CHECKING:
     from .api import audit, correct, find_mentions, fit
     from .classifiers.base import Classifier
-    from .classifiers.function import allow
     from .correction.calibration import Calibration
     from .data.source import Layout
     from .jobs.fitting import FitResult
@@ -19,13 +18,14 @@ if TYPE_CHECKING:
     from .pipeline.extensions import Stereotype
     from .pipeline.tuning import calibrate
     from .report.result import Report
-    from .training.parallel import Workers
     from .training.steps import debias
+    from .user_code import allow
+    from .workers import Workers
 
 # Imported on first use: every spaCy process imports this package, and so does `--help`.
 _MODULES = {
     **dict.fromkeys(("audit", "correct", "find_mentions", "fit"), ".api"),
-    "allow": ".classifiers.function",
+    "allow": ".user_code",
     "calibrate": ".pipeline.tuning",
     "debias": ".training.steps",
     "Calibration": ".correction.calibration",
@@ -38,7 +38,7 @@ _MODULES = {
     "Report": ".report.result",
     "Stereotype": ".pipeline.extensions",
     "StereotypeDetector": ".pipeline.detector",
-    "Workers": ".training.parallel",
+    "Workers": ".workers",
 }
 __all__ = [
     "Calibration",

@@ -26,9 +26,9 @@ from .mentions.language import check_language
 from .report.result import Report
 from .runs.starting import running
 from .training.configs import detector_overrides
-from .training.parallel import Workers
 from .training.settings import Settings
 from .training.steps import blank_pipeline
+from .workers import Workers
 
 Words = Sequence[str] | None
 Categories = Mapping[str, Any] | None

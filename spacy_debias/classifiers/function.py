@@ -1,72 +1,14 @@
 """Any function from a list of texts to probabilities."""
 
-import importlib.util
-import sys
-import sysconfig
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..errors import DebiasError
 from ..progress import logger
+from ..user_code import Function, allow, allowed_function, reference_to
 from .base import PROBES, Adapter, check_probabilities, task_of
-
-Function = Callable[[list[str]], Any]
-# A saved pipeline holds only a function's name. These are what such a name may stand for.
-_allowed: dict[str, Function] = {}
-_code_modules: dict[str, ModuleType] = {}
-
-
-def reference_to(function: Function) -> str:
-    named = function if hasattr(function, "__qualname__") else type(function)
-    return f"{named.__module__}:{named.__qualname__}"
-
-
-def allow(function: Function, name: str | None = None) -> Function:
-    """Let saved pipelines call this function. `name` is what they call it, if not its own name."""
-    _allowed[name or reference_to(function)] = function
-    return function
-
-
-def import_code(path: Path) -> ModuleType:
-    """Run a user's Python file, as spaCy's --code does. Its functions become allowed."""
-    if not path.is_file() or path.suffix != ".py":
-        raise DebiasError(f"{path} is not a Python file. Give the path of one.")
-    known = _code_modules.get(path.stem)
-    if known and known.__file__ == str(path.resolve()):
-        return known
-    spec: Any = importlib.util.spec_from_file_location(path.stem, path.resolve())
-    module = importlib.util.module_from_spec(spec)
-    # As for a script: the files beside it can be imported, and dataclasses can find the module.
-    sys.path.append(str(path.resolve().parent))
-    sys.modules.setdefault(path.stem, module)
-    spec.loader.exec_module(module)
-    _code_modules[path.stem] = module
-    return module
-
-
-def _resolve(reference: str) -> Function:
-    """Never imports: a pipeline from elsewhere must not be able to choose what code runs."""
-    if reference in _allowed:
-        return _allowed[reference]
-    name, _, path = reference.partition(":")
-    module = _code_modules.get(name) or sys.modules.get(name)
-    file = Path(getattr(module, "__file__", None) or sysconfig.get_path("stdlib")).resolve()
-    libraries = [Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "purelib")]
-    installed = "site-packages" in file.parts or any(map(file.is_relative_to, libraries))
-    function: Any = reduce(lambda owner, part: getattr(owner, part, None), path.split("."), module)
-    own = getattr(function, "__module__", None) == name and not isinstance(function, type)
-    if own and (name == "__main__" or name in _code_modules or not installed):
-        return function
-    raise DebiasError(
-        f"The pipeline calls the function {reference}, which is not stored with it. Import "
-        f"{name} before you load the pipeline, give its file as `code`, or call "
-        f"spacy_debias.allow(function, {reference!r})."
-    )
 
 
 class FunctionClassifier(Adapter):
@@ -140,7 +82,7 @@ class FunctionClassifier(Adapter):
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "FunctionClassifier":
-        loaded = cls(_resolve(stored["reference"]), stored["labels"], stored["reference"])
+        loaded = cls(allowed_function(stored["reference"]), stored["labels"], stored["reference"])
         if loaded.labels != tuple(stored["labels"]):
             raise DebiasError(f"{loaded.name} no longer gives the labels {stored['labels']}.")
         if not np.allclose(loaded._probed, stored["probed"], atol=0.01):

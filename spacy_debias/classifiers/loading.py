@@ -8,8 +8,9 @@ import spacy
 from spacy.language import Language
 
 from ..errors import DebiasError
+from ..user_code import import_code
 from .base import Adapter
-from .function import FunctionClassifier, import_code
+from .function import FunctionClassifier
 from .huggingface import HuggingFaceClassifier
 from .scikit import ScikitClassifier, load_estimator
 

@@ -77,7 +77,7 @@ def audit(
         check_report_folder,
         save_report,
     )
-    from ..training.parallel import Workers
+    from ..workers import Workers
 
     thresholds = [Threshold.parse(text, True) for text in minimums or ()]
     thresholds += [Threshold.parse(text, False) for text in maximums or ()]

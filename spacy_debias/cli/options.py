@@ -70,7 +70,7 @@ def set_up(gpu_id: int, code: Path | None) -> None:
                 f"Cannot use GPU {gpu_id}: {error}. Install CuPy, or leave out --gpu-id."
             ) from None
     if code is not None:
-        from ..classifiers.function import import_code
+        from ..user_code import import_code
 
         import_code(code)
 

@@ -41,7 +41,7 @@ def step(
 ) -> None:
     """Run one stage of `fit`, in place of its earlier result."""
     from ..runs.run import STAGES, Run
-    from ..training.parallel import Workers
+    from ..workers import Workers
 
     check_choice("stage", stage, STAGES)
     o.set_up(gpu_id, code)

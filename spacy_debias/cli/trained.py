@@ -164,7 +164,7 @@ def predict(
     from ..data.reader import Layout, read_texts
     from ..jobs import serving
     from ..runs.files import refuse_existing, replacing
-    from ..training.parallel import Workers
+    from ..workers import Workers
 
     if output and (
         output.suffix not in (".jsonl", ".ndjson") or output.resolve() == data.resolve()

@@ -74,7 +74,7 @@ def fit(
     """
     reading = o.reading(locals())
     from .. import api
-    from ..training.parallel import Workers
+    from ..workers import Workers
 
     o.set_up(gpu_id, code)
     result = api.fit(

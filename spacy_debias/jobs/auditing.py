@@ -7,6 +7,7 @@ from typing import Any
 
 from spacy.language import Language
 
+from ..classifiers.remote import distributed
 from ..data.records import Record
 from ..data.splits import fit_to_task, match_label
 from ..errors import DebiasError
@@ -16,7 +17,7 @@ from ..progress import logger
 from ..report.result import Report
 from ..training.configs import Overrides, detector_config
 from ..training.corpus import make_docs
-from ..training.parallel import Workers, distributed
+from ..workers import Workers
 from .reporting import MAX_TEST_TEXTS, ReportPlan, make_report
 from .serving import last_of
 from .wrapping import Wrapped, is_labelled

@@ -45,7 +45,7 @@ from ..training.corpus import (
     spread,
     training_examples,
 )
-from ..training.parallel import Workers, survey_shards
+from ..training.parallel import survey_shards
 from ..training.settings import Settings
 from ..training.steps import (
     DEBIASED,
@@ -56,6 +56,7 @@ from ..training.steps import (
     train_baseline,
     train_debiased,
 )
+from ..workers import Workers
 from .reporting import MAX_TEST_TEXTS, ReportPlan, make_report
 from .wrapping import sharing_copy
 

@@ -12,8 +12,8 @@ from ..classifiers.spacy_pipeline import classifier_of
 from ..models.tokens import BATCH_TEXTS, batches_by_size
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.extensions import Stereotype
-from ..training.parallel import Workers, run_on_workers
 from ..training.steps import DETECTOR
+from ..workers import Workers, run_on_workers
 
 BATCH_CHARACTERS = 100_000
 # spaCy keeps every word that it has met. After this many new ones, a batch's are freed again.

@@ -16,9 +16,9 @@ from ..jobs.wrapping import sharing_copy
 from ..progress import logger
 from ..report.result import Report
 from ..training.corpus import shard_paths
-from ..training.parallel import Workers
 from ..training.settings import Settings
 from ..training.steps import DEBIASED, DETECTOR, add_debiased, add_detector
+from ..workers import Workers
 from .files import damaged, files_under, read_json, write_json
 from .manifest import Manifest, locked
 from .outputs import METRICS_FILE, REPORT_FILE, save_report

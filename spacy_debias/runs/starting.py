@@ -8,8 +8,8 @@ from pathlib import Path
 from ..errors import DebiasError
 from ..jobs.fitting import Inputs, prepare
 from ..progress import logger
-from ..training.parallel import Workers, connect
 from ..training.settings import Settings
+from ..workers import Workers, connect
 from .files import replacing, write_json
 from .outputs import METRICS_FILE, REPORT_FILE
 from .review import read_decisions, write_words

@@ -143,7 +143,7 @@ def test_explain_shows_the_shipped_decision(fitted):
 
 def test_predict_batches_by_size_and_streams(fitted):
     from spacy_debias.jobs.serving import predict
-    from spacy_debias.training.parallel import Workers
+    from spacy_debias.workers import Workers
 
     read = []
     texts = (read.append(i) or "the soup was great " * 6000 for i in range(1000))
@@ -156,7 +156,7 @@ def test_predict_batches_by_size_and_streams(fitted):
 
 def test_predict_frees_new_words_and_keeps_its_scores(fitted, monkeypatch):
     from spacy_debias.jobs import serving
-    from spacy_debias.training.parallel import Workers
+    from spacy_debias.workers import Workers
 
     texts = [f"Emily said zq{i} was a Korean x{i}y, and great" for i in range(700)]
     expected = [doc.cats for doc in spacy.load(fitted / "debiased").pipe(texts)]

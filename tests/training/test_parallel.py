@@ -6,7 +6,8 @@ from distributed import LocalCluster
 
 from spacy_debias.detection.stats import WordStats
 from spacy_debias.training.corpus import shard_paths, write_shards
-from spacy_debias.training.parallel import Workers, survey_shards
+from spacy_debias.training.parallel import survey_shards
+from spacy_debias.workers import Workers
 from tests.helpers import clone, examples
 
 pytestmark = pytest.mark.slow

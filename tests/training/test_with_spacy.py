@@ -12,9 +12,8 @@ from spacy.cli.debug_config import debug_config
 from spacy.cli.debug_data import debug_data
 from spacy.training.initialize import init_nlp
 
-from spacy_debias import DebiasError, audit, debias
+from spacy_debias import DebiasError, audit, debias, workers
 from spacy_debias.classifiers.spacy_pipeline import classifier_of
-from spacy_debias.training import parallel
 from spacy_debias.training.configs import CONFIGS
 from tests.helpers import BOW, DEMO, SMALL_CNN, TINY_BERT, classifier, cli, clone, examples, train
 from tests.pipeline.test_any_classifier import MEAN, pooled
@@ -180,10 +179,10 @@ def test_an_encoder_in_half_precision_is_fine_tuned(precision, tmp_path):
 def test_a_worker_takes_the_gpu_that_was_asked_for(baseline, monkeypatch):
     asked = []
     monkeypatch.setattr(spacy, "require_gpu", asked.append)
-    job = parallel.Job(
+    job = workers.Job(
         os.urandom(8).hex(), baseline.config.to_str(), baseline.to_bytes(), lambda nlp: nlp, 1
     )
-    assert parallel._work("a text", job).cats and asked == [1]
+    assert workers._work("a text", job).cats and asked == [1]
 
 
 EVENTS = []
