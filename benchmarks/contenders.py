@@ -12,10 +12,10 @@ from thinc.api import fix_random_seed
 from spacy_debias.classifiers.spacy_pipeline import classifier_of
 from spacy_debias.correction.fusion import Effects
 from spacy_debias.correction.search import search_sigma
+from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.models.branch import run_branch
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.tuning import calibrate
-from spacy_debias.training.corpus import as_examples, make_docs
 from spacy_debias.training.loop import start_training, train_component
 from spacy_debias.training.steps import train_baseline, train_debiased
 

@@ -9,9 +9,9 @@ from spacy.tokens import Doc
 
 from spacy_debias.attribution.exact import all_coalitions, shapley_matrix
 from spacy_debias.attribution.explainer import Explainer
+from spacy_debias.data.docs import make_docs
 from spacy_debias.detection.table import WordTable
 from spacy_debias.models.tokens import Tokens
-from spacy_debias.training.corpus import make_docs
 
 from .timing import briefly_trained, seconds, shap_seconds, trial_of
 

@@ -23,11 +23,11 @@ from .jobs.wrapping import wrap
 from .mentions.base import Mention
 from .mentions.finder import LexiconFinder
 from .mentions.language import check_language
+from .pipeline.assembly import blank_pipeline
 from .report.result import Report
 from .runs.starting import running
 from .training.configs import detector_overrides
 from .training.settings import Settings
-from .training.steps import blank_pipeline
 from .workers import Workers
 
 Words = Sequence[str] | None

@@ -9,13 +9,13 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..classifiers.base import Adapter, Scorer, probabilities
+from ..data.docs import GROUP_KEY
 from ..detection.table import WordTable
 from ..errors import DebiasError
 from ..models.tokens import Tokens
 from ..task import Task
 from . import groups as grouping
 from .compare import METRICS, RESAMPLES, Comparison, Json, Predictions
-from .groups import GROUP_KEY
 from .quality import word_incidence
 from .swap_test import plan_swaps, run_swaps
 from .swaps import MAX_SWAPS, make_swaps

@@ -14,7 +14,6 @@ from ..errors import DebiasError
 from ..models.tokens import Tokens
 
 ANY = "any mention"
-GROUP_KEY = "spacy_debias.group"
 MAX_GROUPS = 500
 # A word takes a side once training has seen it in this many texts.
 MIN_LEANING = 5

@@ -8,18 +8,18 @@ from typing import Any
 from spacy.language import Language
 
 from ..classifiers.remote import distributed
+from ..data.docs import make_docs
 from ..data.records import Record
 from ..data.splits import fit_to_task, match_label
 from ..errors import DebiasError
+from ..pipeline.assembly import last_of
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..progress import logger
 from ..report.result import Report
 from ..training.configs import Overrides, detector_config
-from ..training.corpus import make_docs
 from ..workers import Workers
 from .reporting import MAX_TEST_TEXTS, ReportPlan, make_report
-from .serving import last_of
 from .wrapping import Wrapped, is_labelled
 
 # Of a budget of calls, scoring the texts may take this share, and detection that of the rest.

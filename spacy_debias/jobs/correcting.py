@@ -6,14 +6,14 @@ from typing import Any
 from spacy.language import Language
 
 from ..correction.methods import SUBSTITUTE
+from ..data.docs import as_examples
 from ..data.records import Record
 from ..data.splits import match_label
 from ..errors import DebiasError, check_choice
+from ..pipeline.assembly import DEBIASED, DETECTOR
 from ..pipeline.tuning import calibrate
 from ..progress import logger
 from ..training.configs import Overrides, detector_config
-from ..training.corpus import as_examples
-from ..training.steps import DEBIASED, DETECTOR
 from .reporting import MAX_TEST_TEXTS
 from .wrapping import Wrapped, is_labelled
 

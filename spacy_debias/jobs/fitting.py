@@ -17,6 +17,7 @@ from ..classifiers.loading import load_pipeline
 from ..classifiers.spacy_pipeline import classifier_of
 from ..correction.fusion import Effects
 from ..correction.search import SigmaSearch, search_sigma
+from ..data.docs import as_examples, make_docs
 from ..data.meanings import merge_spellings
 from ..data.reader import read_records
 from ..data.records import Splits
@@ -28,6 +29,14 @@ from ..errors import DebiasError
 from ..evaluation.groups import from_column
 from ..mentions.language import check_language
 from ..models.tokens import Tokens
+from ..pipeline.assembly import (
+    DEBIASED,
+    DETECTOR,
+    add_debiased,
+    add_detector,
+    blank_pipeline,
+    sharing_copy,
+)
 from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.tuning import calibrate
@@ -35,30 +44,12 @@ from ..progress import logger
 from ..report.result import Report
 from ..task import Task
 from ..training.configs import WARM_START, baseline_config, method_config
-from ..training.corpus import (
-    SHARD_SIZE,
-    Shard,
-    as_examples,
-    make_docs,
-    make_shards,
-    read_shards,
-    spread,
-    training_examples,
-)
+from ..training.corpus import SHARD_SIZE, Shard, make_shards, read_shards, spread, training_examples
 from ..training.parallel import survey_shards
 from ..training.settings import Settings
-from ..training.steps import (
-    DEBIASED,
-    DETECTOR,
-    add_debiased,
-    add_detector,
-    blank_pipeline,
-    train_baseline,
-    train_debiased,
-)
+from ..training.steps import train_baseline, train_debiased
 from ..workers import Workers
 from .reporting import MAX_TEST_TEXTS, ReportPlan, make_report
-from .wrapping import sharing_copy
 
 # Calibration is settled by this many dev texts.
 MAX_DEV_TEXTS = 20_000

@@ -10,18 +10,14 @@ from spacy.language import Language
 from ..classifiers.components import deciding_classifier, find_classifier
 from ..classifiers.spacy_pipeline import classifier_of
 from ..models.tokens import BATCH_TEXTS, batches_by_size
+from ..pipeline.assembly import DETECTOR, last_of
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.extensions import Stereotype
-from ..training.steps import DETECTOR
 from ..workers import Workers, run_on_workers
 
 BATCH_CHARACTERS = 100_000
 # spaCy keeps every word that it has met. After this many new ones, a batch's are freed again.
 KEPT_WORDS = 300_000
-
-
-def last_of(nlp: Language, kind: type) -> Any:
-    return next((pipe for _, pipe in reversed(nlp.components) if isinstance(pipe, kind)), None)
 
 
 def explaining(nlp: Language, textcat: str | None) -> Language:

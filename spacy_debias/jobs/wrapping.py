@@ -15,34 +15,17 @@ from ..classifiers.function import FunctionClassifier
 from ..classifiers.loading import open_model
 from ..classifiers.metered import Metered
 from ..classifiers.spacy_pipeline import classifier_of
+from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
 from ..data.splits import fit_to_task
 from ..errors import DebiasError
 from ..mentions.language import check_language
 from ..models.tokens import Tokens
+from ..pipeline.assembly import DEBIASED, DETECTOR, EXTERNAL, blank_pipeline, sharing_copy
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.external import ExternalTextcat
 from ..progress import logger
-from ..training.corpus import make_docs
-from ..training.steps import DEBIASED, DETECTOR, blank_pipeline
-
-EXTERNAL = "external_textcat"
-
-
-def sharing_copy(nlp: Language, without: Sequence[str] = ()) -> Language:
-    """A new pipeline of the same components. Adding or removing one there leaves `nlp` whole."""
-    config = Config(nlp.config).copy()
-    config["nlp"] |= {"pipeline": [], "disabled": []}
-    config["components"], config["initialize"]["components"] = {}, {}
-    copy = type(nlp).from_config(config, vocab=nlp.vocab, meta=dict(nlp.meta))
-    copy.tokenizer, copy.max_length = nlp.tokenizer, nlp.max_length
-    for name in nlp.component_names:
-        if name not in without:
-            copy.add_pipe(name, source=nlp)
-            if name in nlp.disabled:
-                copy.disable_pipe(name)
-    return copy
 
 
 @dataclass(frozen=True)

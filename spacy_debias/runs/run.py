@@ -12,12 +12,11 @@ from ..classifiers.loading import load_pipeline
 from ..data.records import SPLITS
 from ..errors import DebiasError
 from ..jobs.fitting import FitResult, Stages, starting_pipeline
-from ..jobs.wrapping import sharing_copy
+from ..pipeline.assembly import DEBIASED, DETECTOR, add_debiased, add_detector, sharing_copy
 from ..progress import logger
 from ..report.result import Report
 from ..training.corpus import shard_paths
 from ..training.settings import Settings
-from ..training.steps import DEBIASED, DETECTOR, add_debiased, add_detector
 from ..workers import Workers
 from .files import damaged, files_under, read_json, write_json
 from .manifest import Manifest, locked

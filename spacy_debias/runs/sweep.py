@@ -7,9 +7,10 @@ from ..classifiers.base import probabilities
 from ..errors import DebiasError
 from ..evaluation.quality import word_fairness, word_incidence
 from ..models.tokens import Tokens
+from ..pipeline.assembly import DETECTOR, add_detector
 from ..pipeline.tuning import calibrate
 from ..training.parallel import survey_shards
-from ..training.steps import DETECTOR, add_detector, train_debiased
+from ..training.steps import train_debiased
 from .run import Run
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from ..classifiers.loading import load_pipeline
+from ..data.docs import as_examples, make_docs
 from ..data.records import Record
 from ..data.splits import fit_to_task, match_label
 from ..errors import DebiasError
-from ..jobs.serving import last_of
+from ..pipeline.assembly import last_of
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.tuning import calibrate
-from ..training.corpus import as_examples, make_docs, read_shards, shard_paths, spread
+from ..training.corpus import read_shards, shard_paths, spread
 from .outputs import check_pipeline_folder, save_pipeline
 
 DEV_SHARDS = 40

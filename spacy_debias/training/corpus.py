@@ -1,4 +1,4 @@
-"""Records as Docs, and a split as DocBin shards that can be streamed."""
+"""A split of the data as DocBin shards that can be streamed."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,8 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
-from ..data.records import Record
-from ..evaluation.groups import GROUP_KEY
+from ..data.docs import as_examples
 from ..models.tokens import batches_by_size
 
 SHARD_SIZE, SHARD_TOKENS = 500, 200_000
@@ -18,20 +17,6 @@ HELD_SHARDS = 50
 
 # A DocBin's file, or its bytes for a run that writes nothing.
 Shard = Path | bytes
-
-
-def make_docs(nlp: Language, records: Iterable[Record]) -> Iterator[Doc]:
-    for record in records:
-        doc = nlp.make_doc(record.text)
-        doc.cats = dict(record.cats)
-        if record.group:
-            doc.user_data[GROUP_KEY] = record.group
-        yield doc
-
-
-def as_examples(docs: Iterable[Doc]) -> list[Example]:
-    """Classification needs no alignment, and training writes nothing, so one Doc is both sides."""
-    return [Example(doc, doc) for doc in docs]
 
 
 def make_shards(docs: Iterable[Doc], size: int = SHARD_SIZE) -> Iterator[bytes]:

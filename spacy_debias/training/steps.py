@@ -4,33 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-import spacy
 from spacy.language import Language
 from spacy.training import Example
-from thinc.api import Config
 
 from ..classifiers.components import component_named
 from ..classifiers.spacy_pipeline import classifier_of
 from ..errors import DebiasError
+from ..pipeline.assembly import DEBIASED, DETECTOR, add_debiased, add_detector, remove_ours
 from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
-from ..pipeline.detector import StereotypeDetector
 from ..pipeline.tuning import calibrate
 from ..progress import logger
 from ..task import Task
 from .configs import WARM_START, Overrides, check_overrides, method_config
 from .loop import Examples, start_training, train_component
-
-DETECTOR, DEBIASED = "stereotype_detector", "debiased_textcat"
-
-
-def blank_pipeline(config: Config) -> Language:
-    try:
-        return spacy.util.load_model_from_config(config, auto_fill=True)
-    except ImportError as error:
-        raise DebiasError(
-            f"spaCy cannot tokenize the language {config['nlp']['lang']!r}: "
-            f"{str(error).splitlines()[0]} Check `lang`, or use xx for any language with spaces."
-        ) from None
 
 
 def train_baseline(
@@ -42,26 +28,6 @@ def train_baseline(
     sample = list(islice(filter(len, train), 10))
     pipe.initialize(lambda: sample, nlp=nlp, labels=task.labels)
     return train_component(nlp, "textcat", train, dev, training, "Baseline")
-
-
-def _add(nlp: Language, name: str, config: Mapping[str, Any], after: str) -> Any:
-    settings = {key: value for key, value in config["components"][name].items() if key != "factory"}
-    return nlp.add_pipe(name, config=settings, after=after)
-
-
-def remove_ours(nlp: Language) -> None:
-    for name in {DETECTOR, DEBIASED} & set(nlp.component_names):
-        nlp.remove_pipe(name)
-
-
-def add_detector(nlp: Language, config: Mapping[str, Any]) -> StereotypeDetector:
-    """Add an uninitialised detector after the classifier, in place of our earlier components."""
-    remove_ours(nlp)
-    return _add(nlp, DETECTOR, config, after=config["components"][DETECTOR]["textcat"])
-
-
-def add_debiased(nlp: Language, config: Mapping[str, Any]) -> DebiasedTextcat:
-    return _add(nlp, DEBIASED, config, after=DETECTOR)
 
 
 def train_debiased(

@@ -7,8 +7,8 @@ import srsly
 
 from spacy_debias.datasets.demo import NAMES
 from spacy_debias.jobs import fitting as stages
+from spacy_debias.pipeline.assembly import blank_pipeline
 from spacy_debias.training.configs import BACKBONES, CONFIGS, baseline_config
-from spacy_debias.training.steps import blank_pipeline
 from tests.helpers import BOW, DEMO, QUICK, TINY_BERT, cli, examples, spacy_cli
 
 pytestmark = pytest.mark.slow

@@ -1,0 +1,63 @@
+"""Makes pipelines, and puts our components in them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from thinc.api import Config
+
+from ..errors import DebiasError
+from .debiased import DebiasedTextcat
+from .detector import StereotypeDetector
+
+DETECTOR, DEBIASED, EXTERNAL = "stereotype_detector", "debiased_textcat", "external_textcat"
+
+
+def blank_pipeline(config: Config) -> Language:
+    try:
+        return spacy.util.load_model_from_config(config, auto_fill=True)
+    except ImportError as error:
+        raise DebiasError(
+            f"spaCy cannot tokenize the language {config['nlp']['lang']!r}: "
+            f"{str(error).splitlines()[0]} Check `lang`, or use xx for any language with spaces."
+        ) from None
+
+
+def sharing_copy(nlp: Language, without: Sequence[str] = ()) -> Language:
+    """A new pipeline of the same components. Adding or removing one there leaves `nlp` whole."""
+    config = Config(nlp.config).copy()
+    config["nlp"] |= {"pipeline": [], "disabled": []}
+    config["components"], config["initialize"]["components"] = {}, {}
+    copy = type(nlp).from_config(config, vocab=nlp.vocab, meta=dict(nlp.meta))
+    copy.tokenizer, copy.max_length = nlp.tokenizer, nlp.max_length
+    for name in nlp.component_names:
+        if name not in without:
+            copy.add_pipe(name, source=nlp)
+            if name in nlp.disabled:
+                copy.disable_pipe(name)
+    return copy
+
+
+def last_of(nlp: Language, kind: type) -> Any:
+    return next((pipe for _, pipe in reversed(nlp.components) if isinstance(pipe, kind)), None)
+
+
+def remove_ours(nlp: Language) -> None:
+    for name in {DETECTOR, DEBIASED} & set(nlp.component_names):
+        nlp.remove_pipe(name)
+
+
+def add_detector(nlp: Language, config: Mapping[str, Any]) -> StereotypeDetector:
+    """Add an uninitialised detector after the classifier, in place of our earlier components."""
+    remove_ours(nlp)
+    return _add(nlp, DETECTOR, config, after=config["components"][DETECTOR]["textcat"])
+
+
+def add_debiased(nlp: Language, config: Mapping[str, Any]) -> DebiasedTextcat:
+    return _add(nlp, DEBIASED, config, after=DETECTOR)
+
+
+def _add(nlp: Language, name: str, config: Mapping[str, Any], after: str) -> Any:
+    settings = {key: value for key, value in config["components"][name].items() if key != "factory"}
+    return nlp.add_pipe(name, config=settings, after=after)
