@@ -174,7 +174,7 @@ class Invariant(Fused):
             return self._neutral_view(tokens, marks)
         if style == "kind" and marks.forms is not None:
             view = self._neutral_view(tokens, marks)
-            return view._replace(tokens=view.tokens.signed(view.placed, view.counted))
+            return view._replace(tokens=view.tokens.as_signs(view.placed, view.counted))
         hidden, placed = views.with_placeholders(
             tokens, marks, self.marker.names, style == "category"
         )

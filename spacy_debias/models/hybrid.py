@@ -55,7 +55,9 @@ def _init_encoder(layer: Model, X: Any = None, Y: Any = None) -> None:
 
 
 def _encode(layer: Model, tokens: Tokens, is_train: bool) -> tuple[Any, Callable]:
-    read = tokens.unsigned().without(tokens.orths == np.uint64(tokens.vocab.strings.add(MASK)))
+    read = tokens.signs_as_words().without(
+        tokens.orths == np.uint64(tokens.vocab.strings.add(MASK))
+    )
     features = layer.attrs["encoder"]([text.strip() for text in read.texts()])
     return layer.ops.asarray(features * np.float32(SCALE)), lambda d_features: []
 

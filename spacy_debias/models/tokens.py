@@ -106,8 +106,8 @@ class Tokens:
         array[np.flatnonzero(where), :2] = self.vocab.strings.add(word)
         return Tokens(self.vocab, array, self.lengths)
 
-    def signed(self, where: np.ndarray, is_group: np.ndarray) -> "Tokens":
-        """These tokens as one of SIGNS. Each keeps its word as its NORM, for `unsigned`."""
+    def as_signs(self, where: np.ndarray, is_group: np.ndarray) -> "Tokens":
+        """These tokens as one of SIGNS. Each keeps its word as its NORM, for `signs_as_words`."""
         keys, array = (
             np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64"),
             self.array.copy(),
@@ -115,7 +115,7 @@ class Tokens:
         array[where, 1], array[where, 0] = self.orths[where], keys[is_group[where] * 1]
         return Tokens(self.vocab, array, self.lengths)
 
-    def unsigned(self) -> "Tokens":
+    def signs_as_words(self) -> "Tokens":
         """With their words in place of the signs, for a model that reads whole sentences."""
         where, array = (
             np.isin(self.orths, np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64")),

@@ -138,7 +138,7 @@ def _frozen_features(layer: Model, texts: list[str]) -> np.ndarray:
 
 
 def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
-    texts = Tokens.of(docs).unsigned().texts()
+    texts = Tokens.of(docs).signs_as_words().texts()
     if layer.attrs["frozen"]:
         features: Any = _frozen_features(layer, texts)
         return layer.ops.asarray(features), lambda d_pooled: []
