@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,26 +9,12 @@ import typer
 
 from spacy_debias import __version__
 
-from .proportions import SWEEP
+from .cases import score_cases
+from .contenders import CONTENDERS
+from .plan import COVERED, SAMPLED, SEEDS, SWEEP, planned
+from .trial import Trial
 
 RESULTS = Path(__file__).parent / "results.jsonl"
-# Smallest first.
-PAPER_SETS = ("twitter", "arc", "scierc", "parties", "hyperpartisan", "amazon")
-BIAS_SETS = ("stormfront", "planted", "edos", "imdb")
-USES_IDENTITY_TERMS = ("stormfront", "edos")
-SHARED = ("baseline", "prior", "corsair", "invariant", "paper", "no_stereotype_term")
-PAPER_METHODS = (*SHARED, "keyword", "imbword", "ips", "longer", "balanced")
-BIAS_METHODS = (*SHARED, "ips", "jtt", "masking")
-MAIN_METHODS = ("baseline", "prior", "ips", "corsair", "paper", "invariant")
-# These run on a sample of each set. trial.py has the sizes.
-SAMPLED = ("textrcnn_small", "minilm_frozen")
-# Any backbone of `fit` can be named too, with --backbones and --datasets.
-COVERED = {
-    "textcnn": BIAS_SETS + PAPER_SETS,
-    "hybrid": ("stormfront",),
-    **dict.fromkeys(SAMPLED, PAPER_SETS),
-}
-SEEDS = (0, 1, 2)
 
 
 def stored() -> list[dict[str, Any]]:
@@ -38,24 +23,9 @@ def stored() -> list[dict[str, Any]]:
     return list({(r["backbone"], r["dataset"], r["seed"], r["method"]): r for r in rows}.values())
 
 
-def planned(backbone: str, dataset: str, seed: int) -> Iterator[str]:
-    if backbone != "textcnn":
-        yield from ["invariant"] if backbone == "hybrid" else MAIN_METHODS
-        return
-    yield from BIAS_METHODS if dataset in BIAS_SETS else PAPER_METHODS
-    if dataset in PAPER_SETS:
-        yield "spacy_default"
-    if (backbone, dataset, seed) == ("textcnn", "hyperpartisan", 0):
-        yield from SWEEP
-
-
 def run_trial(
     backbone: str, dataset: str, seed: int, methods: list[str], source: Path | None
 ) -> None:
-    from .cases import score_cases
-    from .contenders import CONTENDERS
-    from .trial import Trial
-
     key, trial = {"backbone": backbone, "dataset": dataset, "seed": seed}, None
     for method in methods:
         start = time.process_time()

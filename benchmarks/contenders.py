@@ -20,7 +20,7 @@ from spacy_debias.training.loop import start_training, train_component
 from spacy_debias.training.steps import train_baseline, train_debiased
 
 from .corsair import corsair
-from .proportions import SWEEP
+from .plan import SWEEP
 from .trial import Logits, Trial, relabel
 
 # JTT's first model trains for this many epochs, and its errors count this many times.

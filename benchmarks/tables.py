@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from .compare import BIAS_SETS, MAIN_METHODS, PAPER_METHODS, PAPER_SETS, planned, stored
+from .compare import stored
 from .markdown import table
-from .proportions import SWEEP
+from .plan import BIAS_SETS, MAIN_METHODS, PAPER_METHODS, PAPER_SETS, SWEEP, planned
 from .speed import speed_table
 
 ROOT = Path(__file__).parents[1]

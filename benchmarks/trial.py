@@ -30,7 +30,7 @@ from spacy_debias.task import Task
 from spacy_debias.training.configs import baseline_config, method_config
 from spacy_debias.training.steps import train_baseline
 
-from .compare import SAMPLED, USES_IDENTITY_TERMS
+from .plan import SAMPLED, USES_IDENTITY_TERMS
 
 CACHE = Path(__file__).parent / "cache"
 # Test sets that are scored with another set's models.

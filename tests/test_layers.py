@@ -13,7 +13,7 @@ attribution detection evaluation correction report pipeline training jobs
 runs api cli __main__""".split()
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
-    for path in PACKAGE.rglob("*.py")
+    for path in [*PACKAGE.rglob("*.py"), *(ROOT / "benchmarks").glob("*.py")]
     if path != PACKAGE / "__init__.py"
 }
 
@@ -29,7 +29,8 @@ def imports(module, source):
             yield from (name if name in MODULES else base for name in inner)
 
 
-GRAPH = {name: set(imports(name, path.read_text("utf8"))) for name, path in MODULES.items()}
+WITH_BENCHMARKS = {name: set(imports(name, p.read_text("utf8"))) for name, p in MODULES.items()}
+GRAPH = {name: own for name, own in WITH_BENCHMARKS.items() if name.startswith("spacy_debias")}
 
 
 def test_both_kinds_of_import_are_seen():
@@ -58,7 +59,7 @@ def test_imports_point_one_way():
 
 
 def test_there_is_no_import_circle():
-    assert set(MODULES) <= set(TopologicalSorter(GRAPH).static_order())
+    assert set(MODULES) <= set(TopologicalSorter(WITH_BENCHMARKS).static_order())
 
 
 def test_only_the_command_line_names_its_flags():
@@ -67,8 +68,8 @@ def test_only_the_command_line_names_its_flags():
     )
     assert [
         name
-        for name, path in MODULES.items()
-        if ".cli." not in name and own.search(path.read_text("utf8"))
+        for name in GRAPH
+        if ".cli." not in name and own.search(MODULES[name].read_text("utf8"))
     ] == []
 
 
