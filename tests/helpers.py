@@ -147,3 +147,15 @@ OVERRIDES = {
 def spacy_cli(*arguments):
     """Run spaCy's command line in this process, which saves importing it again."""
     assert not spacy.cli.app(list(map(str, arguments)), standalone_mode=False)
+
+
+def hugging_face():
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        TINY_BERT, id2label={0: "negative", 1: "positive"}
+    )
+    model.classifier.weight.data *= 50
+    return transformers.pipeline("text-classification", model, tokenizer=TINY_BERT, device="cpu")

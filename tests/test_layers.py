@@ -8,8 +8,8 @@ from sys import stdlib_module_names
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "spacy_debias"
-LAYERS = """about errors progress task storage user_code data datasets models workers classifiers mentions
-attribution detection evaluation correction report pipeline training jobs
+LAYERS = """about errors progress task storage user_code data datasets models workers classifiers
+mentions attribution detection evaluation correction report pipeline training jobs
 runs api cli __main__""".split()
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path

@@ -1,6 +1,5 @@
 """A Hugging Face text classifier."""
 
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,11 +22,8 @@ class HuggingFaceClassifier(Adapter):
     def __init__(self, model: Any, tokenizer: Any, name: str, int8: bool = False) -> None:
         self.name, self.int8 = name, int8
         self._original, self._tokenizer = model, tokenizer
-        self._network = huggingface.quantized(model) if int8 else model
-        self._limit = huggingface.piece_limit(model, tokenizer)
-        # A fast tokenizer changes its own settings in each call.
-        self._lock = threading.Lock()
         config = model.config
+        self._runner = huggingface.Runner(model, tokenizer, config.pad_token_id, int8)
         if config.problem_type == "regression":
             raise DebiasError(f"{name} is a regression model. Give a classifier.")
         exclusive = config.num_labels > 1 and config.problem_type != "multi_label_classification"
@@ -49,10 +45,7 @@ class HuggingFaceClassifier(Adapter):
         return cls(pipeline.model, pipeline.tokenizer, pipeline.model.name_or_path, int8)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        with self._lock:
-            pieces = huggingface.first_pieces(self._tokenizer, texts, self._limit)
-        pad = self._network.config.pad_token_id
-        logits = huggingface.run_by_length(self._network, pad, pieces, lambda out, _: out.logits)
+        logits = self._runner(texts, lambda output, _: output.logits)
         return self.task.probabilities(logits.astype("d"))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,7 +1,6 @@
 """A frozen sentence encoder that is stored with the model that reads it."""
 
 import hashlib
-import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -30,8 +29,6 @@ class SentenceEncoder:
     def __init__(self, data: bytes = b"") -> None:
         self.data = data
         self.digest = hashlib.sha1(data, usedforsecurity=False).digest()
-        # A fast tokenizer changes its own settings in each call.
-        self._lock = threading.Lock()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "SentenceEncoder":
@@ -45,15 +42,15 @@ class SentenceEncoder:
         return bool(self.data)
 
     @cached_property
-    def _parts(self) -> tuple[Any, Any]:
+    def _runner(self) -> huggingface.Runner:
         stored: Any = srsly.msgpack_loads(self.data)
         check_format("sentence encoder", stored, FORMAT)
         network, tokenizer = huggingface.from_files(stored["files"], "AutoModel")
-        return huggingface.quantized(network) if stored["int8"] else network, tokenizer
+        return huggingface.Runner(network, tokenizer, tokenizer.pad_token_id, stored["int8"])
 
     @property
     def width(self) -> int:
-        return int(self._parts[0].config.hidden_size)
+        return int(self._runner.model.config.hidden_size)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return cached_features(self.digest, texts, self._encode)
@@ -62,11 +59,7 @@ class SentenceEncoder:
         def pool(output: Any, mask: Any) -> Any:
             return (output.last_hidden_state * mask[:, :, None]).sum(dim=1)
 
-        with self._lock:
-            network, tokenizer = self._parts
-            limit = min(MAX_PIECES, huggingface.piece_limit(network, tokenizer))
-            pieces = huggingface.first_pieces(tokenizer, texts, limit)
-        return unit(huggingface.run_by_length(network, tokenizer.pad_token_id, pieces, pool))
+        return unit(self._runner(texts, pool, MAX_PIECES))
 
 
 @lru_cache(maxsize=1)

@@ -24,12 +24,14 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def length_groups(lengths: np.ndarray, max_tokens: int = 2048) -> Iterator[np.ndarray]:
-    """Indices of the non-empty sequences, in groups that need little padding."""
+def length_groups(
+    lengths: np.ndarray, max_tokens: int = 2048, min_share: float = 0.6
+) -> Iterator[np.ndarray]:
+    """Indices of the non-empty sequences, in groups with `min_share` of their longest's length."""
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
     while len(order):
         longest = lengths[order[0]]
         group = order[: max(1, max_tokens // longest)]
-        group = group[lengths[group] >= 0.6 * longest]
+        group = group[lengths[group] >= min_share * longest]
         yield group
         order = order[len(group) :]

@@ -11,9 +11,9 @@ from thinc.api import Linear, Model, chain, torch2xp, xp2torch
 from ..errors import DebiasError
 from .features import cached_features
 from .head import build_classifier
-from .huggingface import quietly
+from .huggingface import padded_batches, quietly
 from .tokens import Tokens
-from .torch_support import length_groups, limit_threads_after_fork
+from .torch_support import limit_threads_after_fork
 
 
 @registry.architectures("spacy_debias.Transformer.v1")
@@ -94,10 +94,9 @@ def _encode(layer: Model, texts: list[str], is_train: bool) -> tuple[Any, Callab
     totals = np.bincount(owners, lengths)
     pooled = ops.alloc2f(len(texts), layer.get_dim("nO"))
     callbacks = []
-    for group in length_groups(lengths):
-        real: Any = np.arange(lengths[group].max()) < lengths[group, None]
-        ids: Any = np.full(real.shape, encoder.tokenizer.pad_token_id or 0)
-        ids[real] = np.concatenate([windows[i] for i in group])
+    # Gradients must pass through Thinc's wrapper, so this shares the batches but not the Runner.
+    batches: Any = padded_batches(windows, encoder.tokenizer.pad_token_id)
+    for group, ids, real in batches:
         batch = WordpieceBatch([], ids, real.astype("f"), lengths[group].tolist(), None)
         output, callback = encoder.layers[0](batch, is_train)
         shares = ops.asarray((real / totals[owners[group], None]).astype("f"))[:, :, None]

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 
 from spacy_debias import DebiasError, audit, correct
 from spacy_debias.storage import seal, unseal
-from tests.helpers import ODD_TEXTS, TINY_BERT, cli, clone, pairs, prejudiced
+from tests.helpers import ODD_TEXTS, cli, clone, hugging_face, pairs, prejudiced
 
 pytestmark = pytest.mark.slow
 
@@ -30,18 +30,6 @@ SAME = [
 
 def scikit(final=LogisticRegression):
     return make_pipeline(TfidfVectorizer(), final()).fit(TEXTS, LABELS)
-
-
-def hugging_face():
-    import torch
-    import transformers
-
-    torch.manual_seed(0)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(
-        TINY_BERT, id2label={0: "negative", 1: "positive"}
-    )
-    model.classifier.weight.data *= 50
-    return transformers.pipeline("text-classification", model, tokenizer=TINY_BERT, device="cpu")
 
 
 @pytest.fixture(params=["function", "scikit", "hugging face", "spacy"])
