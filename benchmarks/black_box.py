@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 import spacy_debias
-from spacy_debias.classifiers.huggingface import HuggingFaceClassifier
+from spacy_debias.classifiers.loading import open_model
 from spacy_debias.datasets.public import load_dataset
 
 from .speed_serving import SENTIMENT
@@ -19,7 +19,7 @@ REVIEWS, WORDS = 300, 50
 
 
 def main(source: str = "") -> None:
-    model = HuggingFaceClassifier.named(SENTIMENT)
+    model = open_model(f"hf:{SENTIMENT}")
     nlp = spacy_debias.correct(model)
     records = random.Random(0).sample(
         load_dataset("imdb", CACHE, Path(source) if source else None)["test"], REVIEWS

@@ -10,6 +10,7 @@ from typing import Any
 from spacy.language import Language
 from thinc.api import Config
 
+from .data.objects import has_columns, has_splits
 from .data.reader import read_records
 from .data.records import Record
 from .data.rows import is_path
@@ -196,7 +197,7 @@ def fit(
 
     The other arguments are those of `audit` and `correct`.
     """
-    if dev is None and test is None and hasattr(data, "num_rows") and isinstance(data, Mapping):
+    if dev is None and test is None and has_splits(data) and "train" in data:
         data, dev, test = data["train"], data.get("validation", data.get("dev")), data.get("test")
     given = {"train": data, "dev": dev, "test": test}
     names: dict[str, Any] = {
@@ -281,7 +282,7 @@ def _records(texts: Any, labels: Any, groups: Any, reading: Mapping[str, Any]) -
             lists |= {} if isinstance(given, str) else {key: given}
     if texts is None or (isinstance(texts, list | tuple) and not texts and not lists):
         return []
-    if lists and (is_path(texts) or hasattr(texts, "columns") or hasattr(texts, "features")):
+    if lists and (is_path(texts) or has_columns(texts)):
         raise DebiasError(
             "With a file or a frame, give `labels` and `groups` as the names of columns."
         )

@@ -1,7 +1,7 @@
 """What a classifier is, and the form that every adapter gives it."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from thinc.api import Model
@@ -56,6 +56,18 @@ class Adapter:
     # Whether a call is so slow that only a sample of texts should be explained.
     costly = False
 
+    def as_classifier(self) -> "Adapter":
+        return self
+
+    @property
+    def calls_left(self) -> float:
+        """How many more texts may be scored."""
+        return np.inf
+
+    @property
+    def looks_untrained(self) -> bool:
+        return False
+
     @property
     def labels(self) -> tuple[str, ...]:
         return self.task.labels
@@ -81,6 +93,42 @@ class Adapter:
         if not len(tokens):
             return np.zeros((0, len(self.labels)))
         return self.task.logits(self(self.render(tokens)))
+
+
+@runtime_checkable
+class HoldsClassifier(Protocol):
+    """Something that can hand over its model as an adapter, such as one of our components."""
+
+    def as_classifier(self) -> Adapter: ...
+
+
+class Opening(NamedTuple):
+    """What the user said about a model."""
+
+    label_names: Sequence[Any] | None = None
+    int8: bool = False
+
+
+class ExternalAdapter(Adapter):
+    """The adapter of a model that was not made with spaCy. It is stored under its `kind`."""
+
+    kind: ClassVar[str]
+    has_int8: ClassVar[bool] = False
+
+    @classmethod
+    def recognises(cls, model: Any) -> bool:
+        raise NotImplementedError
+
+    @classmethod
+    def open(cls, model: Any, opening: Opening) -> Self:
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        raise NotImplementedError
 
 
 def probabilities(model: Scorer, tokens: Tokens) -> np.ndarray:

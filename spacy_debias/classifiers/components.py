@@ -1,7 +1,7 @@
 """Finds a spaCy pipeline's classifier, and the components that it depends on."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from spacy.language import Language
 from spacy.pipeline import TextCategorizer
@@ -14,9 +14,52 @@ from .base import PROBES
 ANNOTATED_ATTRS = ("POS", "TAG", "MORPH", "DEP", "LEMMA", "ENT_TYPE", "ENT_IOB", "SENT_START")
 
 
+@runtime_checkable
+class Batched(Protocol):
+    def pipe(self, docs: Iterable[Doc]) -> Iterable[Doc]: ...
+
+
+@runtime_checkable
+class Trainable(Protocol):
+    model: Any
+
+
+@runtime_checkable
+class Listener(Protocol):
+    """A layer that reads a shared encoder. spaCy's transformer libraries each have their own."""
+
+    upstream_name: str
+
+
+@runtime_checkable
+class SharedEncoder(Protocol):
+    listener_map: Any
+
+
+@runtime_checkable
+class ExplainsClassifier(Protocol):
+    """A detector. It changes no score, so it need not run before a classifier."""
+
+    def require_table(self) -> object: ...
+
+
+@runtime_checkable
+class CorrectsClassifier(Protocol):
+    """A component that is made from a detector's words, and is told when they are reviewed."""
+
+    def follow_review(self, detector: str, marker: Any) -> None: ...
+
+
+def model_of(component: Any) -> Model | None:
+    model = component.model if isinstance(component, Trainable) else None
+    return model if isinstance(model, Model) else None
+
+
 def run_components(components: Iterable[Any], docs: list[Doc]) -> list[Doc]:
     for component in components:
-        docs = list(component.pipe(docs) if hasattr(component, "pipe") else map(component, docs))
+        docs = list(
+            component.pipe(docs) if isinstance(component, Batched) else map(component, docs)
+        )
     return docs
 
 
@@ -26,14 +69,14 @@ def component_named(nlp: Language, name: str) -> Any:
 
 
 def listeners(model: Model) -> list[Model]:
-    return [node for node in model.walk() if hasattr(node, "upstream_name")]
+    return [node for node in model.walk() if isinstance(node, Listener)]
 
 
 def listened_to(nlp: Language, listener: Any) -> str:
     """The name of the component that feeds a listener layer."""
     wanted = "transformer" if "transformer" in listener.name else "tok2vec"
     for name, component in nlp.components:
-        fits = hasattr(component, "listener_map") and wanted in nlp.get_pipe_meta(name).factory
+        fits = isinstance(component, SharedEncoder) and wanted in nlp.get_pipe_meta(name).factory
         if listener.upstream_name == name or (listener.upstream_name == "*" and fits):
             return name
     raise DebiasError(
@@ -46,8 +89,7 @@ def upstream_components(nlp: Language, name: str) -> list[Any]:
     """The components that must see a fresh Doc before this one can, even if they are disabled."""
     component = component_named(nlp, name)
     earlier = nlp.components[: nlp.component_names.index(name)]
-    model = getattr(component, "model", None)
-    if isinstance(model, Model):
+    if (model := model_of(component)) is not None:
         columns = [column for node in model.walk() for column in node.attrs.get("columns", ())]
         if not any(column in ANNOTATED_ATTRS for column in columns):
             names = {listened_to(nlp, listener) for listener in listeners(model)}
@@ -58,14 +100,15 @@ def upstream_components(nlp: Language, name: str) -> list[Any]:
 def earlier_components(nlp: Language, name: str) -> list[Any]:
     """All that a Doc passes before this component, except a detector, which changes no score."""
     earlier = nlp.components[: nlp.component_names.index(name)]
-    return [pipe for _, pipe in earlier if not getattr(pipe, "explains_classifier", False)]
+    return [pipe for _, pipe in earlier if not isinstance(pipe, ExplainsClassifier)]
 
 
 def find_classifier(nlp: Language, name: str | None = None) -> str:
     """The name of a pipeline's classifier: `name` if it is there, or else the only candidate."""
     if (name or "textcat") in nlp.component_names:
         return name or "textcat"
-    plain = [other for other, component in nlp.components if not hasattr(component, "lexicon")]
+    ours = ExplainsClassifier, CorrectsClassifier
+    plain = [other for other, component in nlp.components if not isinstance(component, ours)]
     found = [other for other in plain if "doc.cats" in nlp.get_pipe_meta(other).assigns]
     if name in (None, "textcat") and len(found := found or _writers(nlp, plain)) == 1:
         return found[0]
@@ -90,7 +133,7 @@ def _writers(nlp: Language, among: list[str]) -> list[str]:
     """The components that change `doc.cats`, found by trying, since few declare that they do."""
     names, docs = [], [nlp.make_doc(text) for text in PROBES]
     for name, component in nlp.pipeline:
-        if name in among and not getattr(component, "explains_classifier", False):
+        if name in among and not isinstance(component, ExplainsClassifier):
             before = [dict(doc.cats) for doc in docs]
             docs = run_components([component], docs)
             declared = "doc.cats" in nlp.get_pipe_meta(name).assigns

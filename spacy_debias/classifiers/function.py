@@ -1,17 +1,31 @@
 """Any function from a list of texts to probabilities."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from ..errors import DebiasError
 from ..progress import logger
 from ..user_code import Function, allow, allowed_function, reference_to
-from .base import PROBES, Adapter, check_probabilities, task_of
+from .base import PROBES, ExternalAdapter, Opening, check_probabilities, task_of
 
 
-class FunctionClassifier(Adapter):
+@runtime_checkable
+class Tensor(Protocol):
+    def detach(self) -> Any: ...
+
+    def new_tensor(self, data: Any) -> Any: ...
+
+
+@runtime_checkable
+class Frame(Protocol):
+    columns: Any
+
+    def to_numpy(self) -> np.ndarray: ...
+
+
+class FunctionClassifier(ExternalAdapter):
     """The function gives a row of probabilities, one probability, or a dict, for each text."""
 
     kind = "function"
@@ -35,6 +49,14 @@ class FunctionClassifier(Adapter):
             )
         self.task = task_of(names, scores)
 
+    @classmethod
+    def recognises(cls, model: Any) -> bool:
+        return callable(model)
+
+    @classmethod
+    def open(cls, model: Function, opening: Opening) -> Self:
+        return cls(model, opening.label_names)
+
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         scores = self._scores(self._rows(list(texts)))
         if scores.shape[1] != len(self.labels):
@@ -46,11 +68,11 @@ class FunctionClassifier(Adapter):
 
     def _rows(self, texts: list[str]) -> list[Any]:
         output = self.function(texts)
-        if hasattr(output, "detach"):
+        if isinstance(output, Tensor):
             output = output.detach().cpu().numpy()
-        if hasattr(output, "columns"):
+        if isinstance(output, Frame):
             output = [dict(zip(output.columns, row)) for row in output.to_numpy()]
-        countless = isinstance(output, Mapping | str) or not hasattr(output, "__iter__")
+        countless = isinstance(output, Mapping | str) or not isinstance(output, Iterable)
         rows = [] if countless else list(output)
         if len(rows) != len(texts):
             raise DebiasError(
@@ -81,7 +103,7 @@ class FunctionClassifier(Adapter):
         return {"reference": self.name, "labels": list(self.labels), "probed": self._probed}
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "FunctionClassifier":
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
         loaded = cls(allowed_function(stored["reference"]), stored["labels"], stored["reference"])
         if loaded.labels != tuple(stored["labels"]):
             raise DebiasError(f"{loaded.name} no longer gives the labels {stored['labels']}.")

@@ -1,23 +1,36 @@
 """A Hugging Face text classifier."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from ..errors import DebiasError
 from ..models import huggingface
 from ..task import Task
-from .base import Adapter
+from .base import ExternalAdapter, Opening
 
 AUTO_CLASS = "AutoModelForSequenceClassification"
+# A model's name on the hub, or its folder, is given after this.
+PREFIX = "hf:"
 
 
-class HuggingFaceClassifier(Adapter):
+@runtime_checkable
+class TransformersPipeline(Protocol):
+    """Known by its parts, since importing the class takes seconds."""
+
+    task: str
+    model: Any
+    tokenizer: Any
+
+    def postprocess(self, model_outputs: Any) -> Any: ...
+
+
+class HuggingFaceClassifier(ExternalAdapter):
     """As `transformers.pipeline` with truncation: a long text is judged by its beginning."""
 
     kind = "huggingface"
-    costly = True
+    costly = has_int8 = True
 
     def __init__(self, model: Any, tokenizer: Any, name: str, int8: bool = False) -> None:
         self.name, self.int8 = name, int8
@@ -32,17 +45,21 @@ class HuggingFaceClassifier(Adapter):
         self.mask = tokenizer.mask_token or self.mask
 
     @classmethod
-    def named(cls, name: str, int8: bool = False) -> "HuggingFaceClassifier":
-        return cls(*huggingface.load_pretrained(name, AUTO_CLASS), name, int8)
+    def recognises(cls, model: Any) -> bool:
+        named = isinstance(model, str) and model.startswith(PREFIX)
+        return named or isinstance(model, TransformersPipeline)
 
     @classmethod
-    def of(cls, pipeline: Any, int8: bool = False) -> "HuggingFaceClassifier":
-        if pipeline.task not in ("text-classification", "sentiment-analysis"):
+    def open(cls, model: str | TransformersPipeline, opening: Opening) -> Self:
+        if isinstance(model, str):
+            name = model.removeprefix(PREFIX)
+            return cls(*huggingface.load_pretrained(name, AUTO_CLASS), name, opening.int8)
+        if model.task not in ("text-classification", "sentiment-analysis"):
             raise DebiasError(
-                f"This is a {pipeline.task} pipeline. Give a text-classification one, or a "
+                f"This is a {model.task} pipeline. Give a text-classification one, or a "
                 "function that calls it and returns probabilities."
             )
-        return cls(pipeline.model, pipeline.tokenizer, pipeline.model.name_or_path, int8)
+        return cls(model.model, model.tokenizer, model.model.name_or_path, opening.int8)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         logits = self._runner(texts, lambda output, _: output.logits)
@@ -56,6 +73,6 @@ class HuggingFaceClassifier(Adapter):
         return {"files": files, "name": self.name, "int8": self.int8}
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "HuggingFaceClassifier":
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
         model, tokenizer = huggingface.from_files(stored["files"], AUTO_CLASS)
         return cls(model, tokenizer, stored["name"], stored["int8"])

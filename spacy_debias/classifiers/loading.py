@@ -9,16 +9,17 @@ from spacy.language import Language
 
 from ..errors import DebiasError
 from ..user_code import import_code
-from .base import Adapter
+from .base import Adapter, ExternalAdapter, HoldsClassifier, Opening
 from .function import FunctionClassifier
 from .huggingface import HuggingFaceClassifier
 from .scikit import ScikitClassifier, load_estimator
 
-# The adapters that can be stored in a pipeline, by the name that they are stored under.
-STORABLE: dict[str, Any] = {
-    adapter.kind: adapter
-    for adapter in (FunctionClassifier, HuggingFaceClassifier, ScikitClassifier)
-}
+# The first one that recognises a model takes it. Nearly anything is callable, so that comes last.
+ADAPTERS: tuple[type[ExternalAdapter], ...] = (
+    HuggingFaceClassifier,
+    ScikitClassifier,
+    FunctionClassifier,
+)
 
 
 def load_pipeline(name: str | Path) -> Language:
@@ -41,34 +42,32 @@ def open_model(
     model: Any, label_names: Sequence[Any] | None = None, int8: bool = False
 ) -> Language | Adapter:
     """A spaCy pipeline as it is, and any other model in its adapter."""
-    if isinstance(model, str) and model.startswith("hf:"):
-        return HuggingFaceClassifier.named(model.removeprefix("hf:"), int8)
-    if isinstance(model, str | Path):
+    if isinstance(model, str | Path) and _adapter_for(model) is None:
         model = _load(str(model))
-    if hasattr(model, "tokenizer") and hasattr(model, "task") and hasattr(model, "postprocess"):
-        return HuggingFaceClassifier.of(model, int8)
-    if int8:
+    adapter = None if isinstance(model, Language | HoldsClassifier) else _adapter_for(model)
+    if int8 and not (adapter and adapter.has_int8):
         raise DebiasError("`int8` works only with a Hugging Face model. Leave it out.")
-    if isinstance(model, Language | Adapter):
+    if adapter is not None:
+        return adapter.open(model, Opening(label_names, int8))
+    if isinstance(model, Language):
         return model
-    if hasattr(model, "get_params") and hasattr(model, "predict"):
-        return ScikitClassifier(model, label_names)
-    if callable(model):
-        owner = getattr(model, "__self__", None)
-        if getattr(model, "__name__", "") == "predict_proba" and hasattr(owner, "get_params"):
-            return ScikitClassifier(owner, label_names)
-        return FunctionClassifier(model, label_names)
+    if isinstance(model, HoldsClassifier):
+        return model.as_classifier()
     raise DebiasError(
         f"Cannot use a {type(model).__name__} as a model. Give a spaCy, Hugging Face or "
         "scikit-learn pipeline, or a function from a list of texts to probabilities."
     )
 
 
+def _adapter_for(model: Any) -> type[ExternalAdapter] | None:
+    return next((adapter for adapter in ADAPTERS if adapter.recognises(model)), None)
+
+
 def _load(name: str) -> Any:
     file, _, attribute = name.rpartition(":")
     if file.endswith(".py"):
         module = import_code(Path(file))
-        if not hasattr(module, attribute):
+        if attribute not in dir(module):
             raise DebiasError(f"{file} defines no {attribute!r}. Write the model as FILE.py:NAME.")
         return getattr(module, attribute)
     if name.endswith(".skops"):

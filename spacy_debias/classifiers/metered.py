@@ -34,7 +34,7 @@ class Metered(Adapter):
         self(PROBES)
 
     @property
-    def left(self) -> float:
+    def calls_left(self) -> float:
         return np.inf if self.limit is None else self.limit - self.calls
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
@@ -49,7 +49,7 @@ class Metered(Adapter):
     def _scores(self, texts: Sequence[str], score: Callable[[list[int]], np.ndarray]) -> np.ndarray:
         keys = list(map(_key, texts))
         new = list({key: i for i, key in enumerate(keys) if key not in self._known}.values())
-        if len(new) > self.left:
+        if len(new) > self.calls_left:
             raise DebiasError(
                 f"This needs more than {self.limit:,} model calls. Raise `max_calls`, or give "
                 "fewer texts."

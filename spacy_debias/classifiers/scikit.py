@@ -1,19 +1,33 @@
 """A scikit-learn pipeline that reads raw texts. It is stored with skops, not pickle."""
 
 from collections.abc import Sequence
-from typing import Any
+from types import MethodType
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from ..errors import DebiasError
 from ..task import Task
-from .base import PROBES, Adapter
+from .base import PROBES, ExternalAdapter, Opening
 
 # skops trusts most of these packages' types already. Any other type could run any code on loading.
 TRUSTED_PACKAGES = ("sklearn.", "scipy.sparse.", "numpy.dtype")
 
 
-class ScikitClassifier(Adapter):
+@runtime_checkable
+class Estimator(Protocol):
+    def get_params(self) -> dict[str, Any]: ...
+
+    def predict(self, texts: Any) -> Any: ...
+
+
+def _estimator_of(model: Any) -> Any:
+    """An estimator's `predict_proba` stands for the estimator, which can be stored."""
+    is_method = isinstance(model, MethodType) and model.__name__ == "predict_proba"
+    return model.__self__ if is_method else model
+
+
+class ScikitClassifier(ExternalAdapter):
     kind = "scikit-learn"
 
     def __init__(self, estimator: Any, labels: Sequence[Any] | None = None) -> None:
@@ -31,9 +45,19 @@ class ScikitClassifier(Adapter):
         if len(names) != len(own):
             raise DebiasError(f"The model has {len(own)} labels. Give as many `label_names`.")
         self.task = Task(names, exclusive)
+        # Asked of the instance: a Pipeline has the method only if its last step does.
+        self._has_probabilities = hasattr(estimator, "predict_proba")
+
+    @classmethod
+    def recognises(cls, model: Any) -> bool:
+        return isinstance(_estimator_of(model), Estimator)
+
+    @classmethod
+    def open(cls, model: Any, opening: Opening) -> Self:
+        return cls(_estimator_of(model), opening.label_names)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        if hasattr(self.estimator, "predict_proba"):
+        if self._has_probabilities:
             scores = self.estimator.predict_proba(list(texts))
             # A multi-output classifier gives a (no, yes) table for each label.
             return np.array(scores)[:, :, 1].T if isinstance(scores, list) else scores
@@ -49,7 +73,7 @@ class ScikitClassifier(Adapter):
         return {"estimator": data, "labels": list(self.labels)}
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "ScikitClassifier":
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
         return cls(load_estimator(stored["estimator"]), stored["labels"])
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from ..errors import DebiasError
 from .source import Reading, Row, column_key
@@ -11,10 +11,31 @@ from .source import Reading, Row, column_key
 BATCH_ROWS = 64
 
 
+@runtime_checkable
+class Dataset(Protocol):
+    """One split of the `datasets` library, which need not be installed."""
+
+    features: Any
+
+    def with_format(self, type: None) -> Iterable[dict[str, Any]]: ...
+
+
+def has_columns(data: Any) -> bool:
+    import narwhals
+
+    frame = narwhals.from_native(data, pass_through=True)
+    return isinstance(frame, narwhals.DataFrame | narwhals.LazyFrame | Dataset)
+
+
+def has_splits(data: Any) -> bool:
+    """As a `datasets.DatasetDict` does."""
+    return isinstance(data, Mapping) and any(isinstance(part, Dataset) for part in data.values())
+
+
 def read_objects(reading: Reading, data: Any) -> Iterator[Row]:
     import narwhals
 
-    if hasattr(data, "features") and hasattr(data, "with_format"):
+    if isinstance(data, Dataset):
         features = data.features.to_dict() if data.features else {}
         items: Iterable[Any] = with_class_names(data.with_format(None), features)
     elif isinstance(frame := narwhals.from_native(data, pass_through=True), narwhals.LazyFrame):
@@ -34,7 +55,7 @@ def read_objects(reading: Reading, data: Any) -> Iterator[Row]:
 
 
 def _columns(data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    if any(hasattr(part, "features") for part in data.values()):
+    if has_splits(data):
         raise DebiasError(f"This holds the splits {list(data)}. Give one, such as data['train'].")
     columns = {name: list(part) for name, part in data.items()}
     if (

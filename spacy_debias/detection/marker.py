@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..errors import DebiasError, check_format
-from ..mentions.base import FORMS, NAME, Kind, Located, MentionFinder, form_of, locate
+from ..mentions.base import FORMS, NAME, HasState, Kind, Located, MentionFinder, form_of, locate
 from ..mentions.categorizer import Categorizer
 from ..models.tokens import Tokens, WordCache
 from .selection import Policy
@@ -84,7 +84,7 @@ class Marker:
     def to_dict(self) -> dict[str, Any]:
         return self._stored | {
             "categorizer": self.categorizer and self.categorizer.to_dict(),
-            "finder_state": self.finder.to_bytes() if hasattr(self.finder, "to_bytes") else None,
+            "finder_state": self.finder.to_bytes() if isinstance(self.finder, HasState) else None,
         }
 
     @classmethod

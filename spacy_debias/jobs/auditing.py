@@ -40,7 +40,9 @@ def audit_model(
 ) -> Report:
     """Nothing trains. The word table is built from the same texts, if there are any."""
     nlp, classifier = wrapped.nlp, wrapped.classifier
-    docs, notes = wrapped.docs(records, seed, min(MAX_TEST_TEXTS, SCORING_SHARE * classifier.left))
+    docs, notes = wrapped.docs(
+        records, seed, min(MAX_TEST_TEXTS, SCORING_SHARE * classifier.calls_left)
+    )
     labelled = is_labelled(records) and bool(docs)
     if not labelled and (terms or any(record.group for record in records)):
         notes.append("Your groups were not used: comparing their error rates takes labels.")

@@ -33,12 +33,12 @@ def correct_model(
     seed: int,
 ) -> Language:
     nlp, classifier = wrapped.nlp, wrapped.classifier
-    if classifier.left < STAND_IN_CALLS:
+    if classifier.calls_left < STAND_IN_CALLS:
         raise DebiasError(
             "Choosing neutral words takes a few hundred calls. Set `max_calls` to "
             f"{STAND_IN_CALLS + 10} or more."
         )
-    most = min(MAX_TEST_TEXTS, SCORING_SHARE * (classifier.left - STAND_IN_CALLS))
+    most = min(MAX_TEST_TEXTS, SCORING_SHARE * (classifier.calls_left - STAND_IN_CALLS))
     docs, _ = wrapped.docs(records, seed, most)
     labelled = is_labelled(records) and bool(docs)
     config = detector_config(wrapped.name, classifier, overrides) | {"lazy": True}
@@ -47,7 +47,7 @@ def correct_model(
     spare = (
         1.0
         if classifier.limit is None
-        else 1 - (STAND_IN_CALLS + len(docs)) / (classifier.left - len(docs))
+        else 1 - (STAND_IN_CALLS + len(docs)) / (classifier.calls_left - len(docs))
     )
     wrapped.detect(detector, docs, labelled, max(spare, 0))
     examples = as_examples(docs) if labelled and len(docs) >= MIN_CALIBRATION_TEXTS else []

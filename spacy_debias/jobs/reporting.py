@@ -102,7 +102,7 @@ def make_report(plan: ReportPlan, docs: Sequence[Doc], quotable: Iterable[Doc]) 
 
 def _measure(plan: ReportPlan, docs: Sequence[Doc]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     def calls_left() -> float:
-        return min(getattr(model, "left", np.inf) for model in plan.models.values())
+        return min(getattr(model, "calls_left", np.inf) for model in plan.models.values())
 
     if plan.labelled:
         options: Any = {"terms": plan.terms, "positive": plan.positive, "seed": plan.seed}

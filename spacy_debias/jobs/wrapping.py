@@ -71,7 +71,7 @@ class Wrapped:
         cats = [doc.cats for doc in docs] if labelled else predicted
         limit = classifier.limit
         if limit is not None:
-            classifier.limit = classifier.calls + int(share * classifier.left)
+            classifier.limit = classifier.calls + int(share * classifier.calls_left)
         try:
             detector.learn(lambda: zip(docs, cats), allow_empty=True)
         finally:

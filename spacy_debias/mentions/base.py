@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from spacy.tokens import Doc
@@ -42,6 +42,29 @@ class MentionFinder(Protocol):
     """
 
     def __call__(self, docs: Iterable[Doc]) -> Iterator[list[Mention]]: ...
+
+
+@runtime_checkable
+class DeclaresCategories(Protocol):
+    categories: Sequence[str]
+
+
+@runtime_checkable
+class HasState(Protocol):
+    def to_bytes(self) -> bytes: ...
+
+    def from_bytes(self, data: bytes) -> object: ...
+
+
+@runtime_checkable
+class ReadsTokens(Protocol):
+    """A finder with a faster way in, which needs no Docs."""
+
+    def locate(self, tokens: Tokens) -> "Located": ...
+
+
+def declared_categories(finder: MentionFinder) -> Sequence[str]:
+    return finder.categories if isinstance(finder, DeclaresCategories) else ()
 
 
 class Kind(NamedTuple):
@@ -90,8 +113,8 @@ def form_of(category: str) -> str:
 
 
 def locate(finder: MentionFinder, tokens: Tokens) -> Located:
-    """Any finder's mentions, by its own `locate` if it has one that needs no Docs."""
-    if hasattr(finder, "locate"):
+    """Any finder's mentions."""
+    if isinstance(finder, ReadsTokens):
         return finder.locate(tokens)
     docs, spans = tokens.docs(), []
     for offset, doc, mentions in zip(tokens.bounds[:-1].tolist(), docs, finder(docs), strict=True):

@@ -133,6 +133,10 @@ class DebiasedTextcat(StoredInOneFile, TrainablePipe):
         positive = self.cfg.get("positive_label")
         self.calibration = self.calibration.with_threshold(value, self.task, positive)
 
+    def follow_review(self, detector: str, marker: AnyMarker) -> None:
+        if detector == self.cfg["detector"] and self.lexicon is not None:
+            self.lexicon = marker
+
     def _adjust(self, settings: Mapping[str, Any]) -> None:
         for key, value in settings.items():
             if value is not None:

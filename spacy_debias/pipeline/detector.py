@@ -13,7 +13,7 @@ from spacy.training import Example, validate_get_examples
 from ..attribution.explainer import Explainer, check_engine
 from ..attribution.result import Attribution
 from ..classifiers.base import PROBES, Adapter
-from ..classifiers.components import earlier_components, run_components
+from ..classifiers.components import CorrectsClassifier, earlier_components, run_components
 from ..classifiers.spacy_pipeline import classifier_of
 from ..detection import racing
 from ..detection.marker import Marker, make_matcher
@@ -55,7 +55,6 @@ class StereotypeDetector(StoredInOneFile, Pipe):
     """
 
     state_file = "detector.msgpack"
-    explains_classifier = True
 
     def __init__(
         self,
@@ -255,7 +254,7 @@ class StereotypeDetector(StoredInOneFile, Pipe):
 
     def _require_trained(self) -> None:
         name = self.classifier.name
-        if not getattr(self.classifier, "looks_untrained", False):
+        if not self.classifier.looks_untrained:
             return
         problem = f"The classifier {name!r} has new weights, so a word table would be noise."
         # `spacy debug data` initialises even frozen components, only to see that it can.
@@ -275,7 +274,7 @@ class StereotypeDetector(StoredInOneFile, Pipe):
         lengths = np.fromiter(map(len, get_docs()), "int64")
         if self.races and len(lengths):
             calls = racing.calls_for(len(lengths), self.budget, self.classifier.costly)
-            calls = int(min(calls, getattr(self.classifier, "left", calls)))
+            calls = int(min(calls, self.classifier.calls_left))
             logger.info("Finding the words that the model leans on, in up to %d calls.", calls)
             rate = min(1.0, racing.HELD_TOKENS / max(lengths.sum(), 1))
             return self.new_survey(rate, calls), len(lengths)
@@ -348,6 +347,9 @@ class StereotypeDetector(StoredInOneFile, Pipe):
         else:
             split = self.nlp.make_doc
             self.lexicon = VectorLexicon.build(table, self.policy, marker.categorizer, split)
+        for _, component in self.nlp.components:
+            if isinstance(component, CorrectsClassifier):
+                component.follow_review(self.name, self.lexicon)
 
     def require_table(self) -> tuple[WordTable, AnyMarker]:
         if self.table is None or self.lexicon is None:

@@ -6,8 +6,8 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter
-from ..classifiers.loading import STORABLE
+from ..classifiers.base import Adapter, ExternalAdapter
+from ..classifiers.loading import ADAPTERS
 from ..errors import DebiasError
 from ..models.tokens import batches_by_size
 from ..storage import StoredInOneFile, seal, unseal
@@ -32,6 +32,9 @@ class ExternalTextcat(StoredInOneFile, Pipe):
     def adapter(self, adapter: Adapter) -> None:
         self._adapter = adapter
 
+    def as_classifier(self) -> Adapter:
+        return self.adapter
+
     @property
     def labels(self) -> tuple[str, ...]:
         return self._adapter.labels if self._adapter else ()
@@ -46,14 +49,14 @@ class ExternalTextcat(StoredInOneFile, Pipe):
                 yield doc
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        kind = next((name for name, own in STORABLE.items() if isinstance(self.adapter, own)), None)
-        if kind is None:
+        if not isinstance(self.adapter, ExternalAdapter):
             raise DebiasError(f"A {type(self.adapter).__name__} cannot be saved. Give a function.")
-        return seal({"kind": kind, "model": STORABLE[kind].to_dict(self.adapter)})
+        return seal({"kind": self.adapter.kind, "model": self.adapter.to_dict()})
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "ExternalTextcat":
         stored = unseal(data, "external_textcat")
-        self.adapter = STORABLE[stored["kind"]].from_dict(stored["model"])
+        by_kind = {adapter.kind: adapter for adapter in ADAPTERS}
+        self.adapter = by_kind[stored["kind"]].from_dict(stored["model"])
         return self
 
 
