@@ -13,7 +13,7 @@ from ..errors import DebiasError, check_format
 from ..mentions.base import FORMS, NAME, HasState, Kind, Located, MentionFinder, form_of, locate
 from ..mentions.categorizer import Categorizer
 from ..models.tokens import Tokens, WordCache
-from .selection import Policy
+from .policy import Policy
 from .table import CORRECT, ROLES, WordTable
 
 FORMAT = 2

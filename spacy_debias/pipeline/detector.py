@@ -15,14 +15,15 @@ from ..attribution.result import Attribution
 from ..classifiers.base import PROBES, Adapter
 from ..classifiers.components import CorrectsClassifier, earlier_components, run_components
 from ..classifiers.spacy_pipeline import classifier_of
+from ..compat.vector_lexicon import VectorLexicon
 from ..detection import racing
+from ..detection.building import build_table, entity_words
 from ..detection.marker import Marker, make_matcher
-from ..detection.selection import Policy, build_table, entity_words
+from ..detection.policy import Policy
 from ..detection.stats import WordStats
 from ..detection.subjects import named_by_labels
 from ..detection.survey import Survey, entity_components
 from ..detection.table import ROLES, WordTable
-from ..detection.vector_lexicon import VectorLexicon
 from ..errors import DebiasError
 from ..mentions.base import Located, MentionFinder, locate
 from ..mentions.categorizer import Categorizer

@@ -8,8 +8,8 @@ import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc
 
+from ..compat.vector_lexicon import VectorLexicon
 from ..detection.marker import STEREOTYPE, Marker
-from ..detection.vector_lexicon import VectorLexicon
 from ..models.tokens import Tokens
 from ..task import Task
 

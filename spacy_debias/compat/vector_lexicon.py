@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
+from ..detection.marker import STEREOTYPE, TokenMarks, make_matcher
+from ..detection.policy import Policy
+from ..detection.table import CORRECT, ROLES, WordTable
 from ..errors import check_format
 from ..mentions.base import Kind, Located, form_of
 from ..mentions.categorizer import Categorizer
 from ..mentions.seeds import builtin
 from ..models.tokens import Tokens, WordCache
-from .marker import STEREOTYPE, TokenMarks, make_matcher
-from .selection import Policy
-from .table import CORRECT, ROLES, WordTable
 
 FORMAT = 1
 CACHED_WORDS = 200_000

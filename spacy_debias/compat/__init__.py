@@ -1,0 +1,1 @@
+"""All that only earlier releases need: their stored formats, and their names for things."""
