@@ -66,7 +66,7 @@ def audit(
         groups: A group, or None, for each text. By default groups come from the mentions.
         terms: Words or phrases that each define a group.
         positive_label: The label that counts as flagged. By default the rarer of two.
-        label_names: Names for the scores of a function that gives none, in order.
+        label_names: Names for the scores, in order, of a model that is not a spaCy pipeline.
         lang: The texts' language, as a spaCy code. By default English, or the pipeline's.
         textcat: The classifier's name, in a spaCy pipeline that has several.
         categories: Your own categories: names mapped to `words`, `seeds` and `patterns`.

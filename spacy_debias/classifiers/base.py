@@ -1,6 +1,7 @@
 """What a classifier is, and the form that every adapter gives it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -123,6 +124,11 @@ class ExternalAdapter(Adapter):
     def open(cls, model: Any, opening: Opening) -> Self:
         raise NotImplementedError
 
+    def with_labels(self, labels: Sequence[str]) -> Self:
+        """This adapter, after its scores are given these names, in order."""
+        self.task = replace(self.task, labels=tuple(labels))
+        return self
+
     def to_dict(self) -> dict[str, Any]:
         raise NotImplementedError
 
@@ -140,6 +146,25 @@ def task_of(labels: Sequence[Any], scores: np.ndarray) -> Task:
     """Labels are exclusive if their scores always add up to 1."""
     exclusive = len(labels) > 1 and bool(np.allclose(scores.sum(axis=1), 1, atol=TOLERANCE))
     return Task(tuple(map(str, labels)), exclusive)
+
+
+def renamed(own: Sequence[Any], given: Sequence[Any] | None, model: str) -> tuple[str, ...]:
+    """The user's names for a model's labels, in the model's order.
+
+    They are taken in turn, unless they are the model's own names in another order or letter case.
+    """
+    own, names = tuple(map(str, own)), tuple(map(str, own if given is None else given))
+    if len(names) != len(own):
+        raise DebiasError(
+            f"{model} gives {len(own)} scores for a text, but `label_names` has {len(names)}. "
+            "Give one name for each score."
+        )
+    if len(set(names)) < len(names):
+        raise DebiasError(f"Two labels of {model} have one name. Give `label_names` that differ.")
+    spellings = {name.casefold(): name for name in names}
+    if len(spellings) == len(own) and set(spellings) == {name.casefold() for name in own}:
+        return tuple(spellings[name.casefold()] for name in own)
+    return names
 
 
 def check_probabilities(scores: np.ndarray, name: str) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import DebiasError
 from ..progress import logger
 from ..user_code import Function, allow, allowed_function, reference_to
-from .base import PROBES, ExternalAdapter, Opening, check_probabilities, task_of
+from .base import PROBES, ExternalAdapter, Opening, check_probabilities, renamed, task_of
 
 
 @runtime_checkable
@@ -41,12 +41,13 @@ class FunctionClassifier(ExternalAdapter):
         # Labels that the function did not name are only the numbers of its columns.
         self.unnamed = self._keys is None and given is None
         self._probed = scores = self._scores(output)
-        names = self._keys or list(range(scores.shape[1]) if given is None else given)
-        if len(names) != scores.shape[1]:
-            raise DebiasError(
-                f"{self.name} gives {scores.shape[1]} scores for a text, but `label_names` has "
-                f"{len(names)}. Give one name for each score."
-            )
+        # Columns have no names to be matched with, so even digits are taken in the order given.
+        columns = range(scores.shape[1]) if given is None else [""] * scores.shape[1]
+        names = (
+            renamed(self._keys, labels, self.name)
+            if self._keys
+            else renamed(columns, given, self.name)
+        )
         self.task = task_of(names, scores)
 
     @classmethod
@@ -100,13 +101,19 @@ class FunctionClassifier(ExternalAdapter):
 
     def to_dict(self) -> dict[str, Any]:
         allow(self.function, self.name)
-        return {"reference": self.name, "labels": list(self.labels), "probed": self._probed}
+        return {
+            "reference": self.name,
+            "labels": list(self.labels),
+            "probed": self._probed,
+            "keys": self._keys and list(map(str, self._keys)),
+        }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         loaded = cls(allowed_function(stored["reference"]), stored["labels"], stored["reference"])
-        if loaded.labels != tuple(stored["labels"]):
-            raise DebiasError(f"{loaded.name} no longer gives the labels {stored['labels']}.")
+        keys = stored.get("keys") or stored["labels"]
+        if loaded._keys is not None and list(map(str, loaded._keys)) != list(keys):
+            raise DebiasError(f"{loaded.name} no longer gives the labels {keys}.")
         if not np.allclose(loaded._probed, stored["probed"], atol=0.01):
             logger.warning(
                 "%s gives other scores than when the pipeline was saved. Correct it again.",

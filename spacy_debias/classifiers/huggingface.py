@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import DebiasError
 from ..models import huggingface
 from ..task import Task
-from .base import ExternalAdapter, Opening
+from .base import ExternalAdapter, Opening, renamed
 
 AUTO_CLASS = "AutoModelForSequenceClassification"
 # A model's name on the hub, or its folder, is given after this.
@@ -32,15 +32,16 @@ class HuggingFaceClassifier(ExternalAdapter):
     kind = "huggingface"
     costly = has_int8 = True
 
-    def __init__(self, model: Any, tokenizer: Any, name: str, int8: bool = False) -> None:
-        self.name, self.int8 = name, int8
+    def __init__(self, model: Any, tokenizer: Any, name: str, opening: Opening) -> None:
+        self.name, self.int8 = name, opening.int8
         self._original, self._tokenizer = model, tokenizer
         config = model.config
-        self._runner = huggingface.Runner(model, tokenizer, config.pad_token_id, int8)
+        self._runner = huggingface.Runner(model, tokenizer, config.pad_token_id, opening.int8)
         if config.problem_type == "regression":
             raise DebiasError(f"{name} is a regression model. Give a classifier.")
         exclusive = config.num_labels > 1 and config.problem_type != "multi_label_classification"
-        self.task = Task(tuple(config.id2label[i] for i in range(config.num_labels)), exclusive)
+        own = [config.id2label[i] for i in range(config.num_labels)]
+        self.task = Task(renamed(own, opening.label_names, name), exclusive)
         self.has_mask = bool(tokenizer.mask_token)
         self.mask = tokenizer.mask_token or self.mask
 
@@ -53,26 +54,31 @@ class HuggingFaceClassifier(ExternalAdapter):
     def open(cls, model: str | TransformersPipeline, opening: Opening) -> Self:
         if isinstance(model, str):
             name = model.removeprefix(PREFIX)
-            return cls(*huggingface.load_pretrained(name, AUTO_CLASS), name, opening.int8)
+            return cls(*huggingface.load_pretrained(name, AUTO_CLASS), name, opening)
         if model.task not in ("text-classification", "sentiment-analysis"):
             raise DebiasError(
                 f"This is a {model.task} pipeline. Give a text-classification one, or a "
                 "function that calls it and returns probabilities."
             )
-        return cls(model.model, model.tokenizer, model.model.name_or_path, opening.int8)
+        return cls(model.model, model.tokenizer, model.model.name_or_path, opening)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         logits = self._runner(texts, lambda output, _: output.logits)
         return self.task.probabilities(logits.astype("d"))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return HuggingFaceClassifier, (self._original, self._tokenizer, self.name, self.int8)
+        return HuggingFaceClassifier, (
+            self._original,
+            self._tokenizer,
+            self.name,
+            Opening(self.labels, self.int8),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         files = huggingface.to_files(self._original, self._tokenizer)
-        return {"files": files, "name": self.name, "int8": self.int8}
+        return {"files": files, "name": self.name, "int8": self.int8, "labels": self.labels}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         model, tokenizer = huggingface.from_files(stored["files"], AUTO_CLASS)
-        return cls(model, tokenizer, stored["name"], stored["int8"])
+        return cls(model, tokenizer, stored["name"], Opening(stored.get("labels"), stored["int8"]))

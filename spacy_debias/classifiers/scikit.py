@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import DebiasError
 from ..task import Task
-from .base import PROBES, ExternalAdapter, Opening
+from .base import PROBES, ExternalAdapter, Opening, renamed
 
 # skops trusts most of these packages' types already. Any other type could run any code on loading.
 TRUSTED_PACKAGES = ("sklearn.", "scipy.sparse.", "numpy.dtype")
@@ -41,10 +41,7 @@ class ScikitClassifier(ExternalAdapter):
             ) from None
         exclusive = len(predicted) == 1
         own = estimator.classes_ if exclusive else range(predicted[1])
-        names = tuple(map(str, own if labels is None else labels))
-        if len(names) != len(own):
-            raise DebiasError(f"The model has {len(own)} labels. Give as many `label_names`.")
-        self.task = Task(names, exclusive)
+        self.task = Task(renamed(own, labels, self.name), exclusive)
         # Asked of the instance: a Pipeline has the method only if its last step does.
         self._has_probabilities = hasattr(estimator, "predict_proba")
 
@@ -74,7 +71,7 @@ class ScikitClassifier(ExternalAdapter):
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(load_estimator(stored["estimator"]), stored["labels"])
+        return cls(load_estimator(stored["estimator"])).with_labels(stored["labels"])
 
 
 def load_estimator(data: bytes) -> Any:

@@ -21,7 +21,7 @@ Texts = Annotated[
     Path | None, Argument(help="A file of texts, with or without labels.", show_default=False)
 ]
 NoLabels = Annotated[bool, option("Ignore any labels in the file.", READING, "--no-labels")]
-LabelNames = Annotated[str | None, option("Names for a function's scores, as a,b.", MODEL)]
+LabelNames = Annotated[str | None, option("Names for the model's scores, as a,b.", MODEL)]
 Int8 = Annotated[bool, option("Run a Hugging Face model with 8-bit weights.", SPEED, "--int8")]
 MaxCalls = Annotated[int | None, option("The most texts that the model may score.", SPEED)]
 
