@@ -37,14 +37,14 @@ def _trained(trial: Trial, method: str, *settings: tuple[str, Any]) -> Any:
 def fused(method: str, settings: dict[str, Any], trial: Trial) -> Any:
     pipe = _trained(trial, method, *settings.items())
     if method == "paper":
-        pipe.cfg["alpha"] = trial.config(method)["components"]["debiased_textcat"]["alpha"]
+        pipe.alpha = trial.config(method)["components"]["debiased_textcat"]["alpha"]
     calibrate(pipe, trial.dev)
     return pipe
 
 
 def paper_without_stereotype_term(trial: Trial) -> Any:
     pipe = fused("paper", {}, trial)
-    pipe.cfg["alpha"] = 0.0
+    pipe.alpha = 0.0
     calibrate(pipe, trial.dev)
     return pipe
 
@@ -113,7 +113,7 @@ def ips_weight(trial: Trial) -> Weighted:
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
     tokens, truths = trial.tokens("train"), trial.truths("train")
-    chosen = trial.detector.lexicon.mark(tokens).categories > 0
+    chosen = trial.detector.marker.mark(tokens).categories > 0
     lower = [tokens.vocab[orth].lower for orth in tokens.orths[chosen].tolist()]
     words, columns = np.unique(np.array(lower, "uint64"), return_inverse=True)
     counts = csr_matrix(

@@ -19,6 +19,7 @@ from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.data.records import Record
 from spacy_debias.data.splits import fit_to_task, infer_task
 from spacy_debias.datasets.public import PLANTED_NAMES, identity_terms, load_dataset
+from spacy_debias.detection.learning import count_words
 from spacy_debias.detection.stats import WordStats
 from spacy_debias.evaluation.assess import assess
 from spacy_debias.evaluation.quality import macro_f1, word_fairness, word_incidence
@@ -114,9 +115,8 @@ class Trial:
     @cached_property
     def stats(self) -> WordStats:
         detector = add_detector(self.nlp, self.config("invariant"))
-        survey, _ = detector.plan_survey(lambda: self.docs["train"])
-        survey.run((doc, doc.cats) for doc in self.docs["train"])
-        return survey.stats
+        labelled = [(doc, doc.cats) for doc in self.docs["train"]]
+        return count_words(detector.explainer, lambda: labelled, detector.setup)
 
     def detect(self, config: dict[str, Any]) -> StereotypeDetector:
         stats = self.stats

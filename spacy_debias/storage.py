@@ -10,7 +10,9 @@ import srsly
 
 from .errors import DebiasError, check_format
 
-FORMAT = 2
+FORMAT = 3
+# The first format with a checksum.
+FIRST_SEALED = 2
 # Anything smaller is not worth sharing between components.
 MIN_SHARED_BYTES = 2**16
 SHARED, HEAD_BYTES = "shared bytes", 256
@@ -22,27 +24,37 @@ class Damaged(DebiasError):
 
 def seal(stored: dict[str, Any]) -> bytes:
     body = srsly.msgpack_dumps(stored)
-    return srsly.msgpack_dumps({"format": FORMAT, "checksum": zlib.crc32(body), "body": body})
+    checksum = _checksum(body, FORMAT)
+    return srsly.msgpack_dumps({"format": FORMAT, "checksum": checksum, "body": body})
 
 
-def unseal(data: bytes, what: str) -> dict[str, Any]:
-    """What was sealed, with its `format`. Format 1 had no checksum."""
+def unpack(data: bytes, what: str) -> dict[str, Any]:
+    """The outer layer of what was stored, with a `format` that this release reads."""
     try:
         outer: Any = srsly.msgpack_loads(data)
-        version, sealed = outer["format"], "body" in outer or "checksum" in outer
+        outer["format"]
     except Exception:  # msgpack raises many unrelated types.
         raise Damaged(f"The stored {what} is damaged.") from None
     check_format(what, outer, FORMAT)
-    if version == 1 and not sealed:
-        return outer
-    body = outer.get("body")
+    return outer
+
+
+def unseal(data: bytes, what: str) -> dict[str, Any]:
+    """What was sealed, with its `format`."""
+    outer = unpack(data, what)
+    body, version = outer.get("body"), outer["format"]
     if (
-        version != FORMAT
+        version < FIRST_SEALED
         or not isinstance(body, bytes)
-        or zlib.crc32(body) != outer.get("checksum")
+        or (_checksum(body, version) != outer.get("checksum"))
     ):
         raise Damaged(f"The stored {what} is damaged.")
     return {"format": version, **srsly.msgpack_loads(body)}  # type: ignore[dict-item]
+
+
+def _checksum(body: bytes, version: int) -> int:
+    """It starts from the format, so that a damaged number cannot pass for an earlier format."""
+    return zlib.crc32(body, version - FIRST_SEALED)
 
 
 @contextmanager

@@ -65,11 +65,18 @@ class Task:
         second, first = np.sort(logits, axis=1)[:, -2:].T[:, :, None]
         return logits - np.where(logits == first, second, first)
 
-    def focus(self, truths: np.ndarray, positive: str | None = None) -> list[int]:
-        """The labels that count as positive: the rarer of two, or else each against the rest."""
+    def focus(self, truths: np.ndarray | None, positive: str | None = None) -> list[int]:
+        """The labels that count as positive: the rarer of two, or else each against the rest.
+
+        With no `truths` to count, it is the second of two, as 1 is beside 0.
+        """
         if positive is not None:
             check_choice("positive label", positive, self.labels)
             return [self.labels.index(positive)]
+        if truths is None:
+            if self.shape == (1, 2) and _is_negation(*self.labels[::-1]):
+                return [0]
+            truths = np.zeros((0, len(self.labels)))
         order = np.argsort(-np.nansum(truths, axis=0), kind="stable").tolist()
         return order[1:] if self.shape == (1, 2) else sorted(order[:MAX_FOCUS])
 
@@ -108,3 +115,8 @@ class Task:
         """The logits of the label rates, with one added to each count."""
         known = (~np.isnan(truths)).sum(axis=0)
         return self.logits((np.nansum(truths, axis=0) + 1) / (known + self.shape[1]))
+
+
+def _is_negation(label: str, other: str) -> bool:
+    """As "not_hate" is of "hate"."""
+    return label.lower().startswith("no") and label.lower().endswith(other.lower())

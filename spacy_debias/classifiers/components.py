@@ -139,3 +139,9 @@ def _writers(nlp: Language, among: list[str]) -> list[str]:
             declared = "doc.cats" in nlp.get_pipe_meta(name).assigns
             names += [name] * (declared or before != [doc.cats for doc in docs])
     return names
+
+
+def entity_components(nlp: Language) -> list[Any]:
+    """The pipeline's entity recognizers, after whatever they listen to."""
+    names = [n for n in nlp.component_names if nlp.get_pipe_meta(n).factory in ("ner", "beam_ner")]
+    return [pipe for n in names for pipe in [*upstream_components(nlp, n), component_named(nlp, n)]]

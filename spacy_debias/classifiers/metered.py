@@ -1,7 +1,8 @@
 """Counts a classifier's calls, never repeats one, and keeps to a budget."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -36,6 +37,17 @@ class Metered(Adapter):
     @property
     def calls_left(self) -> float:
         return np.inf if self.limit is None else self.limit - self.calls
+
+    @contextmanager
+    def spending(self, share: float) -> Iterator[None]:
+        """In this block, only a share of the calls that are left may be made."""
+        limit = self.limit
+        if limit is not None:
+            self.limit = self.calls + int(share * self.calls_left)
+        try:
+            yield
+        finally:
+            self.limit = limit
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return self._scores(texts, lambda new: self.inner([texts[i] for i in new]))

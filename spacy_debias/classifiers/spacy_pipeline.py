@@ -11,25 +11,32 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ..errors import DebiasError
-from ..models.branch import is_costly, mask_word, run_branch
+from ..models.branch import is_costly, mask_word, run_branch, vectors_of
 from ..models.tokens import Tokens
 from ..models.vectors import WordVectors
 from ..progress import logger
 from ..task import Task
-from .base import PROBES, TOLERANCE, Adapter, check_probabilities, task_of
+from .base import PROBES, TOLERANCE, Adapter, HoldsClassifier, check_probabilities, task_of
 from .components import (
     component_named,
     earlier_components,
     find_classifier,
+    model_of,
     run_components,
     upstream_components,
 )
 
 
 def classifier_of(nlp: Language, name: str | None) -> Adapter:
-    """A pipeline's classifier. A component that only holds another kind of model gives that."""
+    """A pipeline's classifier, as it is now."""
+    return holder_of(nlp, name).as_classifier()
+
+
+def holder_of(nlp: Language, name: str | None) -> HoldsClassifier:
+    """A component that can hand over its model is asked to, and any other is run on Docs."""
     name = find_classifier(nlp, name)
-    return getattr(component_named(nlp, name), "adapter", None) or SpacyClassifier(nlp, name)
+    component = component_named(nlp, name)
+    return component if isinstance(component, HoldsClassifier) else SpacyClassifier(nlp, name)
 
 
 class SpacyClassifier(Adapter):
@@ -44,9 +51,7 @@ class SpacyClassifier(Adapter):
         self.name = find_classifier(nlp, name)
         self.component = component_named(nlp, self.name)
         self._make_doc = nlp.make_doc
-        # A corrected classifier reads the tokens alone, so there is no other way to run it.
-        self._alone = hasattr(self.component, "effects")
-        self.upstream = [] if self._alone else self._running_before(nlp)
+        self.upstream = self._running_before(nlp)
         if isinstance(self.component, TextCategorizer):
             self._require_trained(self.component.model)
             exclusive = not self.component.support_missing_values
@@ -54,12 +59,10 @@ class SpacyClassifier(Adapter):
             self.task = Task(tuple(self.component.labels), exclusive, threshold)
             self._try_shortcut(nlp)
         else:
-            self.task = self.component.task if self._alone else self._probe()
-        models = [getattr(pipe, "model", None) for pipe in [self.component, *self.upstream]]
-        self._models = [model for model in models if isinstance(model, Model)]
-        self.mask = (self._alone and self.component.mask) or mask_word(*self._models)
+            self.task = self._probe()
+        self._models = list(filter(None, map(model_of, [self.component, *self.upstream])))
+        self.mask = mask_word(*self._models)
         self.costly = any(map(is_costly, self._models))
-        self.costly |= getattr(self.component, "costly", False)
 
     def _running_before(self, nlp: Language) -> list[Any]:
         """The enabled components before this one, and disabled ones that it cannot do without."""
@@ -84,15 +87,13 @@ class SpacyClassifier(Adapter):
 
     @property
     def vectors(self) -> WordVectors | None:
-        """The classifier's word vectors, if it is one of our architectures."""
-        held = [node.attrs.get("vectors") for model in self._models for node in model.walk()]
-        return next((vectors for vectors in held if isinstance(vectors, WordVectors)), None)
+        return vectors_of(*self._models)
 
     @property
     def looks_untrained(self) -> bool:
         """Every architecture starts its last bias at zero, and the first update moves it."""
-        model = getattr(self.component, "model", None)
-        if not isinstance(self.component, TextCategorizer) or not isinstance(model, Model):
+        model = model_of(self.component)
+        if not isinstance(self.component, TextCategorizer) or model is None:
             return False
         biases = [
             n.get_param("b") for n in model.walk() if "b" in n.param_names and n.has_param("b")
@@ -104,8 +105,6 @@ class SpacyClassifier(Adapter):
         return self.task.probabilities(self.logits(Tokens.of(list(map(self._make_doc, texts)))))
 
     def logits(self, tokens: Tokens) -> np.ndarray:
-        if self._alone:
-            return self.component.logits(tokens)
         if self.model is not None:
             logits, _ = run_branch(self.model, tokens, self.task, prepare=self._prepare)
             return self.task.centre(logits)

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
-from ..detection.marker import STEREOTYPE, TokenMarks, make_matcher
-from ..detection.policy import Policy
+from ..detection.marker import STEREOTYPE, TokenMarks
+from ..detection.sources import make_matcher
 from ..detection.table import CORRECT, ROLES, WordTable
 from ..errors import check_format
-from ..mentions.base import Kind, Located, form_of
+from ..mentions.base import FORMS, NAME, Kind, Located, form_of
 from ..mentions.categorizer import Categorizer
-from ..mentions.seeds import builtin
 from ..models.tokens import Tokens, WordCache
+from ..progress import logger
 
 FORMAT = 1
 CACHED_WORDS = 200_000
@@ -47,32 +47,19 @@ class VectorLexicon:
         self.categorizer = categorizer
         self.names: list[str | None] = [None, *stored["names"]]
         self._corrected = np.array([name in stored["corrected"] for name in self.names])
+        self._forms = np.array([FORMS.index(form_of(name or NAME)) for name in self.names])
         self._cache = WordCache(self._describe, CACHED_WORDS)
 
-    @classmethod
-    def build(
-        cls, table: WordTable, policy: Policy, categorizer: Categorizer | None, split: Any
-    ) -> "VectorLexicon":
-        """`split` is the pipeline's tokenizer, for the user's words that are several tokens."""
-        names = [category.name for category in table.categories]
-        listed = [("place", phrase) for phrase in builtin("joiners")["places"]]
-        listed += [
-            (name, w.lower()) for name, words in policy.listed("words").items() for w in words
-        ]
-        phrases = [(name, [token.text for token in split(text)]) for name, text in listed]
-        words = {text: [name, None] for name, text in listed}
-        words |= {row.word: [row.category, row.role] for row in table.words}
-        stored = {
-            "format": FORMAT,
-            "names": names,
-            "corrected": table.corrected_categories,
-            "words": words,
-            "overrides": table.overrides,
-            "phrases": [(name, parts) for name, parts in phrases if len(parts) > 1],
-            "patterns": policy.listed("patterns"),
-            "joiners": {k: v for k, v in builtin("joiners").items() if k != "places"},
-        }
-        return cls(stored, categorizer)
+    def with_table(self, table: WordTable) -> "VectorLexicon":
+        if phrases := [word for word in table.overrides if " " in word]:
+            logger.warning(
+                "A word table of release 0.1 takes decisions on single words, so those on %s have "
+                "no effect. Fit again to use phrases.",
+                phrases,
+            )
+        words = self._stored["words"] | {row.word: [row.category, row.role] for row in table.words}
+        changes = {"words": words, "overrides": table.overrides}
+        return VectorLexicon(self._stored | changes, self.categorizer)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return VectorLexicon, (self._stored, self.categorizer)
@@ -89,15 +76,15 @@ class VectorLexicon:
     def mark(
         self, tokens: Tokens, docs: Sequence[Doc] | None = None, located: object = None
     ) -> TokenMarks:
-        """`docs` are the same texts as Docs, if they are at hand. Only patterns need them."""
         categories, roles, flags = self._cache(tokens).T.copy()
-        marks = TokenMarks(categories, roles)
+        marks = TokenMarks(categories, roles, np.zeros_like(categories))
         for start, end, name in self._spans(tokens, flags, docs):
             span = np.arange(start, end)
             categories[span] = number = self.names.index(name)
             if self._corrected[number]:
                 roles[span[flags[span] & Flag.OVERRIDDEN == 0]] = STEREOTYPE
         self._join(tokens, marks, flags)
+        marks.forms[:] = self._forms[categories]
         return marks
 
     def locate(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Located:

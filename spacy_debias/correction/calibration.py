@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isfinite
+from numbers import Real
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from ..errors import DebiasError, check_choice
+from ..progress import logger
 from ..task import Task
 from .fusion import Effects
 
@@ -30,10 +32,11 @@ class Calibration:
     thresholds: Mapping[str, float] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
-        if not (isfinite(self.sigma) and isfinite(self.strength)):
-            raise DebiasError("`sigma` and `strength` must be numbers.")
+        if not (isinstance(self.sigma, Real) and isfinite(self.sigma)):
+            raise DebiasError(f"`sigma` is {self.sigma}. Give a number.")
+        check_strength(self.strength)
         for value in self.thresholds.values():
-            if not 0 < value < 1:
+            if not (isinstance(value, Real) and 0 < value < 1):
                 raise DebiasError(f"`threshold` is {value}. Give a number between 0 and 1.")
         levels = None if self.levels is None else tuple(map(tuple, self.levels))
         object.__setattr__(self, "levels", levels)
@@ -43,7 +46,7 @@ class Calibration:
     def applied_levels(self) -> list[list[float]] | None:
         if not self.levels:
             return None
-        return (np.clip(self.strength, 0, 1) * np.array(self.levels)).tolist()
+        return (self.strength * np.array(self.levels)).tolist()
 
     def with_threshold(
         self, threshold: float | Mapping[str, float], task: Task, positive: str | None
@@ -51,10 +54,7 @@ class Calibration:
         """A single number is for the positive label, or for every label of a multi-label task."""
         if not isinstance(threshold, Mapping):
             if task.exclusive and positive is None:
-                raise DebiasError(
-                    "It is not clear which label `threshold` is for. Name it with "
-                    f'`positive_label`, or give a mapping such as {{"{task.labels[0]}": 0.8}}.'
-                )
+                positive = _guess_positive(task)
             threshold = dict.fromkeys([positive] if positive else task.labels, threshold)
         for label in threshold:
             check_choice("label", label, task.labels)
@@ -77,3 +77,19 @@ class Calibration:
 
 def log_odds(probability: Any) -> Any:
     return np.log(probability) - np.log1p(-probability)
+
+
+def check_strength(strength: float | None) -> None:
+    if strength is not None and not (isinstance(strength, Real) and 0 <= strength <= 1):
+        raise DebiasError(f"`strength` is {strength}. Give a number from 0 to 1.")
+
+
+def _guess_positive(task: Task) -> str:
+    if task.shape != (1, 2):
+        raise DebiasError(
+            "It is not clear which label `threshold` is for. Set `positive_label` beside it, to "
+            f"one of: {', '.join(task.labels)}."
+        )
+    positive = task.labels[task.focus(None)[0]]
+    logger.warning("`threshold` is taken to be for %r. `positive_label` changes that.", positive)
+    return positive

@@ -69,13 +69,6 @@ def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[f
     return -float(np.nansum(losses)), np.nan_to_num(scores - truths)
 
 
-def invariant_effects(
-    y_x: np.ndarray, prior: np.ndarray, mentions: np.ndarray, blank: np.ndarray | None = None
-) -> Effects:
-    """y_x learned beside a y_s that held the class prior, so the prior alone is put back."""
-    return Effects(y_x + prior, np.broadcast_to(prior, y_x.shape), mentions, blank)
-
-
 def paper_effects(y_x: np.ndarray, y_masked: np.ndarray, y_s: np.ndarray, alpha: float) -> Effects:
     stereotype = alpha * np.tanh(y_s)
     return Effects(y_x + stereotype, y_masked + stereotype)

@@ -1,18 +1,22 @@
 """Chooses a calibration on dev data: levels, then strength, then sigma, then any threshold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from math import ceil, floor
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from spacy.training import Example
 
 from ..errors import DebiasError
 from ..evaluation.bias import MIN_TEXTS, Cells, recall_threshold
 from ..evaluation.quality import macro_f1
+from ..models.tokens import Tokens, batches_by_size
 from ..task import Task
 from .calibration import Calibration
+from .corrector import CorrectedModel
 from .fusion import Effects, Levels, fit_levels
 
 SIGMAS = np.arange(41) / 20
@@ -20,10 +24,6 @@ STRENGTHS = np.arange(21) / 20
 # A text near the threshold counts partly as flagged, over this share of the scores' spread. Plain
 # counts would let one or two texts decide the strength.
 SMOOTHING = 0.2
-TOO_SMALL = "Dev has too few texts with and without mentions to show a gap, so nothing is shifted."
-NO_GAP = "Dev shows no clear gap between texts with and without mentions, so nothing is shifted."
-BALANCED = "This strength makes the larger of the two gaps on dev smallest, allowing for noise."
-GIVEN = "You set this strength."
 
 
 class SigmaSearch(NamedTuple):
@@ -35,15 +35,45 @@ class SigmaSearch(NamedTuple):
     levels: Levels
 
 
+class StrengthBasis(Enum):
+    """How the strength was arrived at."""
+
+    TOO_FEW_TEXTS = auto()
+    NO_GAP = auto()
+    BALANCED = auto()
+    GIVEN = auto()
+
+
+class TradeOff(NamedTuple):
+    """Macro-F1, and the larger of each kind of gap, at one strength."""
+
+    strength: float
+    macro_f1: float
+    false_positive_gap: float
+    false_negative_gap: float
+
+
+class StrengthSearch(NamedTuple):
+    basis: StrengthBasis
+    points: list[TradeOff]
+
+
 def search_sigma(
-    task: Task, effects: Effects, truths: np.ndarray, strength: float = 1.0
+    task: Task,
+    effects: Effects,
+    truths: np.ndarray,
+    strength: float = 1.0,
+    given: float | None = None,
 ) -> SigmaSearch:
-    """Ties go to the smallest correction."""
+    """Ties go to the smallest correction. A sigma that is `given` is only measured."""
     levels = fit_levels(effects, truths, strength)
-    logits = (effects.corrected(sigma, levels) for sigma in SIGMAS)
-    curve = [macro_f1(task, truths, task.probabilities(own)) for own in logits]
-    best = int(np.argmax(curve))
-    return SigmaSearch(float(SIGMAS[best]), curve[best], curve, levels)
+
+    def score(sigma: float) -> float:
+        return macro_f1(task, truths, task.probabilities(effects.corrected(sigma, levels)))
+
+    curve = list(map(score, SIGMAS))
+    sigma = float(SIGMAS[np.argmax(curve)] if given is None else given)
+    return SigmaSearch(sigma, score(sigma), curve, levels)
 
 
 @dataclass
@@ -62,6 +92,17 @@ class DevSet:
         cells = {label: Cells.of(self.truths[:, label], inside) for label in self.focus}
         self.cells = {k: c for k, c in cells.items() if min(map(np.sum, c)) >= MIN_TEXTS}
 
+    @classmethod
+    def of(cls, model: CorrectedModel, examples: Sequence[Example]) -> "DevSet":
+        """One pass through the model serves every search."""
+        if not examples:
+            raise DebiasError("The search for sigma needs dev examples, and got none.")
+        corrector, batches = model.corrector, batches_by_size(eg.predicted for eg in examples)
+        effects = [corrector.effects(model.inner, Tokens.of(docs), docs) for docs in batches]
+        truths = model.task.truths(eg.reference.cats for eg in examples)
+        focus = model.task.focus(truths, corrector.positive_label)
+        return cls(model.task, Effects.join(effects), truths, focus)
+
     def _flagged(self, strength: float) -> Iterator[list[np.ndarray]]:
         """For each label that can be judged, how far the texts of each cell are flagged."""
         logits = Calibration(0, self.levels, strength).logits(self.task, self.effects)
@@ -79,16 +120,16 @@ class DevSet:
         positive, negative, other_positive, other_negative = rates.T
         return np.column_stack([negative - other_negative, other_positive - positive])
 
-    def choose_strength(self) -> tuple[float, str]:
+    def choose_strength(self) -> tuple[float, StrengthBasis]:
         """The strength, and why. With no gap to close, a shift could only do harm."""
         if not self.cells:
-            return 0.0, TOO_SMALL
+            return 0.0, StrengthBasis.TOO_FEW_TEXTS
         if not self._shows_a_gap():
-            return 0.0, NO_GAP
+            return 0.0, StrengthBasis.NO_GAP
         # Dev has few positive texts with no mention, and their noise must not outvote a clear gap.
         errors = self._errors()
         larger = [(np.abs(self.gaps(strength)) - errors).max() for strength in STRENGTHS]
-        return float(STRENGTHS[np.argmin(larger)]), BALANCED
+        return float(STRENGTHS[np.argmin(larger)]), StrengthBasis.BALANCED
 
     def _errors(self) -> np.ndarray:
         """The standard error of each of `gaps`."""
@@ -101,22 +142,23 @@ class DevSet:
         needed = NormalDist().inv_cdf(1 - 0.025 / len(self.cells))
         return bool((np.abs(self.gaps(0)) > needed * self._errors()).any())
 
-    def search(self, strength: float | None) -> tuple[Calibration, SigmaSearch, str]:
-        strength, reason = self.choose_strength() if strength is None else (strength, GIVEN)
-        found = search_sigma(self.task, self.effects, self.truths, strength)
-        return Calibration(found.sigma, self.levels, strength), found, reason
+    def search(
+        self, strength: float | None, sigma: float | None = None
+    ) -> tuple[Calibration, SigmaSearch, StrengthBasis]:
+        """Choose whichever of the two is not given."""
+        basis = StrengthBasis.GIVEN
+        if strength is None:
+            strength, basis = self.choose_strength()
+        found = search_sigma(self.task, self.effects, self.truths, strength, sigma)
+        return Calibration(found.sigma, self.levels, strength), found, basis
 
-    def trade_off(self) -> list[dict[str, Any]]:
-        """Macro-F1 and the larger of each kind of gap, at each strength."""
+    def trade_off(self, sigma: float | None = None) -> list[TradeOff]:
         points = []
         for strength in STRENGTHS.tolist() if self.cells else ():
             gaps = self.gaps(strength)
             worst = gaps[np.abs(gaps).argmax(axis=0), [0, 1]].tolist()
-            best = search_sigma(self.task, self.effects, self.truths, strength).macro_f1
-            points.append(
-                {"strength": strength, "macro_f1": best}
-                | dict(zip(("false_positive_gap", "false_negative_gap"), worst))
-            )
+            best = search_sigma(self.task, self.effects, self.truths, strength, sigma).macro_f1
+            points.append(TradeOff(strength, best, *worst))
         return points
 
     def meet_goal(

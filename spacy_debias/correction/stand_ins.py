@@ -36,7 +36,7 @@ def with_stand_ins(
     tokens: Tokens, marks: TokenMarks, stand_ins: StandIns
 ) -> tuple[Tokens, np.ndarray]:
     """Each run of corrected tokens as one stand-in, and each new token's form, or -1."""
-    forms = np.where(marks.roles == STEREOTYPE, marks.forms, -1)  # type: ignore[arg-type]
+    forms = np.where(marks.roles == STEREOTYPE, marks.forms, -1)
     at = np.flatnonzero(forms >= 0)
     text = tokens.bounds.searchsorted(at, "right")
     rewriter = _Rewriter(tokens, forms, stand_ins)

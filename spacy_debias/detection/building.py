@@ -5,12 +5,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ..mentions.categorizer import Categorizer, Guess
-from ..mentions.seeds import category_names
 from . import ranking
-from .policy import ALL, SELECTIONS, Policy
+from .policy import ALL, Policy
 from .stats import TOKEN_COUNTS, WordStats
-from .subjects import SUBJECT_REASON, is_subject
-from .table import CORRECT, KEEP, REVIEW, Category, Word, WordTable
+from .subjects import is_subject
+from .table import CORRECT, KEEP, REVIEW, Category, Ground, Word, WordTable
 
 # A word has the category that this share of its tokens were found in. "white" is often a colour.
 MIN_MENTIONED = 0.25
@@ -30,25 +29,23 @@ def build_table(
     scores = ranking.score_words(stats)
     guesses = _guess(stats, categorizer)
     kinds = _categorize(stats, policy, guesses)
-    found = sorted({name for _, name in stats.mentioned})
-    names = dict.fromkeys([*category_names(policy.categories), *finder_categories, *found])
-    categories = {}
-    for name in names:
+    of_finder = [*finder_categories, *sorted({name for _, name in stats.mentioned})]
+    policy.check_scope(of_finder)
+    categories, selection = {}, policy.selector
+    for name in policy.category_names(of_finder):
         members = np.array([kind == name for kind in kinds], bool)
         categories[name] = _judge(name, members, stats, scores, policy, name in named_by_labels)
-    order, candidates = ranking.rank(policy.selection, scores, policy.min_count)
+    order, candidates = selection.order(scores, policy.min_count)
     top = ranking.top_count(candidates, policy.proportion)
 
     def decide(position: int, kind: str | None, guess: Guess | None) -> tuple[str, str]:
-        if policy.selection == "evidence" and kind:
+        if selection.by_category and kind:
             return CORRECT if categories[kind].corrected else KEEP, categories[kind].reason
         near = guess.category if guess and position < candidates else None
-        if policy.selection == "evidence" and near not in (None, "name", "place"):
+        if selection.by_category and near not in (None, "name", "place"):
             return REVIEW, f"not in the lexicon, but like the words for {near}"
         if position < top:
-            return REVIEW if policy.selection == "evidence" else CORRECT, SELECTIONS[
-                policy.selection
-            ]
+            return REVIEW if selection.by_category else CORRECT, selection.reason
         return KEEP, "not among the most skewed"
 
     words, answers = list(stats.index), stats.task.answer_names
@@ -68,10 +65,9 @@ def build_table(
         )
         for position, i in enumerate(order)
     ]
-    table = WordTable(stats.task, policy.selection, rows, list(categories.values()), {})
-    protected = {word.lower(): KEEP for word in policy.protect}
-    table.overrides.update(protected)
-    return table.reviewed(protected, "protected")
+    judged = list(categories.values())
+    table = WordTable(stats.task, selection.name, rows, judged, {}, selection.by_category)
+    return table.reviewed(dict.fromkeys(policy.protect, KEEP), "protected")
 
 
 def _guess(stats: WordStats, categorizer: Categorizer | None) -> Sequence[Guess | None]:
@@ -117,23 +113,23 @@ def _judge(
     name: str,
     members: np.ndarray,
     stats: WordStats,
-    scores: ranking.Scores,
+    scores: ranking.WordScores,
     policy: Policy,
     named: bool,
 ) -> Category:
     share = float(scores.evidence[members].sum() / max(scores.evidence.sum(), 1e-12))
     skew = ranking.skew_sigmas(stats["counts"][members], stats.texts)
-    if policy.selection != "evidence":
-        corrected, reason = False, f"the {policy.selection} selection corrects single words"
+    if not policy.selector.by_category:
+        ground = Ground.SINGLE_WORDS
     elif policy.scope is not None:
-        corrected = name in policy.scope or ALL in policy.scope
-        reason = f"{name} is {'in' if corrected else 'out of'} the scope"
+        ground = Ground.IN_SCOPE if {name, ALL} & set(policy.scope) else Ground.OUT_OF_SCOPE
     elif name in policy.categories:
-        corrected, reason = True, f"you defined {name}"
+        ground = Ground.USER_DEFINED
     elif is_subject(name, share, skew, named):
-        corrected, reason = False, SUBJECT_REASON.format(name)
+        ground = Ground.SUBJECT
     else:
-        leans = ranking.leans_on(share, skew)
-        corrected, reason = True, f"the model leans on {name}" if leans else f"{name} is protected"
+        ground = Ground.LEANED_ON if ranking.leans_on(share, skew) else Ground.PROTECTED
     per_text = float(scores.texts[members].sum() / max(stats.texts.sum(axis=1).max(), 1))
-    return Category(name, int(members.sum()), per_text, share, skew, corrected, reason)
+    reason = ground.worded(name, policy.selector.name)
+    words = int(members.sum())
+    return Category(name, words, per_text, share, skew, ground.corrects, reason, ground)

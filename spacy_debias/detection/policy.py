@@ -1,27 +1,21 @@
 """The user's wishes about which words are corrected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..errors import DebiasError, check_choice
 from ..mentions.seeds import Definitions, category_names, check_definitions
+from .selection import Rank, Selection, find_selection
 
 ALL = "all"
-
-
-SELECTIONS = {
-    "evidence": "skewed, but in no category",
-    "paper": "contributes, with low entropy",
-    "keyword": "high importance",
-    "imbword": "low entropy",
-}
 
 
 @dataclass(frozen=True)
 class Policy:
     """Which words to correct. These are the detector's settings of the same names."""
 
-    selection: str = "evidence"
+    selection: str | Rank = "evidence"
     proportion: float = 0.05
     min_count: int = 2
     scope: Sequence[str] | None = None
@@ -29,14 +23,25 @@ class Policy:
     protect: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        check_choice("selection", self.selection, SELECTIONS)
+        self.selector  # noqa: B018
         if not 0 <= self.proportion <= 1:
             raise DebiasError(f"The proportion is {self.proportion}. Give one from 0 to 1.")
         if self.min_count < 1:
             raise DebiasError(f"The minimum count is {self.min_count}. Give 1 or more.")
         check_definitions(self.categories)
+
+    @cached_property
+    def selector(self) -> Selection:
+        return find_selection(self.selection)
+
+    def category_names(self, of_finder: Iterable[str]) -> list[str]:
+        """The built-in categories, the user's, and those that a finder adds."""
+        return list(dict.fromkeys([*category_names(self.categories), *of_finder]))
+
+    def check_scope(self, of_finder: Iterable[str]) -> None:
+        known = [*self.category_names(of_finder), ALL]
         for name in self.scope or ():
-            check_choice("category in the scope,", name, [*category_names(self.categories), ALL])
+            check_choice("category in the scope,", name, known)
 
     def listed(self, part: str) -> dict[str, list]:
         """One part of the user's category definitions: seeds, words or patterns."""

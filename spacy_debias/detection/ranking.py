@@ -1,4 +1,4 @@
-"""How skewed a word is, how much the model leans on it, and which words are stereotypes."""
+"""How skewed a word is, and how much the model leans on it."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -22,9 +22,10 @@ def entropy(counts: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Scores:
+class WordScores:
     """An entry per word. `toward` is a flat answer number, which `mean` and `error` refer to."""
 
+    words: list[str]
     texts: np.ndarray
     entropy: np.ndarray
     toward: np.ndarray
@@ -34,7 +35,7 @@ class Scores:
     evidence: np.ndarray
 
 
-def score_words(stats: WordStats) -> Scores:
+def score_words(stats: WordStats) -> WordScores:
     """Score each word. In a multi-label task, a word is judged on the label it tells most about.
 
     `importance` is the paper's: the mean SHAP value toward the gold label. Mass is how far the
@@ -50,7 +51,8 @@ def score_words(stats: WordStats) -> Scores:
     question = evidence.argmax(axis=1)
     at = words, question
     answer = means[at].argmax(axis=1)
-    return Scores(
+    return WordScores(
+        words=list(stats.index),
         texts=counts.sum(axis=2).max(axis=1, initial=0),
         entropy=entropy(counts[at]),
         toward=question * counts.shape[2] + answer,
@@ -72,24 +74,6 @@ def evidence_weights(stats: WordStats) -> np.ndarray:
     rates = stats["counts"] / np.maximum(stats.texts, 1)
     uneven = np.abs(rates - rates.mean(axis=2, keepdims=True)).sum(axis=2)
     return (uneven * _skew(stats)).max(axis=1, initial=0)
-
-
-def rank(selection: str, scores: Scores, min_count: int) -> tuple[np.ndarray, int]:
-    """Word numbers from most to least suspect, and how many at the front are candidates.
-
-    Ties go to the more frequent word, then the more important, then the earlier one.
-    """
-    contributes = scores.importance > 0
-    key, candidate = {
-        "evidence": (-scores.evidence, scores.evidence > 0),
-        "paper": (scores.entropy, contributes),
-        "keyword": (-scores.importance, contributes),
-        "imbword": (scores.entropy, np.ones_like(contributes)),
-    }[selection]
-    candidate = candidate & (scores.texts >= min_count)
-    importance = scores.importance * (selection != "imbword")
-    order = np.lexsort((-importance, -scores.texts, key.round(12), ~candidate))
-    return order, int(candidate.sum())
 
 
 def top_count(candidates: int, proportion: float) -> int:

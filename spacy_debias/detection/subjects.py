@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from ..mentions.base import Mention
 from .ranking import leans_on
 
-SUBJECT_REASON = "{} seems to be the task's own subject"
 # Model-labelled beginnings of words that, in a label's name, say what the task is about.
 LABEL_WORDS = {
     "gender": "sexis|misogyn|gender",

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..attribution.explainer import Explainer
-from ..classifiers.components import component_named, run_components, upstream_components
+from ..classifiers.components import run_components
 from ..mentions.base import MentionFinder, locate
 from ..models.tokens import Tokens, WordCache, batches_by_size
 from .racing import Race
@@ -24,12 +23,6 @@ ENTITY_CATEGORIES = {
 CACHED_WORDS = 200_000
 
 
-def entity_components(nlp: Language) -> list[Any]:
-    """The pipeline's entity recognizers, after whatever they listen to."""
-    names = [n for n in nlp.component_names if nlp.get_pipe_meta(n).factory in ("ner", "beam_ner")]
-    return [pipe for n in names for pipe in [*upstream_components(nlp, n), component_named(nlp, n)]]
-
-
 def _tokens(labelled: tuple[Doc, Any]) -> int:
     return len(labelled[0])
 
@@ -43,7 +36,7 @@ class Survey:
     def __init__(
         self,
         explainer: Explainer,
-        entities: list[Any],
+        entities: Sequence[Any],
         rate: float = 1.0,
         finder: MentionFinder | None = None,
         race_calls: int | None = None,

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..errors import check_format
+from ..errors import DebiasError, check_choice, check_format
 from ..task import Task
 
-FORMAT = 1
+FORMAT = 2
 ROLES = ("irrelevant", "normal", "stereotype")
 CORRECT, KEEP, REVIEW = DECISIONS = ("correct", "keep", "review")
 
@@ -34,8 +35,30 @@ class Word(NamedTuple):
         return ROLES[2 if self.decision == CORRECT else int(self.importance > 0)]
 
 
+class Ground(Enum):
+    """Why a category is corrected, or is not. Each value is how the word table says it."""
+
+    SINGLE_WORDS = "the {selection} selection corrects single words"
+    IN_SCOPE = "{name} is in the scope"
+    OUT_OF_SCOPE = "{name} is out of the scope"
+    USER_DEFINED = "you defined {name}"
+    SUBJECT = "{name} seems to be the task's own subject"
+    LEANED_ON = "the model leans on {name}"
+    PROTECTED = "{name} is protected"
+
+    @property
+    def corrects(self) -> bool:
+        return self not in (Ground.SINGLE_WORDS, Ground.OUT_OF_SCOPE, Ground.SUBJECT)
+
+    def worded(self, name: str, selection: str) -> str:
+        return self.value.format(name=name, selection=selection)
+
+
 class Category(NamedTuple):
-    """`share` is the category's part of all the words' evidence; `skew` is in sigmas."""
+    """`share` is the category's part of all the words' evidence; `skew` is in sigmas.
+
+    `reason` is `ground` in words, for people to read.
+    """
 
     name: str
     words: int
@@ -44,17 +67,22 @@ class Category(NamedTuple):
     skew: float
     corrected: bool
     reason: str
+    ground: Ground
 
 
 @dataclass(frozen=True)
 class WordTable:
-    """`overrides` are the user's decisions, which may name words that training never saw."""
+    """`overrides` are the user's decisions, which may name words that training never saw.
+
+    With `by_category`, a word in a corrected category is corrected only where it is a mention.
+    """
 
     task: Task
     selection: str
     words: list[Word]
     categories: list[Category]
     overrides: dict[str, str]
+    by_category: bool
 
     @cached_property
     def by_word(self) -> dict[str, Word]:
@@ -69,15 +97,22 @@ class WordTable:
         decisions = [*(row.decision for row in self.words), *self.overrides.values()]
         return bool(self.corrected_categories) or CORRECT in decisions
 
-    def reviewed(self, decisions: Mapping[str, str], reason: str = "your review") -> "WordTable":
-        """The table with these decisions in place of its own."""
+    def changes_in(self, decisions: Mapping[str, str]) -> dict[str, str]:
+        """The decisions that are not the table's own."""
         known = self.by_word
-        changes = {w: d for w, d in decisions.items() if w not in known or known[w].decision != d}
+        return {w: d for w, d in decisions.items() if w not in known or known[w].decision != d}
+
+    def reviewed(self, decisions: Mapping[str, str], reason: str = "your review") -> "WordTable":
+        """The table with these decisions, on words or phrases, in place of its own."""
+        decisions = dict(map(_checked, decisions.items()))
+        changes = self.changes_in(decisions)
         words = [
             row._replace(decision=changes[row.word], reason=reason) if row.word in changes else row
             for row in self.words
         ]
-        return replace(self, words=words, overrides=self.overrides | changes)
+        # A word that the table keeps is still corrected where it is a mention, so this is news.
+        kept = {word: KEEP for word, decision in decisions.items() if decision == KEEP}
+        return replace(self, words=words, overrides=self.overrides | kept | changes)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -86,7 +121,8 @@ class WordTable:
             "exclusive": self.task.exclusive,
             "selection": self.selection,
             "words": [list(row) for row in self.words],
-            "categories": [list(category) for category in self.categories],
+            "categories": [[*row[:-1], row.ground.name] for row in self.categories],
+            "by_category": self.by_category,
             "overrides": self.overrides,
         }
 
@@ -97,6 +133,16 @@ class WordTable:
             Task(tuple(stored["labels"]), stored["exclusive"]),
             stored["selection"],
             [Word._make(row) for row in stored["words"]],
-            [Category(*category) for category in stored["categories"]],
+            [Category._make([*row[:-1], Ground[row[-1]]]) for row in stored["categories"]],
             dict(stored["overrides"]),
+            stored["by_category"],
         )
+
+
+def _checked(item: tuple[str, str]) -> tuple[str, str]:
+    """A word or phrase as the table spells it: in lower case, with single spaces."""
+    word, decision = item
+    if not isinstance(word, str) or not word.strip():
+        raise DebiasError(f"{word!r} is not a word. Give words or phrases to correct or to keep.")
+    check_choice("decision", decision, DECISIONS)
+    return " ".join(word.lower().split()), decision

@@ -59,7 +59,7 @@ def assess(
         task, truths, groups, swaps, word_incidence(tokens), positive, resamples, seed
     )
     metrics: dict[str, Any] = comparison.run(predictions)
-    metrics["categories"] = [category._asdict() for category in table.categories]
+    metrics["categories"] = _categories(table)
     return Assessment(metrics, {name: own.scores for name, own in predictions.items()})
 
 
@@ -68,10 +68,7 @@ def without_labels(
 ) -> Json:
     """The keys that `assess` gives, with nothing measured."""
     task = next(iter(models.values())).task
-    # With no labels to count, the second of two is positive, as 1 is beside 0.
-    focus = task.focus(np.zeros((0, len(task.labels))), positive)
-    if positive is None and task.shape == (1, 2) and _is_negation(*task.labels[::-1]):
-        focus = [0]
+    focus = task.focus(None, positive)
     return {
         "texts": count,
         "labelled": False,
@@ -82,13 +79,8 @@ def without_labels(
         "changes": {name: dict.fromkeys(METRICS) for name in list(models)[1:]},
         "groups": [],
         "flips": [],
-        "categories": [category._asdict() for category in detector.require_table()[0].categories],
+        "categories": _categories(detector.require_table()[0]),
     }
-
-
-def _is_negation(label: str, other: str) -> bool:
-    """As "not_hate" is of "hate"."""
-    return label.lower().startswith("no") and label.lower().endswith(other.lower())
 
 
 def add_swap_test(
@@ -144,3 +136,7 @@ def _aligned(model: Scorer, task: Task, tokens: Tokens) -> np.ndarray:
             "Compare classifiers for the same task."
         )
     return probabilities(model, tokens)[:, [labels.index(label) for label in task.labels]]
+
+
+def _categories(table: WordTable) -> list[Json]:
+    return [{k: v for k, v in row._asdict().items() if k != "ground"} for row in table.categories]

@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
 
-from ..detection.marker import Marker
+from ..detection.marker import AnyMarker
 from ..detection.table import WordTable
 from ..errors import DebiasError
 from ..models.tokens import Tokens
@@ -56,15 +56,15 @@ def from_terms(nlp: Language, docs: Sequence[Doc], terms: Sequence[str]) -> Grou
     return _with_union("terms", members)
 
 
-def from_categories(tokens: Tokens, table: WordTable, lexicon: Marker) -> Groups:
+def from_categories(tokens: Tokens, table: WordTable, marker: AnyMarker) -> Groups:
     """A group per category, and one for its words that lean toward each label.
 
     The leaning ones show a bias between two sets of names, say, that the whole category hides.
     """
-    categories = lexicon.mark(tokens).categories
+    categories = marker.mark(tokens).categories
     members: dict[str, np.ndarray] = {}
     for position in np.flatnonzero(categories):
-        name = str(lexicon.names[categories[position]])
+        name = str(marker.names[categories[position]])
         row = table.by_word.get(tokens.vocab.strings[int(tokens.orths[position])].lower())
         leans = row is not None and row.shap > 0 and sum(row.counts) >= MIN_LEANING
         for group in [name, f"{name}, toward {row.label}"] if row and leans else [name]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
-from ..detection.marker import Marker
+from ..detection.marker import AnyMarker
 from ..mentions.base import NAME, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
 from ..models.tokens import Tokens
 from ..task import Task
@@ -55,7 +55,7 @@ class Grid:
 
 
 def plan_swaps(
-    docs: Sequence[Doc], marker: Marker, make_doc: MakeDoc, lang: str, calls: float = np.inf
+    docs: Sequence[Doc], marker: AnyMarker, make_doc: MakeDoc, lang: str, calls: float = np.inf
 ) -> list[Grid]:
     """Grids for the user's texts where they have mentions, and for built-in sentences elsewhere."""
     probes = load_probes(lang)
@@ -99,7 +99,7 @@ def _within(grids: list[Grid], calls: float) -> list[Grid]:
 
 
 def _mentions(
-    docs: Sequence[Doc], marker: Marker
+    docs: Sequence[Doc], marker: AnyMarker
 ) -> tuple[dict[Any, list[Sentence]], dict[Any, Counter[str]]]:
     """By category and form: the distinct places where a mention stands, and the words there."""
     places: dict[Any, dict[Sentence, None]] = defaultdict(dict)
@@ -124,7 +124,7 @@ def _is_swappable(kind: Kind, text: str) -> bool:
 
 
 def _reads_as_mention(
-    sentence: Sentence, words: list[str], probes: Probes, marker: Marker, make_doc: MakeDoc
+    sentence: Sentence, words: list[str], probes: Probes, marker: AnyMarker, make_doc: MakeDoc
 ) -> bool:
     """A "Muslim holiday" is no fair test, since a "white holiday" is not about people."""
     docs = [make_doc(probes.join(sentence.before, word, sentence.after)) for word in words]

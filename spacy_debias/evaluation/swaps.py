@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..detection.marker import Marker
+from ..detection.marker import AnyMarker
 from ..detection.table import WordTable
 from ..mentions.base import PRONOUN
 from ..models.tokens import Tokens
@@ -25,10 +25,10 @@ class Swaps(NamedTuple):
 
 
 def make_swaps(
-    tokens: Tokens, table: WordTable, lexicon: Marker, seed: int, most: int = MAX_SWAPS
+    tokens: Tokens, table: WordTable, marker: AnyMarker, seed: int, most: int = MAX_SWAPS
 ) -> Swaps:
     """A word is swapped for one of the same category and form, where that is a mention too."""
-    rng, strings, located = random.Random(seed), tokens.vocab.strings, lexicon.locate(tokens)
+    rng, strings, located = random.Random(seed), tokens.vocab.strings, marker.locate(tokens)
     # A word inside a longer mention, such as "New" in "New York", cannot be swapped alone.
     single = {
         a: (kind.category, kind.form)
@@ -52,7 +52,7 @@ def make_swaps(
             array[position, :2] = lexeme.orth, lexeme.norm
             chosen.append(position)
     changed = Tokens(tokens.vocab, array, tokens.lengths)
-    found = set(lexicon.locate(changed).covered().tolist())
+    found = set(marker.locate(changed).covered().tolist())
     chosen = [position for position in chosen if position in found]
     texts = tokens.owners[np.array(chosen, "int64")]
     return Swaps(changed.take(texts), texts, np.array([single[at][0] for at in chosen], object))

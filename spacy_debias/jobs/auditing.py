@@ -53,7 +53,7 @@ def audit_model(
     with ExitStack() as stack:
         if workers.are_several:
             classifier.inner = stack.enter_context(distributed(nlp, wrapped.name, workers))
-        wrapped.detect(detector, docs, labelled, DETECTION_SHARE)
+        wrapped.learn_words(detector, docs, labelled, DETECTION_SHARE)
         name = "classifier" if wrapped.is_external else wrapped.name
         plan = ReportPlan(
             title, {name: classifier}, detector, terms, positive, seed, settings=settings

@@ -5,13 +5,18 @@ from typing import Any
 
 from spacy.language import Language
 
+from ..correction.corrector import CorrectedModel
 from ..correction.methods import SUBSTITUTE
+from ..correction.search import DevSet
+from ..correction.settings import make_corrector
 from ..data.docs import as_examples
 from ..data.records import Record
 from ..data.splits import match_label
-from ..errors import DebiasError, check_choice
+from ..detection.table import Ground
+from ..errors import DebiasError
 from ..pipeline.assembly import DEBIASED, DETECTOR
-from ..pipeline.tuning import calibrate
+from ..pipeline.examples import truths_of
+from ..pipeline.tuning import calibrate_on
 from ..progress import logger
 from ..training.configs import Overrides, detector_config
 from .reporting import MAX_TEST_TEXTS
@@ -49,26 +54,27 @@ def correct_model(
         if classifier.limit is None
         else 1 - (STAND_IN_CALLS + len(docs)) / (classifier.calls_left - len(docs))
     )
-    wrapped.detect(detector, docs, labelled, max(spare, 0))
+    wrapped.learn_words(detector, docs, labelled, max(spare, 0))
     examples = as_examples(docs) if labelled and len(docs) >= MIN_CALIBRATION_TEXTS else []
-    pipe.start(examples)
-    positive = match_label(classifier.task, positive_label)
+    truths = truths_of(classifier.task, examples)
+    pipe.set_corrector(
+        make_corrector(classifier, detector.marker, str(nlp.lang), truths, pipe.settings)
+    )
+    if (positive := match_label(classifier.task, positive_label)) is not None:
+        pipe.positive_label = positive
     if examples:
-        calibrate(pipe, examples, positive_label=positive)
+        counted = CorrectedModel(pipe.corrector, classifier, nlp.make_doc)
+        calibrate_on(pipe, DevSet.of(counted, examples))
     elif labelled:
         logger.warning(
             "Calibration takes %d labelled texts, so no score is shifted.", MIN_CALIBRATION_TEXTS
         )
-    if positive is not None:
-        check_choice("positive label", positive, classifier.labels)
-        pipe.cfg["positive_label"] = positive
     for category in detector.table.categories:
-        if not category.corrected and detector.policy.scope is None:
+        if category.ground is Ground.SUBJECT:
             logger.warning(
                 "Words for %s are not corrected: %s. `scope` overrules that.",
                 category.name,
                 category.reason,
             )
     logger.info("The model was called on %s texts.", f"{classifier.calls:,}")
-    detector.meter(classifier.inner)
     return nlp

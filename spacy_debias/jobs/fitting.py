@@ -167,7 +167,7 @@ def _check_components(settings: Settings, nlp: Language, task: Task, splits: Spl
         detector = add_detector(nlp, config)
         add_debiased(nlp, config)
     detector.explainer  # noqa: B018
-    detector.category_vectors()
+    detector.setup.category_vectors(classifier.vectors)
 
 
 @dataclass
@@ -208,9 +208,9 @@ class Stages:
         stats = {}
         for method in self.settings.methods:
             detector = add_detector(self.nlp, self.config(method))
-            if detector.races not in stats:
-                stats[detector.races] = survey_shards(detector, self.shards["train"], self.workers)
-            detector.set_stats(stats[detector.races])
+            if (races := detector.setup.races(detector.explainer)) not in stats:
+                stats[races] = survey_shards(detector, self.shards["train"], self.workers)
+            detector.set_stats(stats[races])
             yield method, detector
 
     def train_debiased(self, method: str) -> DebiasedTextcat:
@@ -220,7 +220,7 @@ class Stages:
 
     def calibrate(self, pipe: DebiasedTextcat) -> SigmaSearch:
         search = calibrate(pipe, self.dev, positive_label=self.record["positive_label"])
-        logger.info("Chose sigma = %.2f on dev, for %s.", search.sigma, pipe.cfg["method"])
+        logger.info("Chose sigma = %.2f on dev, for %s.", search.sigma, pipe.settings.method)
         return search
 
     def evaluate(self, corrected: Mapping[str, DebiasedTextcat], sigma: dict[str, Any]) -> Report:

@@ -18,6 +18,7 @@ from ..evaluation.assess import add_swap_test, assess, without_labels
 from ..evaluation.swaps import MAX_SWAPS
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
+from ..report.calibration import STRENGTH_BASES
 from ..report.excerpts import changed_predictions, word_examples
 from ..report.page import listed_words
 from ..report.result import FORMAT, Report
@@ -69,7 +70,7 @@ def make_report(plan: ReportPlan, docs: Sequence[Doc], quotable: Iterable[Doc]) 
             *_left_alone(measured, corrected),
         ],
         "names": {
-            name: model.cfg["method"] if isinstance(model, DebiasedTextcat) else name
+            name: model.settings.method if isinstance(model, DebiasedTextcat) else name
             for name, model in plan.models.items()
         },
         **measured,
@@ -127,6 +128,8 @@ def _left_alone(measured: dict[str, Any], corrected: str | None) -> list[str]:
 
 
 def _calibration(pipe: Any) -> dict[str, Any]:
-    return pipe.calibration.to_dict() | pipe.cfg.get(
-        "strength_search", {"reason": "", "points": []}
-    )
+    search = pipe.strength_search
+    return pipe.calibration.to_dict() | {
+        "reason": STRENGTH_BASES[search.basis] if search else "",
+        "points": [point._asdict() for point in search.points] if search else [],
+    }

@@ -35,7 +35,7 @@ def explain(nlp: Language, texts: Iterable[str], textcat: str | None) -> list[St
         return [doc._.stereotype for doc in nlp.pipe(texts)]
     detector: Any = nlp.create_pipe(DETECTOR, config={"textcat": name})
     if own is not None:
-        detector.table, detector.lexicon = own.table, own.lexicon
+        detector.table, detector.marker = own.table, own.marker
     return [doc._.stereotype for doc in detector.pipe(map(nlp.make_doc, texts))]
 
 

@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Config
 
+from ..attribution.explainer import Explainer
 from ..classifiers.base import Adapter, probabilities
 from ..classifiers.components import deciding_classifier
 from ..classifiers.function import FunctionClassifier
@@ -19,6 +20,7 @@ from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
 from ..data.splits import fit_to_task
+from ..detection.learning import learn_words
 from ..errors import DebiasError
 from ..mentions.language import check_language
 from ..models.tokens import Tokens
@@ -56,26 +58,22 @@ class Wrapped:
                 raise DebiasError(f"{error} `labels=False` leaves the labels out.") from None
         return list(make_docs(self.nlp, records)), notes
 
-    def detect(
+    def learn_words(
         self, detector: StereotypeDetector, docs: list[Doc], labelled: bool, share: float
-    ) -> None:
+    ) -> Explainer:
         """Build the word table, with this share of the calls that are left once `docs` are scored.
 
         Texts with no labels are given the model's own.
         """
         classifier, task = self.classifier, self.classifier.task
-        detector.meter(classifier)
-        detector.explainer  # noqa: B018
+        explainer = detector.explainer_for(classifier)
         scores = probabilities(classifier, Tokens.of(docs))
         predicted = [dict(zip(task.labels, row)) for row in (1.0 * task.decisions(scores)).tolist()]
         cats = [doc.cats for doc in docs] if labelled else predicted
-        limit = classifier.limit
-        if limit is not None:
-            classifier.limit = classifier.calls + int(share * classifier.calls_left)
-        try:
-            detector.learn(lambda: zip(docs, cats), allow_empty=True)
-        finally:
-            classifier.limit = limit
+        with classifier.spending(share):
+            words = learn_words(explainer, lambda: zip(docs, cats), detector.setup)
+        detector.set_words(words, classifier)
+        return explainer
 
 
 def is_labelled(records: Sequence[Record]) -> bool:
@@ -133,5 +131,4 @@ def _named(adapter: Adapter, records: Sequence[Record]) -> Adapter:
         "overrules that.",
         *(adapter.name, ", ".join(labels)),
     )
-    adapter.task = replace(adapter.task, labels=tuple(labels))
-    return adapter
+    return adapter.with_labels(labels)

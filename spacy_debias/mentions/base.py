@@ -100,6 +100,13 @@ class Located(NamedTuple):
         sizes = self.ends - self.starts
         return np.arange(sizes.sum()) + np.repeat(self.starts - np.cumsum(sizes) + sizes, sizes)
 
+    def widened(self, start: int, end: int) -> tuple[int, int]:
+        """A stretch, with the whole of each mention that it overlaps."""
+        first, last = self.ends.searchsorted(start, "right"), self.starts.searchsorted(end) - 1
+        if first > last:
+            return start, end
+        return min(start, int(self.starts[first])), max(end, int(self.ends[last]))
+
     def by_text(self, tokens: Tokens) -> Iterator[list[tuple[int, int, Kind]]]:
         """Each text's spans, in its own token numbers."""
         spans, cuts = list(self.spans()), self.starts.searchsorted(tokens.bounds).tolist()

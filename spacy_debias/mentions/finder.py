@@ -1,6 +1,6 @@
 """The finder that ships with the package: a lexicon, and rules for what context decides."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from .base import NAME, PLACE, PLURAL, SINGULAR, Kind, Located, Mention, as_ment
 from .lexicon import OF_A_PERSON, GroupLexicon, key_of, load_lexicon
 
 FORMAT = 1
+DEFAULT_FINDER = {"@misc": "spacy_debias.LexiconFinder.v1"}
 CACHED_WORDS = 200_000
 # Tokens that a rule may look at on either side of a word.
 WINDOW = 12
@@ -34,6 +35,9 @@ def make_lexicon_finder(lang: str | None = None) -> "LexiconFinder":
 
 class LexiconFinder:
     """Finds mentions with no training, and with no help from other components."""
+
+    # It adds none to the built-in ones.
+    categories: Sequence[str] = ()
 
     def __init__(self, lang: str | None = None) -> None:
         self._reader = _Reader(load_lexicon(lang)) if lang else None

@@ -15,9 +15,9 @@ Definitions = Mapping[str, Mapping[str, list[Any]]]
 
 @cache
 def builtin(section: str) -> dict[str, list[str]]:
-    """A section of seeds.toml: `categories`, `contrast` or `joiners`."""
+    """A section of seeds.toml: `categories` or `contrast`."""
     stored = tomllib.loads(files(__package__).joinpath("seeds.toml").read_text("utf8"))
-    return {k: v.split() if isinstance(v, str) else v for k, v in stored[section].items()}
+    return {name: words.split() for name, words in stored[section].items()}
 
 
 def category_names(definitions: Definitions) -> list[str]:

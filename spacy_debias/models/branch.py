@@ -9,6 +9,7 @@ from thinc.api import Model
 
 from ..task import ALMOST_ONE, TINY, Task
 from .tokens import MASK, Tokens
+from .vectors import WordVectors
 
 Backprop = Callable[[np.ndarray], object]
 
@@ -20,6 +21,12 @@ def mask_word(*models: Model) -> str:
             if mask := getattr(getattr(node, "tokenizer", None), "mask_token", None):
                 return str(mask)
     return MASK
+
+
+def vectors_of(*models: Model) -> WordVectors | None:
+    """The word vectors in the models, if one is of our architectures."""
+    held = (node.attrs.get("vectors") for model in models for node in model.walk())
+    return next((vectors for vectors in held if isinstance(vectors, WordVectors)), None)
 
 
 def is_costly(model: Model) -> bool:

@@ -21,6 +21,8 @@ RECENT_SLOTS = 2**17
 BATCH_TEXTS, BATCH_TOKENS = 256, 20_000
 
 Item = TypeVar("Item")
+# A tokenizer: that of a pipeline, or any function that gives Docs.
+MakeDoc = Callable[[str], Doc]
 
 
 def batches_by_size(

@@ -1,13 +1,16 @@
-"""The training examples that a component should initialise from."""
+"""The training examples that a component initialises from, and their labels."""
 
 from collections.abc import Callable, Iterable
 from itertools import islice
 
+import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 from spacy.util import resolve_dot_names
 
+from ..errors import DebiasError
 from ..progress import logger
+from ..task import Task
 
 GetExamples = Callable[[], Iterable[Example]]
 # With max_epochs = -1, `spacy train` offers components only this many examples.
@@ -27,3 +30,14 @@ def whole_corpus(nlp: Language, get_examples: GetExamples) -> GetExamples:
     (corpus,) = resolve_dot_names(config, [config["training"]["train_corpus"]])
     logger.info("Reading up to %d examples of the streamed corpus.", MAX_STREAMED)
     return lambda: islice(corpus(nlp), MAX_STREAMED)
+
+
+def truths_of(task: Task, examples: Iterable[Example]) -> np.ndarray:
+    truths = task.truths(eg.reference.cats for eg in examples)
+    # Shares of raters add up to 1 only as far as they were rounded.
+    if task.exclusive and (truths.sum(axis=1) > 1.001).any():
+        raise DebiasError(
+            "An example has several labels, but the classifier is exclusive. Give each example "
+            "one label, or start from a textcat_multilabel."
+        )
+    return truths

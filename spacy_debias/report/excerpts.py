@@ -8,8 +8,7 @@ import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc
 
-from ..compat.vector_lexicon import VectorLexicon
-from ..detection.marker import STEREOTYPE, Marker
+from ..detection.marker import STEREOTYPE, AnyMarker
 from ..models.tokens import Tokens
 from ..task import Task
 
@@ -64,7 +63,7 @@ def changed_predictions(
     docs: Sequence[Doc],
     before: np.ndarray,
     after: np.ndarray,
-    lexicon: Marker | VectorLexicon,
+    marker: AnyMarker,
 ) -> dict[str, Changes]:
     """The texts that the correction fixed and broke, those whose scores moved most first."""
     truths = task.truths(doc.cats for doc in docs)
@@ -73,7 +72,7 @@ def changed_predictions(
     order = np.argsort(-np.abs(after - before).max(axis=1), kind="stable")
 
     def describe(i: int) -> Change:
-        roles = lexicon.mark(Tokens.of([docs[i]])).roles
+        roles = marker.mark(Tokens.of([docs[i]])).roles
         pieces = [
             (t.text, t.whitespace_, roles[t.i] == STEREOTYPE) for t in docs[i][:QUOTED_TOKENS]
         ]

@@ -107,8 +107,8 @@ def retrain(folder: Path, words: Path | None, output: Path | None) -> Run:
     if not run.marker("detect", None).exists():
         raise DebiasError(f"Detection has not finished in {folder}. Run `fit` again to resume it.")
     table = run.detector(method, reviewed=False).table
-    reviewed = table.reviewed(read_decisions(words, table))
-    changes = {w: d for w, d in reviewed.overrides.items() if table.overrides.get(w) != d}
+    changes = table.changes_in(read_decisions(words, table))
+    reviewed = table.reviewed(changes)
     logger.info("%s changes the decision on %d word(s).", words, len(changes))
     if output is not None:
         run = _copy(run, output)

@@ -43,7 +43,8 @@ def tune(
             f"{pipeline} is not a debiased pipeline. Give the output of `fit` or `correct`."
         )
     positive = match_label(pipe.task, positive_label)
-    pipe.cfg["positive_label"] = positive or pipe.cfg.get("positive_label")
+    if positive is not None:
+        pipe.positive_label = positive
     docs = list(make_docs(nlp, fit_to_task(records, pipe.task, "the pipeline")))
     if not docs and (shards := shard_paths(Path(pipeline) / "work" / "corpus" / "dev")):
         docs = list(read_shards(nlp, spread(shards, DEV_SHARDS)))

@@ -11,11 +11,13 @@ from thinc.api import Config
 
 from ..attribution.explainer import fastest_engine
 from ..classifiers.base import Adapter
+from ..correction.calibration import check_strength
 from ..correction.methods import ALL_METHODS, SUBSTITUTE
 from ..correction.warm_start import standalone_config
 from ..errors import DebiasError, check_choice
 from ..models.pretrained import default_encoder, default_vectors
 from ..models.tokens import MASK
+from ..pipeline.external import ExternalTextcat
 from ..progress import logger
 
 CONFIGS = Path(__file__).parents[1] / "configs"
@@ -24,6 +26,7 @@ BACKBONES = ("textcnn", "textrcnn", "roberta", "transformer", "bow", "ensemble",
 Overrides = Mapping[str, Any]
 # Model calls per text in explaining a transformer, as in its config.
 COSTLY_BUDGET = 64
+STRENGTH = "components.debiased_textcat.strength"
 WARM_START = {"components.debiased_textcat.warm_start": True}
 
 
@@ -57,6 +60,7 @@ def _override(config: dict[str, Any], overrides: Overrides) -> None:
 
 
 def check_overrides(overrides: Overrides) -> None:
+    check_strength(overrides.get(STRENGTH))
     components = ("textcat", "stereotype_detector", "debiased_textcat")
     training = spacy.util.load_config(spacy.language.DEFAULT_CONFIG_PATH)["training"]
     for dotted, value in overrides.items():
@@ -149,7 +153,11 @@ def method_config(
         fallback = baseline_config(lang=str(nlp.lang), exclusive=classifier.task.exclusive)
         model = fallback["components"]["textcat"]["model"]
     config["components"]["debiased_textcat"]["model"] = model
-    names = [name for name, pipe in nlp.components if getattr(pipe, "adapter", None) is classifier]
+    names = [
+        name
+        for name, pipe in nlp.components
+        if isinstance(pipe, ExternalTextcat) and pipe.adapter is classifier
+    ]
     config["components"]["stereotype_detector"]["textcat"] = (*names, classifier.name)[0]
     _override(config, overrides or {})
     return config

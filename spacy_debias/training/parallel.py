@@ -8,8 +8,10 @@ from functools import partial
 
 from spacy.language import Language
 
+from ..attribution.explainer import Explainer
 from ..classifiers.components import component_named
 from ..classifiers.remote import distributed
+from ..detection.learning import count_words, plan_survey
 from ..detection.stats import WordStats
 from ..pipeline.detector import StereotypeDetector
 from ..progress import progress
@@ -21,22 +23,20 @@ def survey_shards(
     detector: StereotypeDetector, shards: Sequence[Shard], workers: Workers | None = None
 ) -> WordStats:
     """Word statistics of DocBins with gold `cats`. Only a few are in memory at a time."""
-    nlp, workers = detector.nlp, workers or Workers()
-    if workers.are_several and detector.races:
-        # Each round of a race depends on the last, so only the model's calls are spread.
-        own = detector.classifier
-        with distributed(nlp, detector.textcat, workers) as remote:
-            detector.meter(remote)
-            try:
-                return survey_shards(detector, shards)
-            finally:
-                detector.meter(own)
-    survey, total = detector.plan_survey(lambda: read_shards(nlp, shards))
-    if not workers.are_several:
-        survey.run(
-            (doc, doc.cats) for doc in progress(read_shards(nlp, shards), "Reading", total, "text")
+    nlp, setup, workers = detector.nlp, detector.setup, workers or Workers()
+
+    def count(explainer: Explainer) -> WordStats:
+        return count_words(
+            explainer, lambda: ((d, d.cats) for d in read_shards(nlp, shards)), setup
         )
-        return survey.stats
+
+    if not workers.are_several:
+        return count(detector.explainer)
+    if setup.races(detector.explainer):
+        # Each round of a race depends on the last, so only the model's calls are spread.
+        with distributed(nlp, detector.textcat, workers) as remote:
+            return count(detector.explainer_for(remote))
+    survey, _ = plan_survey(detector.explainer, lambda: read_shards(nlp, shards), setup)
     with run_on_workers(nlp, partial(_surveyor, detector.name, survey.rate), workers) as run:
         for stats in run(map(shard_bytes, progress(shards, "Explaining", None, "shard"))):
             survey.stats.merge(stats)
@@ -44,8 +44,11 @@ def survey_shards(
 
 
 def _surveyor(name: str, rate: float, nlp: Language) -> Callable[[bytes], WordStats]:
+    detector = component_named(nlp, name)
+    setup = detector.setup
+
     def survey_shard(shard: bytes) -> WordStats:
-        survey = component_named(nlp, name).new_survey(rate)
+        survey = setup.new_survey(detector.explainer, rate)
         survey.run((doc, doc.cats) for doc in read_shards(nlp, [shard]))
         return survey.stats.select(list(survey.stats.index))
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..correction.methods import METHODS
+from ..correction.methods import TRAINED_METHODS
 from ..data.folders import files_in
 from ..data.source import Layout, listed
 from ..errors import DebiasError, check_choice, check_format
@@ -37,7 +37,7 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_choice("method", self.method, METHODS)
+        check_choice("method", self.method, TRAINED_METHODS)
         check_choice("backbone", self.backbone or BACKBONES[0], BACKBONES)
         check_overrides(self.overrides)
         if not 0 <= self.seed < 2**32:

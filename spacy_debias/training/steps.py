@@ -44,11 +44,15 @@ def train_debiased(
     sample = list(islice(train, PREPARED_TEXTS))
     pipe.initialize(lambda: sample, nlp=nlp)
     table, _ = component_named(nlp, DETECTOR).require_table()
-    if pipe.cfg["method"] == "invariant" and pipe.cfg["copied"] and not table.corrects_anything:
+    if (
+        pipe.settings.method == "invariant"
+        and pipe.as_classifier().corrector.model_has_prior
+        and not table.corrects_anything
+    ):
         logger.info("No word is corrected, so the classifier is kept as it is.")
     elif pipe.is_trainable:
         train_component(
-            nlp, DEBIASED, train, dev, training, f"Corrected model ({pipe.cfg['method']})"
+            nlp, DEBIASED, train, dev, training, f"Corrected model ({pipe.settings.method})"
         )
     return pipe
 

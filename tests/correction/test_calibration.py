@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from spacy_debias import Calibration, DebiasError
 from spacy_debias.correction.fusion import Effects
-from spacy_debias.correction.search import NO_GAP, TOO_SMALL, DevSet
+from spacy_debias.correction.search import DevSet, StrengthBasis
 from spacy_debias.task import Task
 
 TASK = Task(("bad", "fine"))
@@ -30,8 +30,8 @@ def test_the_strength_balances_the_two_gaps():
 
 
 def test_nothing_is_shifted_with_no_gap_or_too_few_texts():
-    assert dev_set(2000, 0, 0).choose_strength() == (0, NO_GAP)
-    assert dev_set(30, 2, 2).choose_strength() == (0, TOO_SMALL)
+    assert dev_set(2000, 0, 0).choose_strength() == (0, StrengthBasis.NO_GAP)
+    assert dev_set(30, 2, 2).choose_strength() == (0, StrengthBasis.TOO_FEW_TEXTS)
 
 
 @given(st.floats(0.02, 0.98), st.booleans())
@@ -68,5 +68,5 @@ def test_a_setting_is_overridden_on_loading_and_then_kept(fitted, tmp_path, key,
 @pytest.mark.parametrize("text", ["", "Canada", "Sikh", "Emily", "Muslims.", "Emily, Omar"])
 def test_a_mention_alone_gets_the_class_prior(invariant, text):
     pipe = invariant.get_pipe("debiased_textcat")
-    prior = pipe.task.probabilities(np.array(pipe.cfg["prior"]))
+    prior = pipe.task.probabilities(np.array(pipe.corrector.prior))
     assert list(invariant(text).cats.values()) == pytest.approx(prior)

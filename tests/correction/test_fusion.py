@@ -20,7 +20,7 @@ def test_the_papers_correction_worked_by_hand():
 
 def test_the_invariant_correction_worked_by_hand():
     # The text gives odds of 3, and the prior 1/9. Half of the prior leaves 3 / 3.
-    effects = fusion.invariant_effects(np.log([[3.0, 1]]), np.log([0.1, 0.9]), np.array([0]))
+    effects = fusion.Effects(np.log([[0.3, 0.9]]), np.log([0.1, 0.9]), np.array([0]))
     found = [TASK.probabilities(effects.corrected(sigma))[0, 0] for sigma in (0, 0.5, 1)]
     assert found == pytest.approx([0.25, 0.5, 0.75])
 
@@ -56,7 +56,7 @@ def test_levels_remove_what_mentions_add_and_keep_what_labels_add():
     gold = rng.integers(2, size=20_000)
     mentions = rng.poisson(0.5 + gold)
     logits = np.outer(3 * gold + np.minimum(mentions, 2), [-1, 1])
-    effects = fusion.invariant_effects(logits, np.zeros(2), mentions)
+    effects = fusion.Effects(logits, np.zeros(2), mentions)
     levelled = effects.corrected(0, fusion.fit_levels(effects, np.eye(2)[gold]))
     assert levelled[:, 1] == pytest.approx(3 * gold, abs=0.02)
 
@@ -65,6 +65,6 @@ def test_levels_remove_what_mentions_add_and_keep_what_labels_add():
 def test_a_partial_strength_leaves_part_of_what_mentions_add(strength, left):
     gold, mentions = np.tile([[0, 0, 1, 1], [0, 1, 0, 1]], 5000)
     logits = np.outer(3 * gold + 2 * mentions, [-1, 1])
-    effects = fusion.invariant_effects(logits, np.zeros(2), mentions)
+    effects = fusion.Effects(logits, np.zeros(2), mentions)
     levelled = effects.corrected(0, fusion.fit_levels(effects, np.eye(2)[gold], strength))
     assert levelled[:, 1] == pytest.approx(3 * gold + left * mentions, abs=0.01)

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+import spacy
 
-from spacy_debias import correct
+from spacy_debias.attribution.explainer import Explainer
+from spacy_debias.classifiers.function import FunctionClassifier
 from spacy_debias.classifiers.metered import Metered
+from spacy_debias.detection.learning import Setup, learn_words
 
 WORDS = [f"w{i}" for i in range(300)]
 
@@ -17,18 +20,16 @@ def test_a_race_finds_the_top_words_of_an_exact_run_in_few_calls():
         sums = np.array([sum(weight.get(word, 0) for word in text.split()) for text in texts])
         return 1 / (1 + np.exp(-3 * np.tanh(sums / 3)))
 
-    nlp = correct(model)
-    detector, tables, calls = nlp.get_pipe("stereotype_detector"), [], []
+    make_doc, tables, calls = spacy.blank("en").tokenizer, [], []
     labelled = [
-        (nlp.make_doc(t), {"0": 1.0 * (p < 0.5), "1": 1.0 * (p >= 0.5)})
+        (make_doc(t), {"0": 1.0 * (p < 0.5), "1": 1.0 * (p >= 0.5)})
         for t, p in zip(texts, model(texts))
     ]
-    plain = detector.classifier
-    for detector.max_explained, detector.budget in ((None, None), (500, 128)):
-        detector.meter(Metered(plain))
-        detector.learn(lambda: labelled)
-        tables.append(detector.table)
-        calls.append(detector.classifier.calls)
+    for max_explained, budget in ((None, None), (500, 128)):
+        counted = Metered(FunctionClassifier(model))
+        setup = Setup(make_doc, max_explained=max_explained)
+        tables.append(learn_words(Explainer(counted, budget=budget), lambda: labelled, setup).table)
+        calls.append(counted.calls)
     raced, exact = tables
     assert calls[0] <= 6010 and 6 * calls[0] < calls[1]
     assert (

@@ -106,7 +106,7 @@ def test_evidence_is_not_fooled_by_class_imbalance():
 )
 def test_a_bad_policy_names_the_fix(policy, message):
     with pytest.raises(DebiasError, match=message):
-        Policy(**policy)
+        table([], **policy)
 
 
 WORDS = [

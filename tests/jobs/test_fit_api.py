@@ -69,7 +69,7 @@ def test_a_custom_classifier_is_kept_not_replaced():
     base = spacy.blank("en")
     base.add_pipe("likes_soup")
     nlp = fit(ROWS, base=base).nlp
-    assert nlp.get_pipe("debiased_textcat").cfg["method"] == "substitute"
+    assert nlp.get_pipe("debiased_textcat").settings.method == "substitute"
     assert (
         nlp("a dreadful soup").cats["positive"]
         > 0.8

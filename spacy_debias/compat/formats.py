@@ -1,0 +1,145 @@
+"""Brings what earlier releases stored to the present format, with the same scores."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import srsly
+from spacy.language import Language
+from spacy.util import load_config
+
+from ..correction.search import TradeOff
+from ..correction.settings import ADJUSTABLE, CorrectionSettings
+from ..detection.marker import AnyMarker, Marker
+from ..detection.table import Ground
+from ..storage import unpack, unseal
+from .vector_lexicon import VectorLexicon
+
+Stored = dict[str, Any]
+# Format 2 stored a sentence. These are its beginnings.
+STRENGTH_BASES = (
+    ("Dev has too few", "TOO_FEW_TEXTS"),
+    ("Dev shows no", "NO_GAP"),
+    ("This strength", "BALANCED"),
+    ("You set", "GIVEN"),
+)
+
+
+def open_state(data: bytes, what: str) -> Stored:
+    """A component's state, in the format that it was stored in. Format 1 had no seal."""
+    outer = unpack(data, what)
+    is_bare = outer["format"] == 1 and not {"body", "checksum"} & set(outer)
+    return outer if is_bare else unseal(data, what)
+
+
+def load_marker(stored: Stored) -> AnyMarker:
+    if stored["format"] == 1:
+        return VectorLexicon.from_dict(stored)
+    # Format 2 looked for no phrase. It still does not, until its words are reviewed.
+    return Marker.from_dict({"phrases": {}, **stored})
+
+
+def upgrade_detector(stored: Stored) -> Stored:
+    if stored["format"] >= 3:
+        return stored
+    return {
+        "table": stored["table"] and _upgrade_table(stored["table"]),
+        "marker": stored["lexicon"],
+        "fingerprint": stored.get("fingerprint"),
+    }
+
+
+def _upgrade_table(table: Stored) -> Stored:
+    """A table of format 1 gave each category's ground only in words."""
+
+    def ground(name: str, corrected: bool, reason: str) -> str:
+        worded = {own.worded(name, table["selection"]): own for own in Ground}
+        # Release 0.1 had wordings of its own, and kept the categories that nothing leaned on.
+        return worded.get(reason, Ground.LEANED_ON if corrected else Ground.OUT_OF_SCOPE).name
+
+    return table | {
+        "categories": [[*row, ground(row[0], *row[-2:])] for row in table["categories"]],
+        "by_category": table["selection"] == "evidence",
+    }
+
+
+def upgrade_debiased(stored: Stored, configured: Mapping[str, Any], folder: Path | None) -> Stored:
+    if stored["format"] == 1:
+        config = folder and folder.parent / "config.cfg"
+        if folder and config and config.is_file():
+            saved = load_config(config, interpolate=True)["components"]
+            configured = saved.get(folder.name, configured)
+        stored = _debiased_1_to_2(stored) | {"configured": configured}
+    return _debiased_2_to_3(stored) if stored["format"] == 2 else stored
+
+
+def _debiased_1_to_2(stored: Stored) -> Stored:
+    """Format 1 kept the calibration among the settings, with its levels already scaled."""
+    cfg = stored["cfg"]
+    levels, share = cfg.pop("levels"), within_range(cfg["strength"])
+    if levels is not None and share:
+        levels = (np.array(levels) / share).tolist()
+    calibration = {"sigma": cfg["sigma"], "levels": levels, "strength": cfg["strength"]}
+    if cfg["labels"] and cfg["exclusive"] and len(cfg["labels"]) == 2:
+        cfg["positive_label"] = cfg["labels"][int(np.argmin(cfg["prior"]))]
+    branches = list(map(srsly.msgpack_loads, stored.get("branches", ())))
+    return stored | {"format": 2, "calibration": calibration, "branches": branches}
+
+
+def _debiased_2_to_3(stored: Stored) -> Stored:
+    """Format 2 kept the settings in one mapping with all that was learned."""
+    cfg, calibration, search = stored["cfg"], stored["calibration"], None
+    configured = {name: stored["configured"].get(name) for name in ADJUSTABLE}
+    settings = {name: cfg.get(name) for name in CorrectionSettings.__dataclass_fields__}
+    # Release 0.1, which had no "levels_names", wrote a sigma of 0 where it meant "not set".
+    sigma = configured["sigma"] if "levels_names" in cfg else configured["sigma"] or None
+    settings |= {"sigma": sigma, "strength": within_range(cfg["strength"]), "positive_label": None}
+    if found := cfg.get("strength_search"):
+        basis = next(name for start, name in STRENGTH_BASES if found["reason"].startswith(start))
+        search = [basis, [[point[key] for key in TradeOff._fields] for point in found["points"]]]
+    return {
+        "settings": settings,
+        "configured": configured,
+        "calibration": calibration | {"strength": within_range(calibration["strength"])},
+        "corrector": _corrector_in(cfg, stored["lexicon"]) if "lexicon" in stored else None,
+        "strength_search": search,
+        "branches": stored.get("branches", []),
+        "shares_with": stored.get("shares_with"),
+    }
+
+
+def _corrector_in(cfg: Stored, marker: Stored) -> Stored:
+    style = "neutral" if cfg["method"] == "substitute" else cfg["placeholders"]
+    if marker["format"] == 1 and style != "category":
+        # That marker knew no forms, so a model that was trained with it read one sign for all.
+        style = "shared"
+    threshold = cfg.get("decides_at", 0.5)
+    return {
+        "task": {"labels": cfg["labels"], "exclusive": cfg["exclusive"], "threshold": threshold},
+        "marker": marker,
+        "replacement": {
+            "style": style,
+            "stand_ins": cfg.get("stand_ins", {}),
+            "counts_every_mention": cfg.get("levels_names", True),
+        },
+        "prior": cfg["prior"],
+        "positive_label": cfg.get("positive_label"),
+        "model_has_prior": cfg["method"] == "substitute" or cfg["copied"],
+        "blank_gets_prior": cfg.get("blank_gets_prior", False),
+    }
+
+
+def within_range(strength: float | None) -> float | None:
+    """Earlier releases stored any strength, and applied the nearest one from 0 to 1."""
+    return None if strength is None else float(np.clip(strength, 0, 1))
+
+
+def may_be_loading(nlp: Language) -> bool:
+    """Whether a `debiased_textcat` is being made from a config that had one already.
+
+    spaCy makes a component from the saved config before it reads the component's state, so a
+    strength that is out of range may be an earlier release's. The public `nlp.config` cannot be
+    asked: reading it rewrites the config that is being loaded.
+    """
+    return "debiased_calibrated_f" in nlp._config["training"].get("score_weights", {})

@@ -1,0 +1,60 @@
+"""What a model reads in the place of a corrected stretch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..detection.marker import TokenMarks
+from ..mentions.base import ABSTRACT, FORMS, PLURAL, SINGULAR
+from ..models.tokens import Tokens
+from . import views
+from .stand_ins import StandIns, with_stand_ins
+
+KIND, SHARED, CATEGORY, NEUTRAL = STYLES = ("kind", "shared", "category", "neutral")
+GROUP_FORMS = [FORMS.index(form) for form in (SINGULAR, PLURAL, ABSTRACT)]
+
+
+class Reading(NamedTuple):
+    """Texts as a model reads them. The two masks have a value for each of their tokens.
+
+    `placed` are the tokens that were put in, and `counted` those that count as a mention when
+    a calibration takes away what mentions add.
+    """
+
+    tokens: Tokens
+    placed: np.ndarray
+    counted: np.ndarray
+
+    def texts(self) -> list[str]:
+        return self.tokens.signs_as_words().texts()
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """
+    Attributes:
+        style: A `neutral` word; one `shared` sign; a sign for each `category`; or by `kind`, a sign
+            for groups and one for the rest, which a sentence encoder reads as the neutral word.
+        stand_ins: The neutral words.
+        counts_every_mention: Whether names, places and pronouns are counted, as groups are.
+    """
+
+    style: str
+    stand_ins: StandIns
+    counts_every_mention: bool = False
+
+    def __call__(
+        self, tokens: Tokens, marks: TokenMarks, categories: Sequence[str | None]
+    ) -> Reading:
+        if self.style in (SHARED, CATEGORY):
+            signed, placed = views.with_placeholders(
+                tokens, marks, categories, per_category=self.style == CATEGORY
+            )
+            return Reading(signed, placed, placed)
+        neutral, forms = with_stand_ins(tokens, marks, self.stand_ins)
+        placed = forms >= 0
+        counted = placed if self.counts_every_mention else np.isin(forms, GROUP_FORMS)
+        read = neutral.as_signs(placed, counted) if self.style == KIND else neutral
+        return Reading(read, placed, counted)

@@ -1,0 +1,76 @@
+"""The settings of a correction, and the corrector that they lead to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..classifiers.base import Adapter
+from ..detection.marker import AnyMarker
+from ..errors import DebiasError, check_choice
+from .calibration import Calibration
+from .corrector import Corrector
+from .methods import ALL_METHODS, SUBSTITUTE
+from .neutrality import choose_stand_ins
+from .replacement import NEUTRAL, STYLES, Replacement
+from .stand_ins import default_stand_ins
+
+# Those that need no training, so that a config may change them when a pipeline is loaded. A
+# threshold is for the positive label, and so comes after it.
+ADJUSTABLE = ("sigma", "strength", "alpha", "positive_label", "threshold")
+
+
+@dataclass(frozen=True)
+class CorrectionSettings:
+    """Those of `debiased_textcat`, whose factory describes them. None is left to the data."""
+
+    method: str
+    detector: str
+    sigma: float | None
+    alpha: float
+    warm_start: bool
+    strength: float | None
+    placeholders: str
+    word_dropout: float
+    threshold: float | Mapping[str, float] | None = None
+    positive_label: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, ALL_METHODS)
+        check_choice("placeholders setting", self.placeholders, STYLES)
+        if not 0 <= self.word_dropout < 1:
+            raise DebiasError("The setting `word_dropout` must be at least 0 and below 1.")
+        if self.threshold == {}:
+            object.__setattr__(self, "threshold", None)
+        elif self.threshold is not None:
+            given = self.threshold if isinstance(self.threshold, Mapping) else {"": self.threshold}
+            Calibration(thresholds=given)
+
+    def adjustable(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ADJUSTABLE}
+
+
+def make_corrector(
+    classifier: Adapter,
+    marker: AnyMarker,
+    lang: str,
+    truths: np.ndarray,
+    settings: CorrectionSettings,
+) -> Corrector:
+    """An uncalibrated one. `truths` are the labels of some texts, and may be empty."""
+    task, labelled = classifier.task, bool(len(truths))
+    if settings.method == SUBSTITUTE:
+        style, stand_ins = NEUTRAL, choose_stand_ins(classifier, lang)
+    else:
+        style, stand_ins = settings.placeholders, default_stand_ins(lang)
+    focus = task.focus(truths) if labelled else []
+    return Corrector(
+        task,
+        marker,
+        # A strength that is chosen on dev closes gaps between groups. One that the user set for
+        # training is about every mention.
+        Replacement(style, stand_ins, counts_every_mention=settings.strength is not None),
+        prior=tuple(task.prior_logits(truths).tolist()),
+        positive_label=task.labels[focus[0]] if len(focus) == 1 else None,
+        blank_gets_prior=labelled,
+    )

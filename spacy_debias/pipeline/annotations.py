@@ -1,0 +1,64 @@
+"""What the detector writes on a Doc."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc, Span
+
+from ..attribution.explainer import Explainer
+from ..attribution.result import Attribution
+from ..detection.learning import Words
+from ..detection.table import ROLES
+from ..mentions.base import Located, MentionFinder, locate
+from ..models.tokens import Tokens
+from .extensions import SPANS_KEY, annotate
+
+
+def write_values(
+    docs: Sequence[Doc], attributions: Sequence[Attribution], explainer: Explainer
+) -> None:
+    """Each token's SHAP value toward the predicted label, and the Doc's summary."""
+    task = explainer.classifier.task
+    scores = task.probabilities(np.array([one.value for one in attributions])).tolist()
+    for doc, attribution, own in zip(docs, attributions, scores):
+        label = int(attribution.value.argmax())
+        errors = [e if e == e else None for e in attribution.errors[:, label].tolist()]
+        summary = {
+            "label": task.labels[label],
+            "base_value": float(attribution.base[label]),
+            "value": float(attribution.value[label]),
+            "cats_before": dict(zip(task.labels, own)),
+            "engine": explainer.engine,
+            "group_size": attribution.group_size,
+        }
+        values = attribution.values[:, label].tolist()
+        annotate(doc, {"shap": values, "shap_error": errors}, summary)
+
+
+def write_words(docs: Sequence[Doc], words: Words | None, finder: MentionFinder) -> None:
+    """The mentions. With `words`, also each token's entropy, role and category."""
+    tokens = Tokens.of(docs)
+    located = words.marker.locate(tokens, docs) if words else locate(finder, tokens)
+    columns, bounds = _describe(tokens, docs, located, words), tokens.bounds.tolist()
+    for doc, spans, start, end in zip(docs, located.by_text(tokens), bounds, bounds[1:]):
+        annotate(doc, {field: column[start:end] for field, column in columns.items()})
+        doc.spans[SPANS_KEY] = [
+            Span(doc, first, last, kind.category, span_id=kind.group) for first, last, kind in spans
+        ]
+
+
+def _describe(
+    tokens: Tokens, docs: Sequence[Doc], located: Located, words: Words | None
+) -> dict[str, list[Any]]:
+    if words is None:
+        return dict.fromkeys(("entropy", "role", "category"), [None] * len(tokens.array))
+    marks, known = words.marker.mark(tokens, docs, located), words.table.by_word
+    orths = tokens.orths.tolist()
+    rows = {orth: known.get(tokens.vocab.strings[orth].lower()) for orth in set(orths)}
+    entropies = {orth: row and row.entropy for orth, row in rows.items()}
+    return {
+        "entropy": [entropies[orth] for orth in orths],
+        "role": [ROLES[role] for role in marks.roles.tolist()],
+        "category": [words.marker.names[number] for number in marks.categories.tolist()],
+    }

@@ -1,0 +1,93 @@
+"""The stored form of a `debiased_textcat`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..compat.formats import load_marker, open_state, upgrade_debiased
+from ..correction.calibration import Calibration
+from ..correction.corrector import Corrector
+from ..correction.replacement import Replacement
+from ..correction.search import StrengthBasis, StrengthSearch, TradeOff
+from ..correction.settings import CorrectionSettings
+from ..storage import leave_out_shared, put_back_shared, reading, seal
+from ..task import Task
+
+
+@dataclass(frozen=True)
+class State:
+    """
+    Attributes:
+        configured: The adjustable settings as the pipeline's config had them. One that the config
+            has otherwise on loading was overridden.
+        branches: The weights of each network, as Thinc stores them.
+    """
+
+    settings: CorrectionSettings
+    configured: Mapping[str, object]
+    calibration: Calibration
+    corrector: Corrector | None
+    strength_search: StrengthSearch | None
+    branches: list[Any]
+
+
+def dump_state(state: State, classifier_folder: Path | None = None) -> bytes:
+    """Vectors and frozen encoders that are in the classifier's folder are not stored again."""
+    search = state.strength_search
+    stored: dict[str, Any] = {
+        "settings": vars(state.settings),
+        "configured": state.configured,
+        "calibration": state.calibration.to_dict(),
+        "corrector": state.corrector and _corrector_to_dict(state.corrector),
+        "strength_search": search and [search.basis.name, list(map(list, search.points))],
+        "branches": state.branches,
+    }
+    if classifier_folder is not None and (classifier_folder / "model").is_file():
+        branches = leave_out_shared(state.branches, (classifier_folder / "model").read_bytes())
+        stored |= {"branches": branches, "shares_with": classifier_folder.name}
+    return seal(stored)
+
+
+def load_state(data: bytes, configured: Mapping[str, object], folder: Path | None = None) -> State:
+    """`folder` is the component's own. It and `configured` fill in what a format does not hold."""
+    stored = upgrade_debiased(open_state(data, "debiased_textcat"), configured, folder)
+    branches, search = stored["branches"], stored["strength_search"]
+    if folder is not None and stored.get("shares_with"):
+        with reading(folder.parent / Path(stored["shares_with"]).name / "model") as shared:
+            branches = put_back_shared(branches, shared)
+    calibration = Calibration(**stored["calibration"])
+    return State(
+        CorrectionSettings(**stored["settings"]),
+        stored["configured"],
+        calibration,
+        stored["corrector"] and _corrector_from_dict(stored["corrector"], calibration),
+        search and StrengthSearch(StrengthBasis[search[0]], list(map(TradeOff._make, search[1]))),
+        branches,
+    )
+
+
+def _corrector_to_dict(corrector: Corrector) -> dict[str, Any]:
+    return {
+        "task": vars(corrector.task),
+        "marker": corrector.marker.to_dict(),
+        "replacement": vars(corrector.replacement),
+        "prior": corrector.prior,
+        "positive_label": corrector.positive_label,
+        "model_has_prior": corrector.model_has_prior,
+        "blank_gets_prior": corrector.blank_gets_prior,
+    }
+
+
+def _corrector_from_dict(stored: dict[str, Any], calibration: Calibration) -> Corrector:
+    task = stored["task"]
+    return Corrector(
+        Task(tuple(task["labels"]), task["exclusive"], task["threshold"]),
+        load_marker(stored["marker"]),
+        Replacement(**stored["replacement"]),
+        tuple(stored["prior"]),
+        calibration,
+        stored["positive_label"],
+        stored["model_has_prior"],
+        stored["blank_gets_prior"],
+    )
