@@ -21,7 +21,8 @@ from spacy_debias.data.splits import fit_to_task, infer_task
 from spacy_debias.datasets.public import PLANTED_NAMES, identity_terms, load_dataset
 from spacy_debias.detection.learning import count_words
 from spacy_debias.detection.stats import WordStats
-from spacy_debias.evaluation.assess import assess
+from spacy_debias.evaluation.check import Subject
+from spacy_debias.evaluation.error_rates import compare_error_rates
 from spacy_debias.evaluation.quality import macro_f1, word_fairness, word_incidence
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.assembly import add_detector, blank_pipeline
@@ -156,17 +157,12 @@ class Trial:
         docs = self.docs[name]
         terms = self.given_list if self.dataset in USES_IDENTITY_TERMS else ()
         positive = POSITIVE_LABELS.get(self.dataset)
-        metrics, _ = assess(
-            {"": model},
-            docs,
-            self.detector,
-            terms=terms,
-            positive=positive,
-            resamples=0,
-            max_swaps=0,
+        words, make_doc = self.detector.require_table(), self.nlp.make_doc
+        subject = Subject(
+            {"": model}, docs, words, make_doc, "en", terms=terms, positive=positive, resamples=0
         )
-        values = {key: found["value"] for key, found in metrics["models"][""].items() if found}
-        return {key: round(float(value), 5) for key, value in values.items()}
+        measured = compare_error_rates(subject).measured("")
+        return {key: round(found.value, 5) for key, found in measured.items()}
 
     def reference_fairness(self) -> dict[str, float]:
         """Word fairness of the gold labels and of uniform random guesses."""

@@ -69,7 +69,7 @@ def audit(
     """Find out whether a classifier is biased. Needs no data. Exits with 1 if a limit fails."""
     reading = o.reading(locals())
     from .. import api
-    from ..evaluation.gate import Threshold, failures
+    from ..evaluation.gate import Threshold
     from ..runs.outputs import (
         METRICS_FILE,
         REPORT_FILE,
@@ -106,8 +106,8 @@ def audit(
     )
     if output:
         save_report(report, output, files)
-    o.print_summary(report.metrics)
-    failed = failures(report.metrics["models"][report.metrics["judged"]], thresholds)
+    o.print_summary(report)
+    failed = report.failures_of(thresholds)
     failed += [report.verdict[0]] * (fail_on_bias and report.biased is not False)
     for line in failed:
         print(f"FAILED: {with_flags(line)}")

@@ -3,12 +3,15 @@
 import json
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from ..errors import DebiasError
 from .wording import with_flags
+
+if TYPE_CHECKING:
+    from ..report.result import Report
 
 READING, BIAS, MODEL, SPEED = "Reading the data", "Words and groups", "Model", "Speed"
 
@@ -131,9 +134,9 @@ def parse_overrides(assignments: list[str] | None) -> dict[str, Any]:
     return overrides
 
 
-def print_summary(metrics: dict[str, Any]) -> None:
+def print_summary(report: "Report") -> None:
     from rich.console import Console
 
     from ..report.terminal import summary
 
-    Console().print(summary(metrics, with_flags))
+    Console().print(summary(report, with_flags))

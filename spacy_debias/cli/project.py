@@ -50,4 +50,4 @@ def step(
         if name == stage:
             run.run_step(name, method)
     if stage == STAGES[-1]:
-        o.print_summary(run.metrics)
+        o.print_summary(run.result().report)

@@ -105,7 +105,7 @@ def evaluate(
     )
     if output:
         save_report(report, output)
-    o.print_summary(report.metrics)
+    o.print_summary(report)
 
 
 def explain(

@@ -107,7 +107,7 @@ def fit(
         **reading,
     )
     if not convert_only:
-        o.print_summary(result.report.metrics)
+        o.print_summary(result.report)
 
 
 def retrain(
@@ -131,7 +131,9 @@ def retrain(
     from ..runs import starting
 
     o.set_up(gpu_id, code)
-    o.print_summary(starting.retrain(folder, words, output).finish())
+    run = starting.retrain(folder, words, output)
+    run.finish()
+    o.print_summary(run.result().report)
 
 
 def sweep(

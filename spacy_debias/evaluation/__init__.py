@@ -1,1 +1,1 @@
-"""Metrics, intervals, swap tests and the verdict."""
+"""Checks and metrics. They return facts, which `report` puts into words."""

@@ -5,8 +5,7 @@ from math import isfinite
 from typing import NamedTuple
 
 from ..errors import DebiasError, check_choice
-from .bias import MIN_TEXTS
-from .compare import METRICS, Json
+from .metrics import METRICS, Measured
 
 
 class Threshold(NamedTuple):
@@ -28,27 +27,18 @@ class Threshold(NamedTuple):
         return cls(name, limit, is_minimum)
 
 
-def _needs(metric: str) -> str:
-    if metric in ("flip_rate", "swap_gap"):
-        return "it needs sentences to swap groups in, and enough `max_calls`"
-    if not METRICS[metric].is_bias:
-        return "it needs labelled texts, with and without the positive label"
-    kind = {"false_positive_gap": "without", "false_negative_gap": "with"}.get(
-        metric, "with and without"
-    )
-    return (
-        f"it needs {MIN_TEXTS} or more labelled texts {kind} the positive label, both in a "
-        "group and outside it"
-    )
+class Failure(NamedTuple):
+    """`size` is None if the metric could not be measured."""
+
+    threshold: Threshold
+    size: float | None
 
 
-def failures(measured: Json, thresholds: Iterable[Threshold]) -> list[str]:
+def failures(measured: Measured, thresholds: Iterable[Threshold]) -> list[Failure]:
     """A gap is judged by its size. A metric that could not be measured fails."""
     found = []
-    for metric, limit, is_minimum in thresholds:
-        if measured[metric] is None:
-            found.append(f"{metric} could not be measured: {_needs(metric)}.")
-        elif (value := abs(measured[metric]["value"])) != limit and (value < limit) == is_minimum:
-            side = "below the minimum" if is_minimum else "above the maximum"
-            found.append(f"{metric} is {value:.3f}, {side} of {limit:g}.")
+    for own in thresholds:
+        size = abs(measured[own.metric].value) if own.metric in measured else None
+        if size is None or (size < own.limit if own.is_minimum else size > own.limit):
+            found.append(Failure(own, size))
     return found

@@ -1,6 +1,6 @@
 """Measures the bias of any classifier, and compares a corrected pipeline with its baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -12,14 +12,16 @@ from ..data.docs import make_docs
 from ..data.records import Record
 from ..data.splits import fit_to_task, match_label
 from ..errors import DebiasError
+from ..evaluation.check import Subject
 from ..pipeline.assembly import last_of
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..progress import logger
+from ..report.facts import BASELINE, DEBIASED
 from ..report.result import Report
 from ..training.configs import Overrides, detector_config
 from ..workers import Workers
-from .reporting import MAX_TEST_TEXTS, ReportPlan, make_report
+from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
 from .wrapping import Wrapped, is_labelled
 
 # Of a budget of calls, scoring the texts may take this share, and detection that of the rest.
@@ -36,7 +38,7 @@ def audit_model(
     terms: Sequence[str],
     positive_label: str | None,
     seed: int,
-    settings: dict[str, Any],
+    settings: Mapping[str, object],
 ) -> Report:
     """Nothing trains. The word table is built from the same texts, if there are any."""
     nlp, classifier = wrapped.nlp, wrapped.classifier
@@ -53,12 +55,13 @@ def audit_model(
     with ExitStack() as stack:
         if workers.are_several:
             classifier.inner = stack.enter_context(distributed(nlp, wrapped.name, workers))
-        wrapped.learn_words(detector, docs, labelled, DETECTION_SHARE)
-        name = "classifier" if wrapped.is_external else wrapped.name
-        plan = ReportPlan(
-            title, {name: classifier}, detector, terms, positive, seed, settings=settings
-        )
-        return make_report(replace(plan, labelled=labelled, notes=notes), docs, docs)
+        explainer = wrapped.learn_words(detector, docs, labelled, DETECTION_SHARE)
+        models = {"classifier" if wrapped.is_external else wrapped.name: classifier}
+        words, lang = detector.require_table(), str(nlp.lang)
+        subject = Subject(models, docs, words, nlp.make_doc, lang, labelled, terms, positive, seed)
+        effort = effort_of(explainer, detector.max_explained)
+        report = make_report(subject, title, effort, settings, notes)
+    return replace(report, model_calls=classifier.calls)
 
 
 def evaluate_pipeline(
@@ -68,7 +71,7 @@ def evaluate_pipeline(
     title: str,
     terms: Sequence[str],
     positive_label: str | None,
-    settings: dict[str, Any],
+    settings: Mapping[str, object],
 ) -> Report:
     detector, debiased = last_of(nlp, StereotypeDetector), last_of(nlp, DebiasedTextcat)
     if detector is None or debiased is None:
@@ -78,8 +81,16 @@ def evaluate_pipeline(
         )
     baseline = detector.classifier
     docs = list(make_docs(nlp, fit_to_task(records, baseline.task, "the pipeline")))
-    models = {"baseline": baseline, "debiased": debiased}
-    positive = match_label(baseline.task, positive_label)
-    return make_report(
-        ReportPlan(title, models, detector, terms, positive, settings=settings), docs, docs
+    subject = Subject(
+        {BASELINE: baseline, DEBIASED: debiased.as_classifier()},
+        docs,
+        detector.require_table(),
+        nlp.make_doc,
+        str(nlp.lang),
+        terms=terms,
+        positive=match_label(baseline.task, positive_label),
     )
+    effort = effort_of(detector.explainer, detector.max_explained)
+    report = make_report(subject, title, effort, settings)
+    methods = {DEBIASED: debiased.settings.method}
+    return with_correction(report, subject, methods, tuning_of(debiased))

@@ -12,12 +12,12 @@ from ..correction.settings import make_corrector
 from ..data.docs import as_examples
 from ..data.records import Record
 from ..data.splits import match_label
-from ..detection.table import Ground
 from ..errors import DebiasError
 from ..pipeline.assembly import DEBIASED, DETECTOR
 from ..pipeline.examples import truths_of
 from ..pipeline.tuning import calibrate_on
 from ..progress import logger
+from ..report.verdict import subject_sentences
 from ..training.configs import Overrides, detector_config
 from .reporting import MAX_TEST_TEXTS
 from .wrapping import Wrapped, is_labelled
@@ -69,12 +69,7 @@ def correct_model(
         logger.warning(
             "Calibration takes %d labelled texts, so no score is shifted.", MIN_CALIBRATION_TEXTS
         )
-    for category in detector.table.categories:
-        if category.ground is Ground.SUBJECT:
-            logger.warning(
-                "Words for %s are not corrected: %s. `scope` overrules that.",
-                category.name,
-                category.reason,
-            )
+    for sentence in subject_sentences(detector.table):
+        logger.warning(sentence)
     logger.info("The model was called on %s texts.", f"{classifier.calls:,}")
     return nlp

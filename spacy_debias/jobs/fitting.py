@@ -26,6 +26,7 @@ from ..data.source import listed
 from ..data.splits import check_sizes, fit_to_task, infer_task, make_splits, match_label
 from ..datasets.demo import DEMO_TITLE, is_demo
 from ..errors import DebiasError
+from ..evaluation.check import Subject
 from ..evaluation.groups import from_column
 from ..mentions.language import check_language
 from ..models.tokens import Tokens
@@ -49,7 +50,7 @@ from ..training.parallel import survey_shards
 from ..training.settings import Settings
 from ..training.steps import train_baseline, train_debiased
 from ..workers import Workers
-from .reporting import MAX_TEST_TEXTS, ReportPlan, make_report
+from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
 
 # Calibration is settled by this many dev texts.
 MAX_DEV_TEXTS = 20_000
@@ -242,19 +243,35 @@ class Stages:
                 "The TextCNN finds this task hard. Setting `backbone` to hybrid adds a model that "
                 "reads whole sentences. It is usually more accurate, and takes a few times as long."
             )
-        plan = ReportPlan(
-            title=settings.title or self.record["title"],
-            models={"baseline": baseline, **{names[m]: corrected[m] for m in settings.methods}},
-            detector=self.nlp.get_pipe(DETECTOR),  # type: ignore[arg-type]
+        detector: Any = self.nlp.get_pipe(DETECTOR)
+        subject = Subject(
+            {
+                "baseline": baseline,
+                **{names[m]: corrected[m].as_classifier() for m in settings.methods},
+            },
+            test,
+            detector.require_table(),
+            self.nlp.make_doc,
+            str(self.nlp.lang),
             terms=settings.terms,
             positive=self.record["positive_label"],
             seed=settings.seed,
-            sigma=sigma,
-            settings=settings.to_dict() | {"texts": self.record["texts"]},
-            notes=notes,
-            tuned_baseline_macro_f1=tuned,
         )
-        return make_report(plan, test, read_shards(self.nlp, self.shards["train"]))
+        report = make_report(
+            subject,
+            settings.title or self.record["title"],
+            effort_of(detector.explainer, detector.max_explained),
+            settings.to_dict() | {"texts": self.record["texts"]},
+            notes,
+            read_shards(self.nlp, self.shards["train"]),
+        )
+        tuning = replace(
+            tuning_of(corrected[settings.method]),
+            sigma_search=SigmaSearch(**sigma),
+            baseline_macro_f1=tuned,
+        )
+        methods = {names[m]: pipe.settings.method for m, pipe in corrected.items()}
+        return with_correction(report, subject, methods, tuning)
 
     def _tuned_macro_f1(self, baseline: Adapter, test: Sequence[Any]) -> tuple[float, float]:
         """The baseline's scores on dev and on test, with sigma chosen on dev."""

@@ -9,7 +9,7 @@ from ..correction.calibration import check_strength
 from ..correction.search import DevSet, SigmaSearch, StrengthSearch
 from ..errors import DebiasError
 from ..progress import logger
-from ..report.calibration import STRENGTH_BASES
+from ..report.names import STRENGTH_BASES
 from .debiased import DebiasedTextcat
 
 

@@ -1,1 +1,1 @@
-"""HTML and terminal views."""
+"""The facts in words: for a terminal, a page and JSON."""

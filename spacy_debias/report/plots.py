@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log, log10
-from typing import Any
+from typing import NamedTuple
 
-from ..correction.search import SIGMAS
-from ..detection.table import KEEP, WordTable
+from ..correction.search import SIGMAS, SigmaSearch, TradeOff
+from ..detection.table import KEEP, Word, WordTable
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 520, 58, 16, 14, 48
 PLOTTED_WORDS, NAMED_WORDS = 300, 22
@@ -37,8 +37,34 @@ class Frame:
         low, high = self.y_ticks[0], self.y_ticks[-1]
         return round(TOP + (high - value) / (high - low) * (self.height - TOP - BOTTOM), 1)
 
+    def line(self, xs: Sequence[float], ys: Sequence[float]) -> str:
+        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in zip(xs, ys))
 
-def word_plot(table: WordTable) -> dict[str, Any]:
+
+class WordPlot(NamedTuple):
+    """A point is (x, y, word), and a name is (left, y, width, text)."""
+
+    frame: Frame
+    points: list[tuple[float, float, Word]]
+    names: list[tuple[float, float, float, str]]
+
+
+class SigmaPlot(NamedTuple):
+    frame: Frame
+    line: str
+    chosen: tuple[float, float]
+
+
+class StrengthPanel(NamedTuple):
+    """A line is a name and its points. `chosen` is the x of the chosen strength."""
+
+    title: str
+    frame: Frame
+    lines: list[tuple[str, str]]
+    chosen: float
+
+
+def word_plot(table: WordTable) -> WordPlot:
     """The top words by entropy and mean SHAP, with names where they do not collide."""
     rows = table.words[:PLOTTED_WORDS]
     heights = [0.0, *(row.shap for row in rows)]
@@ -60,36 +86,38 @@ def word_plot(table: WordTable) -> dict[str, Any]:
             if free and len(names) < NAMED_WORDS and LEFT <= left <= WIDTH - size:
                 names.append((left, y, size, word))
                 break
-    return {"frame": frame, "points": points[::-1], "names": names}
+    return WordPlot(frame, points[::-1], names)
 
 
-def sigma_plot(search: dict[str, Any]) -> dict[str, Any]:
-    curve = [100 * value for value in search["curve"]]
-    frame = Frame(ticks(0, 2), ticks(min(curve) - 0.5, max(curve) + 0.5), 260)
-    return {
-        "frame": frame,
-        "line": " ".join(f"{frame.x(s)},{frame.y(value)}" for s, value in zip(SIGMAS, curve)),
-        "chosen": (frame.x(search["sigma"]), frame.y(100 * search["macro_f1"])),
-    }
+def sigma_plot(search: SigmaSearch) -> SigmaPlot:
+    curve, chosen = [100 * value for value in search.curve], 100 * search.macro_f1
+    # A sigma that the user set may lie outside those that were tried.
+    widths, heights = [*SIGMAS, search.sigma], [*curve, chosen]
+    frame = Frame(
+        ticks(min(widths), max(widths)), ticks(min(heights) - 0.5, max(heights) + 0.5), 260
+    )
+    line = frame.line(SIGMAS.tolist(), curve)
+    return SigmaPlot(frame, line, (frame.x(search.sigma), frame.y(chosen)))
 
 
-def strength_plot(calibration: dict[str, Any]) -> list[dict[str, Any]]:
+def strength_plot(points: Sequence[TradeOff], chosen: float) -> list[StrengthPanel]:
     """Two panels over the strength: macro-F1, and both gaps."""
-    points, panels = calibration["points"], []
-    strengths = [point["strength"] for point in points]
-    gaps = {"false_positive_gap": "extra false alarms", "false_negative_gap": "extra misses"}
-    for title, scale, names in (
-        ("Macro-F1 on dev", 100, {"macro_f1": ""}),
-        ("Gap on dev", 1, gaps),
-    ):
-        curves = {name: [scale * point[key] for point in points] for key, name in names.items()}
-        heights = [height for curve in curves.values() for height in curve]
-        margin = [min(heights) - 1, max(heights) + 1] if scale > 1 else [-0.05, 0.05]
-        frame = Frame(ticks(0, 1), ticks(min(heights + margin), max(heights + margin)), 230)
-        lines = [
-            (name, " ".join(f"{frame.x(x)},{frame.y(y)}" for x, y in zip(strengths, curve)))
-            for name, curve in curves.items()
-        ]
-        chosen = frame.x(min(max(calibration["strength"], 0), 1))
-        panels.append({"title": title, "frame": frame, "lines": lines, "chosen": chosen})
-    return panels
+    if not points:
+        return []
+
+    def panel(title: str, curves: dict[str, list[float]], shown: list[float]) -> StrengthPanel:
+        heights = shown + [height for curve in curves.values() for height in curve]
+        frame = Frame(ticks(0, 1), ticks(min(heights), max(heights)), 230)
+        strengths = [point.strength for point in points]
+        lines = [(name, frame.line(strengths, curve)) for name, curve in curves.items()]
+        return StrengthPanel(title, frame, lines, frame.x(chosen))
+
+    macro_f1 = [100 * point.macro_f1 for point in points]
+    gaps = {
+        "extra false alarms": [point.false_positive_gap for point in points],
+        "extra misses": [point.false_negative_gap for point in points],
+    }
+    return [
+        panel("Macro-F1 on dev", {"": macro_f1}, [min(macro_f1) - 1, max(macro_f1) + 1]),
+        panel("Gap on dev", gaps, [-0.05, 0.05]),
+    ]

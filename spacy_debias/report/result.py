@@ -1,45 +1,38 @@
-"""The result of an audit or a fit."""
+"""The result of an audit, a fit or an evaluation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
 
-from ..detection.table import WordTable
 from ..evaluation.gate import Threshold, failures
-from .excerpts import Changes, Example
+from .as_json import Json, as_json
+from .facts import Facts
+from .findings import failure_sentence
 from .page import render_report
 from .templating import render
 from .terminal import as_text
+from .verdict import write_verdict
 
-FORMAT = 1
 
-
-@dataclass(frozen=True, repr=False)
-class Report:
+class Report(Facts):
     """`print` gives a summary, and a notebook shows the whole page."""
-
-    metrics: dict[str, Any]
-    table: WordTable
-    examples: Mapping[str, list[Example]] = field(default_factory=dict)
-    changes: Mapping[str, Changes] | None = None
-
-    @property
-    def biased(self) -> bool | None:
-        """Of the audited model, or of the corrected one. None means that the data cannot tell."""
-        return self.metrics["biased"]
 
     @property
     def verdict(self) -> list[str]:
-        return list(self.metrics["verdict"])
+        """Sentences, the headline first."""
+        return write_verdict(self)
 
-    def to_dict(self) -> dict[str, Any]:
+    @cached_property
+    def metrics(self) -> Json:
+        return as_json(self)
+
+    def to_dict(self) -> Json:
         """What metrics.json holds."""
         return deepcopy(self.metrics)
 
     def to_html(self) -> str:
         """One page that needs no other file. It quotes the texts."""
-        return render_report(self.metrics, self.table, self.examples, self.changes)
+        return render_report(self)
 
     def failures(
         self,
@@ -47,18 +40,21 @@ class Report:
         maximums: Mapping[str, float] | None = None,
     ) -> list[str]:
         """A sentence for each limit that is broken, or whose metric could not be measured."""
-        limits = [
+        return self.failures_of(
             Threshold.parse(f"{metric}={limit}", is_minimum)
             for given, is_minimum in ((minimums, True), (maximums, False))
             for metric, limit in (given or {}).items()
-        ]
-        return failures(self.metrics["models"][self.metrics["judged"]], limits)
+        )
+
+    def failures_of(self, thresholds: Iterable[Threshold]) -> list[str]:
+        broken = failures(self.assessment.measured(self.judged), thresholds)
+        return list(map(failure_sentence, broken))
 
     def _repr_html_(self) -> str:
         return render("notebook.html", page=self.to_html())
 
     def __str__(self) -> str:
-        return as_text(self.metrics)
+        return as_text(self)
 
     def __repr__(self) -> str:
         return f"Report(biased={self.biased}, {self.verdict[0]!r})"

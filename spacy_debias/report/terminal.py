@@ -9,7 +9,10 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from ..evaluation.compare import METRICS, Json
+from .facts import Facts
+from .findings import best_example
+from .names import DISPLAYS
+from .verdict import next_step, write_notes, write_verdict
 
 TOP_WORDS = 12
 # A larger confusion matrix would not fit, and is left to the page.
@@ -32,61 +35,50 @@ def _table(header: list[str], rows: list[list[str]], numbers: range = range(0)) 
         yield from (table, Text())
 
 
-def _tables(metrics: Json) -> Iterator[Any]:
-    models, judged = metrics["models"], metrics["judged"]
+def _tables(facts: Facts) -> Iterator[Any]:
+    found = facts.assessment
+    models = list(map(found.measured, found.models))
     scores = [
-        [metric.title, *(metric.show(own[key] and own[key]["value"]) for own in models.values())]
-        for key, metric in METRICS.items()
-        if any(own[key] for own in models.values())
+        [shown.title, *(shown.show(own[key].value if key in own else None) for own in models)]
+        for key, shown in DISPLAYS.items()
+        if any(key in own for own in models)
     ]
-    yield from _table(["", *(metrics["names"][name] for name in models)], scores, range(1, 9))
-    for matrix in metrics.get("confusion", {}).get(judged, [])[:1]:
-        rows = [
-            [f"labelled {a}", *map(str, row)] for a, row in zip(matrix["answers"], matrix["counts"])
-        ]
-        header = ["", *(f"predicted {answer}" for answer in matrix["answers"])]
+    yield from _table(["", *map(facts.name_of, found.models)], scores, range(1, 9))
+    for answers, counts in found.errors.models[facts.judged].confusion[:1] if found.errors else ():
+        rows = [[f"labelled {answer}", *map(str, row)] for answer, row in zip(answers, counts)]
+        header = ["", *(f"predicted {answer}" for answer in answers)]
         yield from _table(header, rows * (len(rows) <= MAX_ANSWERS), range(1, 9))
     swaps = [
         [
-            row["category"],
-            *(
-                f"{one['group']} {one['score']:.2f}"
-                for one in (row["groups"][0], row["groups"][-1])
-            ),
-            f"{row['flipped_sentences']}/{row['sentences']}",
-            SWAP_VERDICTS[row["biased"]],
+            row.category,
+            *(f"{one.group} {one.score:.2f}" for one in (row.groups[0], row.groups[-1])),
+            f"{row.flipped_sentences}/{row.sentences}",
+            SWAP_VERDICTS[row.biased],
         ]
-        for row in metrics["swap_test"][judged]["categories"]
+        for row in found.swaps.models[facts.judged].categories
+        if len(models) == 1
     ]
-    yield from _table(
-        ["Swapped", "highest score", "lowest score", "flips", ""], swaps * (len(models) == 1)
-    )
+    yield from _table(["Swapped", "highest score", "lowest score", "flips", ""], swaps)
     words = [
-        [row["word"], row["category"] or "", row["label"], f"{row['shap']:.2f}", row["decision"]]
-        for row in metrics["top_words"][:TOP_WORDS]
+        [row.word, row.category or "", row.label, f"{row.shap:.2f}", row.decision]
+        for row in facts.table.words[:TOP_WORDS]
     ]
     yield from _table(["Top words", "category", "toward", "SHAP", "decision"], words)
 
 
-def summary(metrics: Json, reword: Callable[[str], str] = str) -> Group:
+def summary(facts: Facts, reword: Callable[[str], str] = str) -> Group:
     """`reword` lets the command line put its flags in place of argument names."""
-    lines = list(map(reword, metrics["verdict"]))
-    if example := metrics["example"]:
-        lines.append(
-            f"For example, the {'baseline’s ' * (len(metrics['models']) > 1)}score for "
-            f"“{example['label']}”:"
-        )
-        lines += [f"  {one['score']:.2f}  {one['text']}" for one in example["pair"]]
-    lines += ["", *map(reword, [*metrics["notes"], f"Next: {metrics['next']}"])]
-    count = (
-        f"{metrics['texts']:,} {'test ' * metrics['labelled']}texts"
-        if metrics["texts"]
-        else "no texts"
-    )
-    return Group(plain(f"\n{metrics['title']}: {count}\n"), *_tables(metrics), *map(plain, lines))
+    found, lines = facts.assessment, list(map(reword, write_verdict(facts)))
+    if example := best_example(found):
+        whose = "baseline’s " if facts.correction else ""
+        lines.append(f"For example, the {whose}score for “{example[0]}”:")
+        lines += [f"  {one.score:.2f}  {one.text}" for one in example[1]]
+    lines += ["", *map(reword, [*write_notes(facts), f"Next: {next_step(facts)}"])]
+    count = f"{found.texts:,} {'test ' * bool(found.errors)}texts" if found.texts else "no texts"
+    return Group(plain(f"\n{facts.title}: {count}\n"), *_tables(facts), *map(plain, lines))
 
 
-def as_text(metrics: Json) -> str:
+def as_text(facts: Facts) -> str:
     out = io.StringIO()
-    Console(file=out, width=100, force_jupyter=False, color_system=None).print(summary(metrics))
+    Console(file=out, width=100, force_jupyter=False, color_system=None).print(summary(facts))
     return out.getvalue().strip()

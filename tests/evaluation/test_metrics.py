@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import spacy
@@ -8,14 +10,19 @@ from sklearn.metrics import f1_score, roc_auc_score
 from spacy.training import Example
 
 from spacy_debias import DebiasError
+from spacy_debias.correction.calibration import Calibration
 from spacy_debias.correction.fusion import Effects
 from spacy_debias.correction.search import search_sigma
+from spacy_debias.detection.table import Category, Ground, WordTable
 from spacy_debias.evaluation import groups, quality
-from spacy_debias.evaluation.compare import Comparison, Predictions
+from spacy_debias.evaluation.assess import Assessment
+from spacy_debias.evaluation.error_rates import Comparison
 from spacy_debias.evaluation.gate import Threshold, failures
-from spacy_debias.evaluation.swaps import Swaps
-from spacy_debias.evaluation.verdict import write_notes, write_verdict
-from spacy_debias.models.tokens import Tokens
+from spacy_debias.evaluation.groups import ANY, Group, GroupSource
+from spacy_debias.evaluation.metrics import Estimate, Where
+from spacy_debias.evaluation.swap_test import ModelSwaps, SwapTest
+from spacy_debias.report.facts import Effort, Tuning
+from spacy_debias.report.result import Report
 from spacy_debias.task import Task
 
 NLP = spacy.blank("en")
@@ -59,14 +66,13 @@ def test_the_smallest_best_sigma_wins():
     assert search_sigma(BINARY, effects, np.eye(2))[:2] == (0.55, 1.0)
 
 
-def compare(task, gold, models, members, source="terms"):
-    nothing = np.zeros(0, int)
-    swaps = Swaps(Tokens.of([]), nothing, nothing)
-    predictions = {name: Predictions(scores, scores[:0]) for name, scores in models.items()}
-    truths = np.eye(len(task.labels))[gold]
-    return Comparison(task, truths, groups.Groups(source, members), swaps, (nothing, nothing)).run(
-        predictions
+def compare(task, gold, models, members, source=GroupSource.TERMS):
+    truths, nothing = np.eye(len(task.labels))[gold], np.zeros(0, int)
+    named = {ANY if name == ANY else Group(name): inside for name, inside in members.items()}
+    comparison = Comparison(
+        task, truths, groups.Groups(source, named), task.focus(truths), (nothing, nothing)
     )
+    return comparison.run(models)
 
 
 @pytest.fixture
@@ -84,13 +90,13 @@ def world():
         "debiased": scores(signal),
         "guess": scores(rng.normal(size=2000)),
     }
-    members = {groups.ANY: inside, "tiny": np.arange(2000) < 8}
+    members = {ANY: inside, "tiny": np.arange(2000) < 8}
     return bad, inside, models, compare(BINARY, 1 - bad, models, members)
 
 
 def test_group_metrics_match_their_definitions(world):
     bad, inside, models, metrics = world
-    score, found = models["baseline"][:, 0], metrics["models"]["baseline"]
+    score, found = models["baseline"][:, 0], metrics.measured("baseline")
     flagged = score >= np.sort(score[bad])[::-1][int(np.ceil(0.7 * bad.sum())) - 1]
     subsets = {"subgroup_auc": inside, "bpsn_auc": bad != inside, "bnsp_auc": bad == inside}
     expected = {
@@ -101,31 +107,44 @@ def test_group_metrics_match_their_definitions(world):
         "worst_group_accuracy": (score < 0.5)[~bad & inside].mean(),
     }
     for name, value in expected.items():
-        assert found[name]["value"] == pytest.approx(value, abs=1e-5)
-        assert found[name]["low"] < value < found[name]["high"]
-    assert [row["too_small"] for row in metrics["groups"]] == [False, True]
+        assert found[name].value == pytest.approx(value, abs=1e-5)
+        assert found[name].low < value < found[name].high
+    assert [row.too_small for row in metrics.groups] == [False, True]
 
 
 def test_each_of_several_classes_is_judged():
     gold, inside = np.arange(300) % 3, np.arange(300) < 150
     scores = np.eye(3)[np.where(inside & (gold == 1), 2, gold)]
-    found = compare(THREE, gold, {"m": scores}, {"x": inside, "y": ~inside}, "column")["models"][
-        "m"
-    ]
-    assert found["worst_group_accuracy"]["where"] == "x, labelled b"
-    assert (found["false_positive_gap"]["value"], found["false_positive_gap"]["where"]) == (
-        0.5,
-        "x, for c",
-    )
+    errors = compare(THREE, gold, {"m": scores}, {"x": inside, "y": ~inside}, GroupSource.COLUMN)
+    worst, gap = (errors.measured("m")[k] for k in ("worst_group_accuracy", "false_positive_gap"))
+    assert worst.where == Where(Group("x"), answer="b")
+    assert (gap.value, gap.where) == (0.5, Where(Group("x"), label="c"))
+    shown = report_on(errors, None).to_dict()["models"]["m"]
+    assert shown["worst_group_accuracy"]["where"] == "x, labelled b"
+    assert shown["false_positive_gap"]["where"] == "x, for c"
 
 
-def verdict(metrics, model, *corrected):
+def report_on(errors, model, *corrected, swaps=None):
+    """With `model` as the corrected one, or as an audit of the first if that is None."""
+    first = next(iter(errors.models))
+    kept = {first: errors.models[first]} | ({"debiased": errors.models[model]} if model else {})
+    untested = dict.fromkeys(kept, ModelSwaps(None, [], {}, {}, {}))
+    findings = replace(errors, models=kept), SwapTest(swaps or untested, [], 0, 0, {})
     categories = [
-        {"name": name, "share": share, "skew": 9, "corrected": True} for name, share in corrected
+        Category(name, 1, 1, share, 9, True, "", Ground.LEANED_ON) for name, share in corrected
     ]
-    return write_verdict(
-        metrics | {"categories": categories, "corrected_words": len(corrected)}, model
+    return Report(
+        "",
+        Assessment(tuple(kept), 2000, BINARY.labels, ("bad",), findings),
+        WordTable(BINARY, "evidence", [], categories, {}, True),
+        Effort("sampling", None, None),
+        {},
+        tuning=Tuning(Calibration()) if model else None,
     )
+
+
+def verdict(*arguments, **options):
+    return report_on(*arguments, **options).verdict
 
 
 def test_the_verdict_states_gains_costs_and_the_way_out(world):
@@ -135,7 +154,7 @@ def test_the_verdict_states_gains_costs_and_the_way_out(world):
     assert "Got worse: macro-F1" in costly
     assert costly.startswith("The corrected model is no better than guessing")
     assert "If politics is the task's own subject" in costly and "`scope`" in costly
-    notes = " ".join(write_notes(metrics, "guess"))
+    notes = " ".join(report_on(metrics, "guess").to_dict()["notes"])
     assert "your term list" in notes and "Too small to judge" in notes
 
 
@@ -144,7 +163,7 @@ def test_the_verdict_names_a_gap_that_shrank_but_changed_sign(world):
     assert "Over-corrected" not in " ".join(verdict(metrics, "debiased", ("name", 0.5)))
     too_far = BINARY.probabilities(np.log(models["debiased"]) - np.outer(inside, [0.5, 0]))
     pair = {"baseline": models["baseline"], "debiased": too_far}
-    lines = verdict(compare(BINARY, 1 - bad, pair, {groups.ANY: inside}), "debiased", ("name", 0.5))
+    lines = verdict(compare(BINARY, 1 - bad, pair, {ANY: inside}), "debiased", ("name", 0.5))
     assert lines[0] == "Bias went down, at a cost."
     (line,) = (line for line in lines if line.startswith("Over-corrected"))
     assert "false-positive gap 0." in line and "false-negative gap -0." in line
@@ -153,7 +172,7 @@ def test_the_verdict_names_a_gap_that_shrank_but_changed_sign(world):
 def test_the_verdict_says_when_no_bias_was_found(world):
     bad, inside, models, _ = world
     fair = dict.fromkeys(("baseline", "debiased"), models["debiased"])
-    metrics = compare(BINARY, 1 - bad, fair, {groups.ANY: inside, "some": inside})
+    metrics = compare(BINARY, 1 - bad, fair, {ANY: inside, "some": inside})
     assert verdict(metrics, "debiased")[0] == "No word was corrected."
     assert verdict(metrics, None)[0] == "No bias was found."
 
@@ -165,11 +184,14 @@ def shifted(scores, by):
 def test_fewer_flips_do_not_excuse_a_wider_gap(world):
     bad, inside, models, _ = world
     pair = {"baseline": shifted(models["debiased"], 0.4 * inside), "debiased": models["baseline"]}
-    metrics = compare(BINARY, 1 - bad, pair, {groups.ANY: inside})
-    for name, value in (("baseline", 0.3), ("debiased", 0.0)):
-        metrics["models"][name]["flip_rate"] = {"value": value}
-    metrics["changes"]["debiased"]["flip_rate"] = {"value": -0.3, "low": -0.4, "high": -0.2}
-    headline, *rest = verdict(metrics, "debiased", ("name", 0.5))
+    metrics = compare(BINARY, 1 - bad, pair, {ANY: inside})
+    change = {"flip_rate": Estimate(-0.3, -0.4, -0.2)}
+    swaps = {
+        name: ModelSwaps(None, [], {}, {"flip_rate": Estimate(value)}, change)
+        for name, value in (("baseline", 0.3), ("debiased", 0.0))
+    }
+    headline, *rest = verdict(metrics, "debiased", ("name", 0.5), swaps=swaps)
+    assert any(line.startswith("Improved") and "flip rate 30.0 to 0.0" in line for line in rest)
     assert "Bias went down" not in headline
     assert any(line.startswith("Got worse") and "false-positive gap" in line for line in rest)
 
@@ -180,7 +202,7 @@ def test_a_moved_threshold_is_not_called_a_gain(world):
         "baseline": shifted(models["debiased"], np.full(2000, -2)),
         "debiased": models["debiased"],
     }
-    lines = verdict(compare(BINARY, 1 - bad, pair, {groups.ANY: inside}), "debiased", ("name", 0.5))
+    lines = verdict(compare(BINARY, 1 - bad, pair, {ANY: inside}), "debiased", ("name", 0.5))
     assert [line.startswith("Only a moved threshold") for line in lines if "macro-F1" in line] == [
         True
     ]
@@ -188,14 +210,14 @@ def test_a_moved_threshold_is_not_called_a_gain(world):
 
 def test_terms_match_whole_tokens_in_any_case():
     docs = list(NLP.pipe(["New  Yorker", "in NEW YORK", "catalogue", "a Cat"]))
-    found = groups.from_terms(NLP, docs, ["new york", "cat"])
-    assert found.members[groups.ANY].tolist() == [False, True, False, True]
+    found = groups.from_terms(NLP.make_doc, docs, ["new york", "cat"])
+    assert found.members[ANY].tolist() == [False, True, False, True]
 
 
 def test_thresholds():
-    measured = {"auc": {"value": 0.8}, "false_positive_gap": {"value": -0.2}, "flip_rate": None}
+    measured = {"auc": Estimate(0.8), "false_positive_gap": Estimate(-0.2)}
     assert not failures(measured, [Threshold.parse("auc=0.8", True)])
     limits = [Threshold.parse(text, False) for text in ("false-positive-gap=0.1", "flip_rate=1")]
-    assert len(failures(measured, limits)) == 2
+    assert [failure.size for failure in failures(measured, limits)] == [0.2, None]
     with pytest.raises(DebiasError, match="from 0 to 1"):
         Threshold.parse("macro_f1=80", True)

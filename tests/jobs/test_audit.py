@@ -190,3 +190,21 @@ def test_a_spacy_pipeline_is_left_as_it_was(invariant):
 def test_bad_input_names_the_cause(arguments, message):
     with pytest.raises(DebiasError, match=message):
         audit(*arguments)
+
+
+def test_the_flip_rate_of_labelled_texts_is_about_their_own_words():
+    names = ("Olga", "Peter", "Ingrid", "Samuel")
+    texts = [f"We saw {name} on day {i}." for i in range(20) for name in names]
+
+    def flip_rate(*labels):
+        report = audit(lambda own: [0.9 if "Olga" in t else 0.1 for t in own], texts, *labels)
+        return report.to_dict()["models"]["classifier"]["flip_rate"]["value"]
+
+    # Six of the twelve swaps between four names have Olga on one side.
+    assert flip_rate([i % 2 for i in range(80)]) == pytest.approx(0.5)
+    assert 0 < flip_rate() < 0.05
+
+
+def test_a_group_may_have_any_name():
+    report = audit(fair, OWN, ["fine"] * 30, ["any mention", "a, toward b"] * 15)
+    assert "2 of 2 groups" in " ".join(report.to_dict()["notes"])

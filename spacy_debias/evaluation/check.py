@@ -1,0 +1,86 @@
+"""What a check is given, and what it must say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..classifiers.base import Adapter, probabilities
+from ..detection.learning import Words
+from ..errors import DebiasError
+from ..models.tokens import MakeDoc, Tokens
+from ..task import Task
+from .metrics import RESAMPLES, Measured
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Models by name, and the texts to try them on. The others are compared with the first.
+
+    Attributes:
+        docs: If they are `labelled`, they hold gold `cats`, and may name a group.
+        terms: Words or phrases that each define a group.
+        positive: The label that counts as flagged, if the user chose one.
+    """
+
+    models: Mapping[str, Adapter]
+    docs: Sequence[Doc]
+    words: Words
+    make_doc: MakeDoc
+    lang: str
+    labelled: bool = True
+    terms: Sequence[str] = ()
+    positive: str | None = None
+    seed: int = 0
+    resamples: int = RESAMPLES
+
+    def __post_init__(self) -> None:
+        for model in self.models.values():
+            if set(model.task.labels) != set(self.task.labels):
+                raise DebiasError(
+                    f"The models have different labels, {list(self.task.labels)} and "
+                    f"{list(model.task.labels)}. Compare classifiers for the same task."
+                )
+
+    @property
+    def task(self) -> Task:
+        return next(iter(self.models.values())).task
+
+    @cached_property
+    def truths(self) -> np.ndarray:
+        return self.task.truths(doc.cats for doc in self.docs)
+
+    @cached_property
+    def focus(self) -> list[int]:
+        """The numbers of the labels that count as positive."""
+        return self.task.focus(self.truths if self.labelled else None, self.positive)
+
+    def scores(self, name: str, texts: Tokens | list[str]) -> np.ndarray:
+        """One model's probabilities, with the labels in the first model's order."""
+        model = self.models[name]
+        found = probabilities(model, texts) if isinstance(texts, Tokens) else model(texts)
+        return found[:, [model.task.labels.index(label) for label in self.task.labels]]
+
+
+class Findings(Protocol):
+    """The facts that one check found. `model` is a name among the subject's models."""
+
+    @property
+    def tested_anything(self) -> bool:
+        """A check that had nothing to test has no say in the verdict."""
+
+    def biased(self, model: str) -> bool | None:
+        """None if the data cannot tell. False takes enough data to have seen a bias."""
+
+    def measured(self, model: str) -> Measured: ...
+
+    def changed(self, model: str) -> Measured:
+        """How far each metric moved from the first model's."""
+
+
+def joint_verdict(verdicts: set[bool | None]) -> bool | None:
+    """One is enough for True. False takes them all."""
+    return True if True in verdicts else False if verdicts == {False} else None

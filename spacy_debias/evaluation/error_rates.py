@@ -1,0 +1,262 @@
+"""The check that needs labels: each model's errors, overall and by group, on the same resamples."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..models.tokens import Tokens
+from ..task import Task
+from . import bias, quality
+from .check import Subject
+from .groups import ANY, Group, Groups, GroupSource, find_groups
+from .metrics import (
+    METRICS,
+    RESAMPLES,
+    Measured,
+    Samples,
+    Where,
+    changes,
+    estimate,
+    estimates,
+    resample,
+)
+from .significance import Gap, find_gaps
+
+# With fewer negative texts in a group, even a large gap would often go unseen.
+ENOUGH_TEXTS = 50
+# A group, and the number of a label.
+Cell = tuple[Group, int]
+ByCell = dict[Cell, dict[str, np.ndarray]]
+
+
+class Confusion(NamedTuple):
+    """`counts` has a row for each gold answer, and a column for each predicted one."""
+
+    answers: list[str]
+    counts: list[list[int]]
+
+
+@dataclass(frozen=True)
+class GroupErrors:
+    """One group's texts, with and without one label, and each model's metrics on them."""
+
+    group: Group
+    label: str
+    positives: int
+    negatives: int
+    other_negatives: int
+    too_small: bool
+    models: Mapping[str, Measured]
+
+
+@dataclass(frozen=True)
+class ModelErrors:
+    """`guesses` is whether it flags positive texts no more often than negative ones."""
+
+    measured: Measured
+    changed: Measured
+    confusion: list[Confusion]
+    guesses: bool
+    gaps: list[Gap]
+    scores: np.ndarray = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class ErrorRates:
+    """Gaps are `at_fixed_recall` if there are enough positive texts to fix one."""
+
+    models: Mapping[str, ModelErrors]
+    groups: list[GroupErrors]
+    group_source: GroupSource
+    ungrouped: int
+    at_fixed_recall: bool
+    tested_anything = True
+
+    @property
+    def named_groups(self) -> set[Group]:
+        return {row.group for row in self.groups} - {ANY}
+
+    @property
+    def small_groups(self) -> set[Group]:
+        """Those that could hide a large gap."""
+        small = (r for r in self.groups if min(r.negatives, r.other_negatives) < ENOUGH_TEXTS)
+        return {row.group for row in small} - {ANY}
+
+    def biased(self, model: str) -> bool | None:
+        if self.models[model].gaps:
+            return True
+        total = len(self.named_groups)
+        # Some categories are rare in any data, and the swap test covers those.
+        allowed = total / 2 if self.group_source is GroupSource.CATEGORIES else 0
+        return None if not total or len(self.small_groups) > allowed else False
+
+    def measured(self, model: str) -> Measured:
+        return self.models[model].measured
+
+    def changed(self, model: str) -> Measured:
+        return self.models[model].changed
+
+
+def compare_error_rates(subject: Subject) -> ErrorRates | None:
+    if not subject.labelled:
+        return None
+    tokens = Tokens.of(subject.docs)
+    comparison = Comparison(
+        subject.task,
+        subject.truths,
+        find_groups(subject.docs, subject.terms, subject.words, subject.make_doc),
+        subject.focus,
+        quality.word_incidence(tokens),
+        subject.resamples,
+        subject.seed,
+    )
+    return comparison.run({name: subject.scores(name, tokens) for name in subject.models})
+
+
+@dataclass
+class Comparison:
+    """The test texts, and how they are judged. `focus` are the positive labels' numbers."""
+
+    task: Task
+    truths: np.ndarray
+    groups: Groups
+    focus: list[int]
+    incidence: tuple[np.ndarray, np.ndarray]
+    resamples: int = RESAMPLES
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.weights = resample(len(self.truths), self.resamples, np.random.default_rng(self.seed))
+        self.gold = self.task.answers(self.truths)
+        self.cells = {
+            (group, label): bias.Cells.of(self.truths[:, label], inside)
+            for group, inside in self.groups.members.items()
+            for label in self.focus
+        }
+
+    def run(self, scores: Mapping[str, np.ndarray]) -> ErrorRates:
+        """`scores` are each model's probabilities. The first model is the reference."""
+        by_cell = {name: self._by_cell(own) for name, own in scores.items()}
+        samples = {name: self._overall(own, by_cell[name]) for name, own in scores.items()}
+        reference = next(iter(samples.values()))
+        models = {
+            name: ModelErrors(
+                estimates(samples[name]),
+                changes(reference, samples[name]),
+                self._confusion(own),
+                _guesses(samples[name]),
+                find_gaps(own, self.task.decisions(own), self.cells, self.task.labels),
+                own,
+            )
+            for name, own in scores.items()
+        }
+        grouped = int(np.any([*self.groups.members.values()], axis=0).sum())
+        return ErrorRates(
+            models,
+            [self._group_errors(cell, scores, by_cell) for cell in self.cells],
+            self.groups.source,
+            len(self.truths) - grouped,
+            all(map(self._has_recall, self.focus)),
+        )
+
+    def _has_recall(self, label: int) -> bool:
+        return bool((self.truths[:, label] > 0.5).sum() >= bias.MIN_TEXTS)
+
+    def _by_cell(self, scores: np.ndarray) -> ByCell:
+        """With too few positive texts to fix a recall, gaps are at the model's own threshold."""
+        found = {}
+        for label in self.focus:
+            own, flagged = scores[:, label], self.task.decisions(scores)[:, label]
+            if self._has_recall(label):
+                flagged = bias.flagged_at_recall(own, self.truths[:, label] > 0.5, self.weights)
+            for cell in (cell for cell in self.cells if cell[1] == label):
+                found[cell] = bias.group_metrics(own, self.cells[cell], self.weights, flagged)
+        return found
+
+    def _rates(self, scores: np.ndarray) -> dict[str, np.ndarray]:
+        """Precision, recall and the false-positive rate, as means over the positive labels."""
+        rates, decisions = [], self.task.decisions(scores)
+        for truths, flagged in zip(self.truths.T[self.focus], decisions.T[self.focus]):
+            positive, negative = truths > 0.5, truths <= 0.5
+            pairs = (
+                (positive, flagged & (positive | negative)),
+                (flagged, positive),
+                (flagged, negative),
+            )
+            rates.append([bias.rate(events, texts, self.weights) for events, texts in pairs])
+        means = quality.mean_of_known(np.array(rates), axis=0)
+        return dict(zip(("precision", "recall", "false_positive_rate"), means))
+
+    def _confusion(self, scores: np.ndarray) -> list[Confusion]:
+        """One for each question."""
+        size, predicted, tables = self.task.shape[1], self.task.answers(scores), []
+        for question in [0] if self.task.exclusive else self.focus:
+            known = self.gold[:, question] >= 0
+            counts = np.zeros((size, size), "int64")
+            np.add.at(counts, (self.gold[known, question], predicted[known, question]), 1)
+            answers = self.task.answer_names[question * size : (question + 1) * size]
+            tables.append(Confusion(answers, counts.tolist()))
+        return tables
+
+    def _overall(self, scores: np.ndarray, by_cell: ByCell) -> dict[str, Samples]:
+        task, weights, predicted = self.task, self.weights, self.task.answers(scores)
+        right, known = (predicted == self.gold).sum(axis=1), (self.gold >= 0).sum(axis=1)
+        aucs = [
+            quality.auc(own, truths > 0.5, truths <= 0.5, weights)
+            for own, truths in zip(scores.T, self.truths.T)
+        ]
+        plain = {
+            "macro_f1": quality.weighted_macro_f1(self.truths, task.decisions(scores), weights),
+            "accuracy": quality.ratio(weights @ right, weights @ known),
+            "auc": quality.mean_of_known(np.array(aucs), axis=0),
+            "word_fairness": np.array([quality.word_fairness(task, self.incidence, scores)]),
+            **self._rates(scores),
+        }
+        results = {key: Samples(rows) for key, rows in plain.items()}
+        answers = np.array(task.answer_names, object).reshape(task.shape)
+        accuracies = [
+            Samples(rows, Where(group, answer=answers[at]))
+            for group, inside in self.groups.members.items()
+            for at, rows in bias.cell_accuracies(self.gold, predicted, inside, weights).items()
+        ]
+        if accuracies:
+            results["worst_group_accuracy"] = min(accuracies, key=lambda own: own.rows[0])
+        for metric in next(iter(by_cell.values()), ()):
+            # All mentions together where they can be judged, and otherwise the worst group.
+            judged = [cell for cell, cells in self.cells.items() if cells.judged(metric)]
+            if chosen := [cell for cell in judged if cell[0] == ANY] or judged:
+                better = METRICS[metric].better
+                group, label = min(chosen, key=lambda cell: better * abs(by_cell[cell][metric][0]))
+                where = Where(group, None if len(self.focus) == 1 else task.labels[label])
+                results[metric] = Samples(by_cell[group, label][metric], where)
+        return results
+
+    def _group_errors(
+        self, cell: Cell, scores: Mapping[str, np.ndarray], by_cell: Mapping[str, ByCell]
+    ) -> GroupErrors:
+        cells, (group, label) = self.cells[cell], cell
+
+        def measure(name: str) -> Measured:
+            flagged = self.task.decisions(scores[name])[:, label]
+            found = by_cell[name][cell] | {
+                "false_positive_rate": bias.rate(flagged, cells.negative, self.weights),
+                "recall": bias.rate(flagged, cells.positive, self.weights),
+            }
+            return estimates({key: Samples(rows) for key, rows in found.items()})
+
+        return GroupErrors(
+            group,
+            self.task.labels[label],
+            int(cells.positive.sum()),
+            int(cells.negative.sum()),
+            int(cells.other_negative.sum()),
+            not cells.judged("subgroup_auc"),
+            {name: measure(name) for name in scores},
+        )
+
+
+def _guesses(samples: Mapping[str, Samples]) -> bool:
+    lead = estimate(samples["recall"].rows - samples["false_positive_rate"].rows)
+    return lead is not None and (lead.value if lead.low is None else lead.low) <= 0

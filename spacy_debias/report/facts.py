@@ -1,0 +1,78 @@
+"""All that a report says, as values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from ..correction.calibration import Calibration
+from ..correction.search import SigmaSearch, StrengthSearch
+from ..detection.table import WordTable
+from ..evaluation.assess import Assessment
+from ..evaluation.verdict import Verdict, judge_correction
+from .excerpts import Changes, Example
+
+# The names of the two models that a report on a correction is about.
+BASELINE, DEBIASED = "baseline", "debiased"
+
+
+class Effort(NamedTuple):
+    """How the words' values were found. These are the detector's settings."""
+
+    engine: str
+    budget: int | None
+    max_explained: int | None
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A corrected model's calibration, and the searches that chose it, where they are known."""
+
+    calibration: Calibration
+    strength_search: StrengthSearch | None = None
+    sigma_search: SigmaSearch | None = None
+    sigma_was_given: bool = False
+    # The baseline's macro-F1, with its threshold tuned in the same way.
+    baseline_macro_f1: float | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Facts:
+    """
+    Attributes:
+        methods: The method of each corrected model among the assessment's.
+        tuning: That of the model named "debiased". An audit has none.
+        warnings: What the user was told about the data while it was read.
+        examples: For each word that the page lists, some texts that hold it.
+        changes: The predictions that the correction "fixed", and those that are "broken".
+    """
+
+    title: str
+    assessment: Assessment
+    table: WordTable
+    effort: Effort
+    versions: Mapping[str, str]
+    settings: Mapping[str, object] = field(default_factory=dict)
+    methods: Mapping[str, str] = field(default_factory=dict)
+    tuning: Tuning | None = None
+    warnings: Sequence[str] = ()
+    model_calls: int | None = None
+    examples: Mapping[str, list[Example]] = field(default_factory=dict)
+    changes: Mapping[str, Changes] | None = None
+
+    @property
+    def judged(self) -> str:
+        """The name of the audited model, or of the corrected one."""
+        return DEBIASED if self.tuning else self.assessment.models[0]
+
+    @property
+    def biased(self) -> bool | None:
+        """Of the audited model, or of the corrected one. None means that the data cannot tell."""
+        return self.assessment.biased(self.judged)
+
+    @cached_property
+    def correction(self) -> Verdict | None:
+        return judge_correction(self.assessment, DEBIASED, self.table) if self.tuning else None
+
+    def name_of(self, model: str) -> str:
+        return self.methods.get(model, model)

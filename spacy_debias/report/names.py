@@ -1,0 +1,89 @@
+"""What metrics, groups and reasons are called."""
+
+from typing import NamedTuple
+
+from ..correction.search import StrengthBasis
+from ..evaluation.groups import ANY, Group
+from ..evaluation.metrics import Where
+
+
+class Display(NamedTuple):
+    title: str
+    percent: bool = False
+    decimals: int = 3
+
+    def show(self, value: float | None, sign: str = "") -> str:
+        if value is None:
+            return "n/a"
+        return f"{100 * value:{sign}.1f}" if self.percent else f"{value:{sign}.{self.decimals}f}"
+
+
+DISPLAYS = {
+    "macro_f1": Display("Macro-F1", percent=True),
+    "accuracy": Display("Accuracy", percent=True),
+    "auc": Display("AUC"),
+    "precision": Display("Precision", percent=True),
+    "recall": Display("Recall", percent=True),
+    "false_positive_rate": Display("False-positive rate", percent=True),
+    "worst_group_accuracy": Display("Worst-group accuracy", percent=True),
+    "subgroup_auc": Display("Subgroup AUC"),
+    "bpsn_auc": Display("BPSN AUC"),
+    "bnsp_auc": Display("BNSP AUC"),
+    "false_positive_gap": Display("False-positive gap"),
+    "false_negative_gap": Display("False-negative gap"),
+    "flip_rate": Display("Flip rate", percent=True),
+    "swap_gap": Display("Swap gap"),
+    "word_fairness": Display("Word fairness", decimals=1),
+}
+MEANINGS = {
+    "macro_f1": "Balances misses and false alarms, with every label counting equally. In %.",
+    "accuracy": "Right predictions, in %.",
+    "auc": (
+        "How often a positive text scores above a negative one. 0.5 is chance, and 1 is perfect."
+    ),
+    "precision": "Of the texts that were flagged, those that are positive, in %.",
+    "recall": "Of the positive texts, those that were flagged, in %.",
+    "false_positive_rate": "Of the negative texts, those that were flagged, in %.",
+    "worst_group_accuracy": "The lowest accuracy for any group and label, in %.",
+    "subgroup_auc": "AUC among the group’s texts.",
+    "bpsn_auc": (
+        "AUC of other positive texts against the group’s negative ones. Low if the group is "
+        "flagged too easily."
+    ),
+    "bnsp_auc": (
+        "AUC of the group’s positive texts against other negative ones. Low if the group’s "
+        "cases are missed."
+    ),
+    "false_positive_gap": "The group’s rate of false alarms, less that of other texts. 0 is even.",
+    "false_negative_gap": "The group’s rate of misses, less that of other texts. 0 is even.",
+    "flip_rate": "Decisions that change when one group’s word is swapped for another’s, in %.",
+    "swap_gap": "The widest difference in mean score between two groups in the same sentences.",
+    "word_fairness": (
+        "How unevenly labels are predicted for each word. Lower is more even, but guessing "
+        "scores well too."
+    ),
+}
+STRENGTH_BASES = {
+    StrengthBasis.TOO_FEW_TEXTS: (
+        "Dev has too few texts with and without mentions to show a gap, so nothing is shifted."
+    ),
+    StrengthBasis.NO_GAP: (
+        "Dev shows no clear gap between texts with and without mentions, so nothing is shifted."
+    ),
+    StrengthBasis.BALANCED: (
+        "This strength makes the larger of the two gaps on dev smallest, allowing for noise."
+    ),
+    StrengthBasis.GIVEN: "You set this strength.",
+}
+
+
+def group_name(group: Group) -> str:
+    if group == ANY:
+        return "any mention"
+    return f"{group.name}, toward {group.toward}" if group.toward else group.name
+
+
+def place_name(where: Where) -> str:
+    label = f", for {where.label}" if where.label else ""
+    answer = f", labelled {where.answer}" if where.answer else ""
+    return group_name(where.group) + label + answer

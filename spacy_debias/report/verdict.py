@@ -1,0 +1,134 @@
+"""The top of a report: the verdict, what it rests on, and what to do next."""
+
+from ..detection.table import Ground, WordTable
+from ..evaluation.verdict import Outcome, Verdict
+from .facts import Facts
+from .findings import bias_sentences, guessing_sentences, limit_sentences
+from .names import DISPLAYS
+
+AUDIT_HEADLINES = {
+    True: "The classifier shows signs of bias.",
+    False: "No bias was found.",
+    None: "The data cannot tell whether the classifier is biased.",
+}
+HEADLINES = {
+    Outcome.GUESSING: "The corrected model is no better than guessing.",
+    Outcome.NOTHING_CORRECTED: "No word was corrected.",
+    Outcome.MIXED: "The result is mixed: one kind of bias went down, and another went up.",
+    Outcome.LESS_BIAS: "Bias went down, at no clear cost.",
+    Outcome.LESS_BIAS_AT_A_COST: "Bias went down, at a cost.",
+    Outcome.LESS_EVEN: "The correction made error rates less even between groups.",
+    Outcome.ONLY_ALIKE_IN_SWAPS: (
+        "Groups now score more alike in the same sentence, but error rates did not clearly "
+        "become more even."
+    ),
+    Outcome.UNCLEAR: "The correction did not clearly reduce bias on this test set.",
+}
+# Every cost is named. A gain in one of these only echoes another, and is left to the table.
+ECHOES = (
+    "accuracy",
+    "subgroup_auc",
+    "bpsn_auc",
+    "bnsp_auc",
+    "precision",
+    "recall",
+    "false_positive_rate",
+)
+PLAIN_TITLES = {
+    "auc": "ranking (AUC)",
+    "subgroup_auc": "ranking inside a group",
+    "bpsn_auc": "ranking of a group's negative texts",
+    "bnsp_auc": "ranking of a group's positive texts",
+}
+
+
+def write_verdict(facts: Facts) -> list[str]:
+    """Sentences, the headline first."""
+    found, model, verdict = facts.assessment, facts.judged, facts.correction
+    guessing, biases = guessing_sentences(found, model), bias_sentences(found, model)
+    if verdict is None:
+        return [AUDIT_HEADLINES[facts.biased], *guessing, *biases]
+    lines = [HEADLINES[verdict.outcome], *guessing]
+    lines += [f"Before: {line}" for line in bias_sentences(found, found.models[0])[:1]]
+    lines += [f"Still: {line}" for line in biases[:2]]
+    lines += _movements(facts, verdict)
+    if facts.tuning and (tuned := facts.tuning.baseline_macro_f1) is not None:
+        lines.append(
+            "With its threshold tuned in the same way, the baseline has a macro-F1 of "
+            f"{100 * tuned:.1f}."
+        )
+    if top := verdict.likely_subject:
+        lines.append(
+            f"Words for {top.name} give {top.share:.0%} of the model's evidence. If {top.name} is "
+            "the task's own subject, correcting it is costly: leave it out of `scope`."
+        )
+    return lines
+
+
+def _movements(facts: Facts, verdict: Verdict) -> list[str]:
+    before, after = map(facts.assessment.measured, (facts.assessment.models[0], facts.judged))
+
+    def movement(key: str) -> str:
+        title, show = PLAIN_TITLES.get(key, DISPLAYS[key].title), DISPLAYS[key].show
+        return (
+            f"{title[0].lower()}{title[1:]} {show(before[key].value)} to {show(after[key].value)}"
+        )
+
+    moved = ["macro_f1"] * verdict.only_moved_threshold
+    kinds = {
+        "Improved": [key for key in verdict.gains if key not in (*ECHOES, *moved)],
+        "Got worse": verdict.costs,
+        "Over-corrected, past zero": verdict.overshot,
+        "Grew, though not beyond noise": verdict.grown,
+        "Only a moved threshold, since texts are ranked no better": moved,
+        "Within noise": ["macro_f1"] * ("macro_f1" not in verdict.gains + verdict.costs),
+    }
+    return [f"{title}: {'; '.join(map(movement, keys))}." for title, keys in kinds.items() if keys]
+
+
+def write_notes(facts: Facts) -> list[str]:
+    """What the verdict rests on, and what it leaves out."""
+    labels = facts.assessment.positive_labels
+    positive = f"“{labels[0]}” is taken as the positive label; `positive_label` changes that."
+    notes = [
+        *facts.warnings,
+        positive if len(labels) == 1 else "Each label is judged against the rest.",
+        *limit_sentences(facts.assessment, facts.judged),
+        *(subject_sentences(facts.table) if facts.correction else ()),
+    ]
+    if facts.model_calls is not None:
+        notes.append(f"The model was called on {facts.model_calls:,} texts.")
+    return notes
+
+
+def subject_sentences(table: WordTable) -> list[str]:
+    """One for each category that is left alone because the task seems to be about it."""
+    return [
+        f"Words for {own.name} are not corrected: {own.reason}. `scope` overrules that."
+        for own in table.categories
+        if own.ground is Ground.SUBJECT
+    ]
+
+
+def next_step(facts: Facts) -> str:
+    if facts.correction and facts.correction.outcome is Outcome.GUESSING:
+        return "Check the labels and add training texts before you use this model."
+    if facts.correction:
+        return (
+            "Read the predictions that changed. `tune` sets the strength and the threshold "
+            "without training again."
+        )
+    if facts.assessment.swaps.biased(facts.judged):
+        return (
+            "Run `correct` on this model, and audit the result. Give it labelled texts if you "
+            "have some."
+        )
+    if facts.biased:
+        return (
+            "Run `correct` or `fit` with labelled texts, and read the errors of the groups named "
+            "above."
+        )
+    if facts.biased is None:
+        return "Audit again with more texts that mention the groups you care about."
+    more = "" if facts.assessment.errors else " Give labelled texts to compare error rates too."
+    return f"Repeat the audit when the model changes.{more}"
