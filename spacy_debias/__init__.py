@@ -7,7 +7,7 @@ from .about import __version__
 from .errors import DebiasError
 
 if TYPE_CHECKING:
-    from .api import audit, correct, find_mentions, fit
+    from .api import audit, correct, debias, find_mentions, fit
     from .classifiers.base import Classifier
     from .correction.calibration import Calibration
     from .data.source import Layout
@@ -18,16 +18,14 @@ if TYPE_CHECKING:
     from .pipeline.extensions import Stereotype
     from .pipeline.tuning import calibrate
     from .report.result import Report
-    from .training.steps import debias
     from .user_code import allow
     from .workers import Workers
 
 # Imported on first use: every spaCy process imports this package, and so does `--help`.
 _MODULES = {
-    **dict.fromkeys(("audit", "correct", "find_mentions", "fit"), ".api"),
+    **dict.fromkeys(("audit", "correct", "debias", "find_mentions", "fit"), ".api"),
     "allow": ".user_code",
     "calibrate": ".pipeline.tuning",
-    "debias": ".training.steps",
     "Calibration": ".correction.calibration",
     "Classifier": ".classifiers.base",
     "DebiasedTextcat": ".pipeline.debiased",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.training import Example
 from thinc.api import Config
 
 from .data.objects import has_columns, has_splits
@@ -18,16 +19,18 @@ from .data.source import Layout
 from .data.splits import rows_of_split
 from .errors import DebiasError, check_choice
 from .jobs.auditing import audit_model
+from .jobs.corpora import ExampleCorpus, ShardedCorpus
 from .jobs.correcting import correct_model
-from .jobs.fitting import FitResult, Inputs, fit_in_memory
+from .jobs.fitting import CORRECTING, FitResult, Fitting
+from .jobs.preparing import Inputs, prepare, starting_pipeline
 from .jobs.wrapping import wrap
 from .mentions.base import Mention
 from .mentions.finder import LexiconFinder
 from .mentions.language import check_language
-from .pipeline.assembly import blank_pipeline
+from .pipeline.assembly import blank_pipeline, remove_ours
 from .report.result import Report
 from .runs.starting import running
-from .training.configs import detector_overrides
+from .training.configs import STRENGTH, Overrides, detector_overrides
 from .training.settings import Settings
 from .workers import Workers
 
@@ -197,12 +200,16 @@ def fit(
 
     The other arguments are those of `audit` and `correct`.
     """
+    if data is None:
+        raise DebiasError("`data` is None. Give labelled texts to train on.")
     if dev is None and test is None and has_splits(data) and "train" in data:
         data, dev, test = data["train"], data.get("validation", data.get("dev")), data.get("test")
     given = {"train": data, "dev": dev, "test": test}
-    names: dict[str, Any] = {
-        k: v if v is None else str(v) if is_path(v) else f"the {k} data" for k, v in given.items()
-    }
+    paths = {split: str(own) for split, own in given.items() if is_path(own)}
+    inputs = Inputs(
+        {split: own for split, own in given.items() if own is not None and split not in paths},
+        base if isinstance(base, Language) else None,
+    )
     chosen = detector_overrides(
         scope=_words(scope),
         categories=categories,
@@ -212,12 +219,11 @@ def fit(
         max_explained=max_explained,
     )
     if strength is not None:
-        chosen["components.debiased_textcat.strength"] = strength
-    held = base if isinstance(base, Language) else None
+        chosen[STRENGTH] = strength
     settings = Settings(
-        train=names["train"],
-        dev=names["dev"],
-        test=names["test"],
+        train=paths.get("train"),
+        dev=paths.get("dev"),
+        test=paths.get("test"),
         layout=_layout(reading),
         method=method,
         compare=compare,
@@ -225,24 +231,73 @@ def fit(
         vectors=vectors,
         encoder=encoder,
         lang=lang,
-        base="that was given" if held else base and str(base),  # type: ignore[arg-type]
+        base=str(base) if base and inputs.base is None else None,
         textcat=textcat,
         terms=_words(terms) or [],
         positive_label=None if positive_label is None else str(positive_label),
         overrides=chosen | dict(overrides or {}),
         title=title,
         seed=seed,
+        in_memory=[*inputs.data, *["base"] * (inputs.base is not None)],
     )
-    inputs = Inputs({k: v for k, v in given.items() if v is not None and not is_path(v)}, held)
     if output is None:
         if convert_only:
             raise DebiasError("`convert_only` needs an `output` folder.")
-        return fit_in_memory(settings, inputs, workers or Workers())
+        summary, shards = prepare(settings, inputs)
+        held = {split: list(own) for split, own in shards.items()}
+        nlp = starting_pipeline(settings, summary.exclusive, inputs.base)
+        corpus = ShardedCorpus(nlp, summary, held, workers or Workers())
+        return Fitting(settings, nlp, corpus).run().result()
     with running(settings, Path(output), workers or Workers(), overwrite, inputs) as run:
         if convert_only:
             return None  # type: ignore[return-value]
-        run.finish()
-        return run.result()
+        return run.finish().result()
+
+
+def debias(
+    nlp: Language,
+    train: Iterable[Example],
+    dev: Iterable[Example],
+    *,
+    method: str = "invariant",
+    textcat: str | None = None,
+    scope: Sequence[str] | None = None,
+    overrides: Overrides | None = None,
+    seed: int = 0,
+) -> Language:
+    """Add a trained `stereotype_detector` and `debiased_textcat` to a pipeline, and return it.
+
+    The pipeline's own components are left as they are, and nothing is written to disk.
+
+    Args:
+        nlp: A pipeline with a trained classifier.
+        train: Examples with gold `cats`, for the word table and the fused model.
+        dev: Examples on which the checkpoint and sigma are chosen.
+        method: "invariant" or "paper". A classifier with no weights to train from is not replaced:
+            with "invariant" it reads each text with neutral words in place of the mentions.
+        textcat: The classifier's name, if the pipeline has several or it is a custom component.
+        scope: The categories to correct. By default, all but the task's own subject.
+        overrides: Changes to the method's config, such as `{"training.max_epochs": 5}`.
+        seed: The random seed.
+    """
+    train, dev = list(train), list(dev)
+    if not train or not dev:
+        raise DebiasError("debias() needs both training and dev examples.")
+    settings = Settings(
+        method=method,
+        textcat=textcat,
+        overrides=dict(overrides or {}) | detector_overrides(scope=_words(scope)),
+        seed=seed % 2**32,
+        in_memory=["train", "dev", "base"],
+    )
+    fitting = Fitting(settings, nlp, ExampleCorpus(train, dev))
+    # A mistake in the arguments must not cost the pipeline the components that it has.
+    fitting.config(method)
+    try:
+        return fitting.run(CORRECTING).nlp
+    except BaseException:
+        remove_ours(nlp)
+        raise
 
 
 def find_mentions(texts: Iterable[str], lang: str = "en") -> list[list[Mention]]:

@@ -40,14 +40,12 @@ def step(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Run one stage of `fit`, in place of its earlier result."""
-    from ..runs.run import STAGES, Run
+    from ..jobs.fitting import STAGES
+    from ..runs.run import Run
     from ..workers import Workers
 
     check_choice("stage", stage, STAGES)
     o.set_up(gpu_id, code)
-    run = Run(folder, Workers(n_process, code=code, gpu_id=gpu_id))
-    for name, method in run.steps:
-        if name == stage:
-            run.run_step(name, method)
-    if stage == STAGES[-1]:
-        o.print_summary(run.result().report)
+    fitting = Run(folder, Workers(n_process, code=code, gpu_id=gpu_id)).run_stage(stage)
+    if fitting.report is not None:
+        o.print_summary(fitting.report)

@@ -131,9 +131,7 @@ def retrain(
     from ..runs import starting
 
     o.set_up(gpu_id, code)
-    run = starting.retrain(folder, words, output)
-    run.finish()
-    o.print_summary(run.result().report)
+    o.print_summary(starting.retrain(folder, words, output).finish().result().report)
 
 
 def sweep(

@@ -1,6 +1,7 @@
 """The `stereotype_detector` component."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
@@ -32,7 +33,7 @@ from ..errors import DebiasError
 from ..mentions.base import DeclaresCategories, MentionFinder
 from ..mentions.finder import DEFAULT_FINDER, LexiconFinder
 from ..models.tokens import Tokens, batches_by_size
-from ..storage import StoredInOneFile, seal
+from ..storage import StoredInOneFile, reading, seal
 from . import guards
 from .annotations import write_values, write_words
 from .examples import whole_corpus
@@ -210,6 +211,14 @@ class StereotypeDetector(StoredInOneFile, EarlierDetectorNames, Pipe):
         self.marker = stored["marker"] and load_marker(stored["marker"])
         self._fingerprint = stored["fingerprint"]
         return self
+
+
+def stored_table(folder: Path) -> WordTable:
+    """The word table in a detector's folder, with no pipeline loaded."""
+    with reading(folder / StereotypeDetector.state_file) as data:
+        return WordTable.from_dict(
+            upgrade_detector(open_state(data, "stereotype_detector"))["table"]
+        )
 
 
 @Language.factory(

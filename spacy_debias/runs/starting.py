@@ -6,7 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..errors import DebiasError
-from ..jobs.fitting import Inputs, prepare
+from ..jobs.fitting import BASELINE, DETECT, EVALUATE, STAGES, Step, steps_of
+from ..jobs.preparing import Inputs, prepare
+from ..pipeline.detector import stored_table
 from ..progress import logger
 from ..training.settings import Settings
 from ..workers import Workers, connect
@@ -36,8 +38,8 @@ def running(
         # A new folder is made, and locked, only once the input has proved good.
         if (folder / "work").exists():
             stack.enter_context(lock_on(folder))
-        if (run := _earlier_run(settings, folder, workers, overwrite, inputs)) is None:
-            record, shards = prepare(settings, inputs)
+        if (run := _earlier_run(settings, folder, workers, overwrite)) is None:
+            summary, shards = prepare(settings, inputs)
             (folder / "work").mkdir(parents=True, exist_ok=True)
             stack.enter_context(lock_on(folder))
             if not overwrite and (folder / "work" / "run.json").exists():
@@ -51,7 +53,8 @@ def running(
                     (work / "corpus" / split).mkdir(parents=True)
                     for number, shard in enumerate(own):
                         (work / "corpus" / split / f"{number:06}.spacy").write_bytes(shard)
-                write_json(work / "run.json", record | {"digests": settings.digests()})
+                record = {"settings": settings.to_dict(), "digests": settings.digests()}
+                write_json(work / "run.json", record | vars(summary))
             del shards, own
             run = Run(folder, workers, inputs.base)
         yield run
@@ -76,23 +79,16 @@ def _check_folder(settings: Settings, folder: Path) -> None:
         raise DebiasError(f"{work} was not made by `fit`. Choose another `output`.")
 
 
-def _earlier_run(
-    settings: Settings, folder: Path, workers: Workers, overwrite: bool, inputs: Inputs
-) -> Run | None:
+def _earlier_run(settings: Settings, folder: Path, workers: Workers, overwrite: bool) -> Run | None:
     """The run to resume, or None if a new one may start."""
     pipelines = [f"{name}/config.cfg" for name in OUTPUTS if "." not in name]
     manifest_of(folder).refuse_foreign([*OUTPUTS, *pipelines])
     if overwrite or not (folder / "work" / "run.json").exists():
         return None
     run = Run(folder, workers)
-    if run.marker("evaluate", None).exists():
+    if run.is_done(Step(EVALUATE)):
         problem = "a finished run (`retrain` applies edits to its words.csv)"
-    elif (
-        run.settings != settings
-        or run.record["digests"] != settings.digests()
-        or inputs.data
-        or inputs.base
-    ):
+    elif run.settings != settings or run.digests != settings.digests() or settings.in_memory:
         problem = "an unfinished run with other settings or data"
     else:
         logger.info("Resuming the run in %s.", folder)
@@ -104,9 +100,8 @@ def retrain(folder: Path, words: Path | None, output: Path | None) -> Run:
     """Take the decisions in an edited word table, and mark the stages after detection undone."""
     run = Run(folder)
     method, words = run.settings.method, words or folder / "words.csv"
-    if not run.marker("detect", None).exists():
-        raise DebiasError(f"Detection has not finished in {folder}. Run `fit` again to resume it.")
-    table = run.detector(method, reviewed=False).table
+    run.require(BASELINE, DETECT)
+    table = stored_table(run.detector_folder(method))
     changes = table.changes_in(read_decisions(words, table))
     reviewed = table.reviewed(changes)
     logger.info("%s changes the decision on %d word(s).", words, len(changes))
@@ -120,12 +115,14 @@ def retrain(folder: Path, words: Path | None, output: Path | None) -> Run:
                     shutil.copy(own, scratch)
             with run.writing(own) as scratch:
                 write_words(reviewed, scratch)
-        for stage, other in (("evaluate", None), ("calibrate", method), ("train", method)):
-            run.marker(stage, other).unlink(missing_ok=True)
+        later = STAGES[STAGES.index(DETECT) + 1 :]
+        for step in reversed(steps_of(run.settings)):
+            if step.stage in later and step.method in (None, method):
+                run.undo(step)
         # The report describes a model that is about to be replaced.
         for name in manifest_of(run.folder).read() & {METRICS_FILE, REPORT_FILE}:
             (run.folder / name).unlink(missing_ok=True)
-        run.save(run.work / "review.json", changes)
+        run.save_json(run.work / "review.json", changes)
     return run
 
 

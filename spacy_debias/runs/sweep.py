@@ -1,16 +1,18 @@
 """The paper's method at several proportions of stereotype words, judged on dev."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..classifiers.base import probabilities
+from ..classifiers.spacy_pipeline import classifier_of
+from ..correction.methods import PAPER
 from ..errors import DebiasError
 from ..evaluation.quality import word_fairness, word_incidence
+from ..jobs.fitting import BASELINE, CORRECTING, Fitting
 from ..models.tokens import Tokens
-from ..pipeline.assembly import DETECTOR, add_detector
-from ..pipeline.tuning import calibrate
-from ..training.parallel import survey_shards
-from ..training.steps import train_debiased
+from ..pipeline.assembly import DEBIASED
+from ..training.configs import detector_overrides
 from .run import Run
 
 
@@ -25,13 +27,13 @@ def sweep(run: Run, proportions: Sequence[float]) -> Iterator[Point]:
     """Train once per proportion from the run's baseline. It writes nothing and reads no test."""
     if not all(0 <= proportion <= 1 for proportion in proportions):
         raise DebiasError("Give `proportions` as numbers from 0 to 1, such as 0.05,0.2,0.5.")
-    config, train, dev = run.stages.config("paper"), run.stages.train, run.stages.dev
-    stats = survey_shards(add_detector(run.nlp, config), run.stages.shards["train"], run.workers)
-    tokens = Tokens.of([eg.predicted for eg in dev])
+    run.require(BASELINE)
+    shared = run.fitting()
+    tokens = Tokens.of([eg.predicted for eg in shared.corpus.dev])
     for proportion in proportions:
-        config["components"][DETECTOR]["proportion"] = proportion
-        add_detector(run.nlp, config).set_stats(stats)
-        pipe = train_debiased(run.nlp, config, train, dev, run.settings.seed)
-        search = calibrate(pipe, dev)
-        fairness = word_fairness(pipe.task, word_incidence(tokens), probabilities(pipe, tokens))
+        overrides = run.settings.overrides | detector_overrides(proportion=proportion)
+        settings = replace(run.settings, method=PAPER, compare=False, overrides=overrides)
+        fitting = Fitting(settings, shared.nlp, shared.corpus).run(CORRECTING)
+        model, search = classifier_of(fitting.nlp, DEBIASED), fitting.store.sigma_search(PAPER)
+        fairness = word_fairness(model.task, word_incidence(tokens), probabilities(model, tokens))
         yield Point(proportion, search.sigma, search.macro_f1, fairness)

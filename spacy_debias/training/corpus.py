@@ -14,6 +14,8 @@ from ..models.tokens import batches_by_size
 SHARD_SIZE, SHARD_TOKENS = 500, 200_000
 # Up to this many shards are held as Docs. A larger corpus is streamed, this many at a time.
 HELD_SHARDS = 50
+# Calibration is settled by this many dev texts.
+MAX_DEV_TEXTS = 20_000
 
 # A DocBin's file, or its bytes for a run that writes nothing.
 Shard = Path | bytes
@@ -68,3 +70,8 @@ def training_examples(nlp: Language, shards: Sequence[Shard]) -> Iterable[Exampl
     if len(shards) > HELD_SHARDS:
         return StreamedExamples(nlp, shards)
     return as_examples(read_shards(nlp, shards))
+
+
+def sample_docs(nlp: Language, shards: Sequence[Shard], texts: int) -> list[Doc]:
+    """About this many at most."""
+    return list(read_shards(nlp, spread(shards, texts // SHARD_SIZE)))

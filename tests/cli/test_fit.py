@@ -6,6 +6,7 @@ import spacy
 import srsly
 
 from spacy_debias.datasets.demo import NAMES
+from spacy_debias.jobs import corpora
 from spacy_debias.jobs import fitting as stages
 from spacy_debias.pipeline.assembly import blank_pipeline
 from spacy_debias.training.configs import BACKBONES, CONFIGS, baseline_config
@@ -76,7 +77,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(
         assert cli(*arguments) == 130
     assert cli(*arguments, "--seed", 1) == 2
     monkeypatch.setattr(stages, "train_baseline", None)
-    monkeypatch.setattr(stages, "survey_shards", None)
+    monkeypatch.setattr(corpora, "survey_shards", None)
     assert cli(*arguments) == 0
     assert metrics(tmp_path) == metrics(fitted)
 
@@ -90,7 +91,7 @@ def test_retraining_takes_the_review_and_skips_detection(fitted_copy, monkeypatc
         writer.writeheader()
         writer.writerows([*rows, {"word": "Zorb", "decision": "correct"}])
     edited = (fitted_copy / "words.csv").read_bytes()
-    monkeypatch.setattr(stages, "survey_shards", None)
+    monkeypatch.setattr(corpora, "survey_shards", None)
     assert cli("retrain", fitted_copy) == 0
     nlp = spacy.load(fitted_copy / "debiased")
     assert [t.text for t in nlp("Emily and Omar had soup or zorb")._.stereotype.words] == [

@@ -3,6 +3,7 @@ import pandas
 import polars
 import pytest
 import spacy
+import srsly
 from spacy.language import Language
 
 from spacy_debias import DebiasError, fit
@@ -112,3 +113,11 @@ def test_hybrid_encodes_each_text_once_and_stores_one_encoder(tmp_path, monkeypa
         for name in ("textcat/model", "debiased_textcat/debiased.msgpack")
     ]
     assert sizes[1] < sizes[0] / 5
+
+
+def test_python_objects_are_given_no_paths(baseline, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fit(ROWS, ROWS, base=baseline, output="the train data", convert_only=True)
+    stored = srsly.read_json("the train data/work/run.json")["settings"]
+    assert [stored[name] for name in ("train", "dev", "test", "base")] == [None] * 4
+    assert stored["in_memory"] == ["train", "dev", "base"]

@@ -7,7 +7,7 @@ import pytest
 import spacy
 
 from spacy_debias import DebiasError
-from spacy_debias.runs import run as runs
+from spacy_debias.jobs.fitting import Fitting
 from tests.helpers import QUICK, cli
 
 pytestmark = pytest.mark.slow
@@ -50,7 +50,7 @@ def test_a_second_fit_into_one_folder_is_refused(fit_arguments, tmp_path, monkey
         second.append(subprocess.run(command, capture_output=True, text=True))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(runs.Run, "_baseline", try_another)
+    monkeypatch.setattr(Fitting, "_train_baseline", try_another)
     assert cli(*arguments) == 130
     assert second[0].returncode == 2 and "Another run is writing" in second[0].stderr
 
@@ -83,7 +83,7 @@ def test_retraining_leaves_no_old_verdict(fitted_copy, monkeypatch):
     def interrupt(run, method):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(runs.Run, "_train", interrupt)
+    monkeypatch.setattr(Fitting, "_train", interrupt)
     assert cli("retrain", fitted_copy) == 130
     assert (
         not (fitted_copy / "report.html").exists() and not (fitted_copy / "metrics.json").exists()

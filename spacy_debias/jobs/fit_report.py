@@ -1,0 +1,83 @@
+"""The last stage of `fit`: the baseline and the corrected models, on the test texts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..classifiers.base import Adapter
+from ..correction.fusion import Effects
+from ..correction.search import SigmaSearch, search_sigma
+from ..evaluation.check import Subject
+from ..models.tokens import Tokens
+from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
+from ..pipeline.detector import StereotypeDetector
+from ..report.facts import BASELINE, DEBIASED
+from ..report.result import Report
+from ..training.corpus import read_shards, sample_docs
+from ..training.settings import Settings
+from .corpora import ShardedCorpus
+from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
+
+# A sentence encoder is worth its time where the TextCNN's macro-F1 is below this.
+HYBRID_ADVISED_BELOW = 0.85
+HYBRID_ADVICE = (
+    "The TextCNN finds this task hard. Setting `backbone` to hybrid adds a model that reads whole "
+    "sentences. It is usually more accurate, and takes a few times as long."
+)
+
+
+def report_on_fit(
+    settings: Settings,
+    corpus: ShardedCorpus,
+    detector: StereotypeDetector,
+    corrected: Mapping[str, DebiasedTextcat],
+    search: SigmaSearch,
+) -> Report:
+    """`corrected` are by method. `detector` and `search` are those of the chosen one."""
+    nlp, summary, baseline = corpus.nlp, corpus.summary, detector.classifier
+    test = sample_docs(nlp, corpus.shards["test"], MAX_TEST_TEXTS)
+    pipes = {DEBIASED + f"-{m}" * (m != settings.method): corrected[m] for m in settings.methods}
+    subject = Subject(
+        {BASELINE: baseline, **{name: pipe.as_classifier() for name, pipe in pipes.items()}},
+        test,
+        detector.require_table(),
+        nlp.make_doc,
+        str(nlp.lang),
+        terms=settings.terms,
+        positive=summary.positive_label,
+        seed=settings.seed,
+    )
+    on_dev, on_test = _tuned_macro_f1(baseline, corpus, test)
+    is_textcnn = not settings.has_base and settings.backbone in (None, "textcnn")
+    shown = settings.to_dict() | {"texts": summary.texts}
+    shown |= {source: settings.name_of(source) for source in shown.pop("in_memory")}
+    report = make_report(
+        subject,
+        settings.title or summary.title,
+        effort_of(detector.explainer, detector.max_explained),
+        shown,
+        summary.warnings + [HYBRID_ADVICE] * (is_textcnn and on_dev < HYBRID_ADVISED_BELOW),
+        quotable=read_shards(nlp, corpus.shards["train"]),
+    )
+    tuning = replace(tuning_of(pipes[DEBIASED]), sigma_search=search, baseline_macro_f1=on_test)
+    methods = {name: pipe.settings.method for name, pipe in pipes.items()}
+    return with_correction(report, subject, methods, tuning)
+
+
+def _tuned_macro_f1(
+    baseline: Adapter, corpus: ShardedCorpus, test: Sequence[Doc]
+) -> tuple[float, float]:
+    """The baseline's scores on dev and on test, with sigma chosen on dev."""
+    task = baseline.task
+    prior = task.prior_logits(task.truths(eg.y.cats for eg in islice(corpus.train, PREPARED_TEXTS)))
+
+    def search(docs: Sequence[Doc], sigma: float | None = None) -> SigmaSearch:
+        logits = [baseline.logits(batch) for batch in Tokens.of(docs).batches()]
+        truths = task.truths(doc.cats for doc in docs)
+        return search_sigma(task, Effects(np.concatenate(logits), prior), truths, given=sigma)
+
+    dev = search([eg.reference for eg in corpus.dev])
+    return dev.macro_f1, search(test, dev.sigma).macro_f1

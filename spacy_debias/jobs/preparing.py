@@ -1,0 +1,161 @@
+"""Reads and checks all that `fit` was given, before anything is trained or written."""
+
+import random
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+
+from ..classifiers.loading import load_pipeline
+from ..classifiers.spacy_pipeline import classifier_of
+from ..correction.methods import TRAINED_METHODS
+from ..data.docs import as_examples, make_docs
+from ..data.meanings import merge_spellings
+from ..data.reader import read_records
+from ..data.records import Splits
+from ..data.source import listed
+from ..data.splits import check_sizes, fit_to_task, infer_task, make_splits, match_label
+from ..datasets.demo import DEMO_TITLE, is_demo
+from ..errors import DebiasError, check_choice
+from ..evaluation.groups import from_column
+from ..mentions.language import check_language
+from ..pipeline.assembly import (
+    DEBIASED,
+    DETECTOR,
+    add_debiased,
+    add_detector,
+    blank_pipeline,
+    sharing_copy,
+)
+from ..progress import logger
+from ..task import Task
+from ..training.configs import baseline_config, method_config
+from ..training.corpus import MAX_DEV_TEXTS, make_shards
+from ..training.settings import Settings
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The splits and the pipeline that the settings list as `in_memory`."""
+
+    data: Mapping[str, Any] = field(default_factory=dict)
+    base: Language | None = None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What reading the data showed. `texts` counts each split's."""
+
+    title: str
+    labels: list[str]
+    exclusive: bool
+    positive_label: str | None
+    texts: dict[str, int]
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def task(self) -> Task:
+        return Task(tuple(self.labels), self.exclusive)
+
+
+def starting_pipeline(settings: Settings, exclusive: bool, base: Language | None) -> Language:
+    """The user's pipeline, or an untrained one from the backbone's config."""
+    if base is not None:
+        return sharing_copy(base, (DETECTOR, DEBIASED))
+    if settings.base:
+        return load_pipeline(settings.base)
+    if settings.has_base:
+        raise DebiasError(
+            "This run's `base` was a Python object, and is not in its folder. Run `fit` again."
+        )
+    config = baseline_config(
+        settings.backbone or "textcnn",
+        lang=settings.lang or "en",
+        exclusive=exclusive,
+        vectors=settings.vectors,
+        encoder=settings.encoder,
+        overrides=settings.overrides,
+    )
+    return blank_pipeline(config)
+
+
+def prepare(settings: Settings, inputs: Inputs) -> tuple[Summary, dict[str, Iterator[bytes]]]:
+    """Returns each split as shards, which are made as they are read."""
+    check_choice("method", settings.method, TRAINED_METHODS)
+    splits, name, base = (
+        _read(settings, inputs),
+        str(settings.name_of("train")),
+        settings.name_of("base"),
+    )
+    task = infer_task(splits, name)
+    nlp = starting_pipeline(settings, task.exclusive, inputs.base)
+    if base:
+        if settings.lang not in (None, nlp.lang):
+            raise DebiasError(f"The `base` is for the language {nlp.lang!r}. Leave out `lang`.")
+        task = classifier_of(nlp, settings.textcat).task
+    origin = f"the pipeline {settings.base}" if settings.base else base or "the training data"
+    for split in splits:
+        splits[split] = fit_to_task(splits[split], task, origin)
+    check_sizes(splits, name)
+    truths = task.truths(record.cats for record in splits["train"])
+    focus = task.focus(truths, match_label(task, settings.positive_label))
+    _check_components(settings, nlp, task, splits)
+    sizes = {split: len(records) for split, records in splits.items()}
+    logger.info(
+        "Texts: %s. Labels: %d.", ", ".join(f"{n} {s}" for s, n in sizes.items()), len(task.labels)
+    )
+    title = "/".join(Path(settings.train).parts[-2:]) if settings.train else name
+    summary = Summary(
+        DEMO_TITLE if is_demo(splits["train"]) else title,
+        list(task.labels),
+        task.exclusive,
+        task.labels[focus[0]] if len(focus) == 1 else None,
+        sizes,
+        check_language((record.text for record in splits["train"]), str(nlp.lang)),
+    )
+    # Later stages take the first texts of a large split as a sample, and a file may be sorted.
+    for records in splits.values():
+        if len(records) > MAX_DEV_TEXTS:
+            random.Random(settings.seed).shuffle(records)
+    return summary, {split: make_shards(make_docs(nlp, own)) for split, own in splits.items()}
+
+
+def _read(settings: Settings, inputs: Inputs) -> Splits:
+    tested, label_files = (
+        "test" if "test" in settings.splits else "train",
+        listed(settings.layout.labels_file),
+    )
+    if label_files and len(label_files) != len(settings.splits):
+        raise DebiasError(
+            "Give one `labels_file` for each file of texts, in the order train, dev, test."
+        )
+    records = {}
+    for i, split in enumerate(settings.splits):
+        layout = replace(settings.layout, labels_file=label_files[i : i + 1])
+        data = inputs.data.get(split, settings.files.get(split))
+        name = str(settings.name_of(split))
+        records[split] = read_records(data, layout, split == tested, name=name)
+    names = sorted({label for own in records.values() for record in own for label in record.cats})
+    merged = merge_spellings(str(settings.name_of("train")), names)
+    if len(set(merged.values())) < len(merged):
+        for own in records.values():
+            own[:] = [replace(r, cats={merged[k]: v for k, v in r.cats.items()}) for r in own]
+    splits = make_splits(records.pop("train"), records, settings.seed)
+    from_column([record.group for record in splits["test"]])
+    return splits
+
+
+def _check_components(settings: Settings, nlp: Language, task: Task, splits: Splits) -> None:
+    """Build every component once, so that a bad setting or model name fails before training."""
+    if not settings.has_base:
+        sample = as_examples(make_docs(nlp, splits["train"][:2]))
+        nlp.get_pipe("textcat").initialize(lambda: sample, nlp=nlp, labels=task.labels)  # type: ignore[attr-defined]
+    classifier = classifier_of(nlp, settings.textcat)
+    for method in settings.methods:
+        config = method_config(nlp, classifier, method, settings.overrides, quiet=True)
+        detector = add_detector(nlp, config)
+        add_debiased(nlp, config)
+    detector.explainer  # noqa: B018
+    detector.setup.category_vectors(classifier.vectors)
