@@ -1,0 +1,7 @@
+"""What the package does, as functions. The command line only calls these."""
+
+from .black_box import audit, correct
+from .texts import find_mentions
+from .training import debias, fit
+
+__all__ = ["audit", "correct", "debias", "find_mentions", "fit"]

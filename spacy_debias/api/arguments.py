@@ -1,0 +1,45 @@
+"""Arguments that several functions share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..data.objects import has_columns
+from ..data.reader import read_records
+from ..data.records import Record
+from ..data.rows import is_path
+from ..data.source import Layout
+from ..errors import DebiasError, check_choice
+
+Words = Sequence[str] | None
+Categories = Mapping[str, Any] | None
+
+
+def word_list(given: Words) -> list[str] | None:
+    return None if given is None else [given] if isinstance(given, str) else list(given)
+
+
+def layout_of(reading: Mapping[str, Any]) -> Layout:
+    for name in reading:
+        check_choice("argument", name, Layout.__dataclass_fields__)
+    return Layout(**reading)
+
+
+def records_of(texts: Any, labels: Any, groups: Any, reading: Mapping[str, Any]) -> list[Record]:
+    """`labels` and `groups` hold a value for each text, or name a column."""
+    layout = layout_of(reading)
+    lists: dict[str, Any] = {}
+    for key, given in (("label", None if labels is False else labels), ("group", groups)):
+        if given is not None and texts is None:
+            raise DebiasError(f"`{key}s` were given with no `texts`.")
+        if given is not None:
+            layout = replace(layout, **{f"{key}_column": given if isinstance(given, str) else key})  # type: ignore[arg-type]
+            lists |= {} if isinstance(given, str) else {key: given}
+    if texts is None or (isinstance(texts, list | tuple) and not texts and not lists):
+        return []
+    if lists and (is_path(texts) or has_columns(texts)):
+        raise DebiasError(
+            "With a file or a frame, give `labels` and `groups` as the names of columns."
+        )
+    data = {"text": texts, **lists} if lists else texts
+    return read_records(data, layout, labels=False if labels is False else None)
