@@ -7,7 +7,7 @@ from .about import __version__
 from .errors import DebiasError
 
 if TYPE_CHECKING:
-    from .api import audit, correct, debias, find_mentions, fit
+    from .api import audit, correct, debias, evaluate, find_mentions, fit, predict, tune
     from .classifiers.base import Classifier
     from .correction.calibration import Calibration
     from .data.source import Layout
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 # Imported on first use: every spaCy process imports this package, and so does `--help`.
 _MODULES = {
-    **dict.fromkeys(("audit", "correct", "debias", "find_mentions", "fit"), ".api"),
+    **dict.fromkeys(("audit", "correct", "debias", "evaluate", "find_mentions"), ".api"),
+    **dict.fromkeys(("fit", "predict", "tune"), ".api"),
     "allow": ".user_code",
     "calibrate": ".pipeline.tuning",
     "Calibration": ".correction.calibration",
@@ -57,8 +58,11 @@ __all__ = [
     "calibrate",
     "correct",
     "debias",
+    "evaluate",
     "find_mentions",
     "fit",
+    "predict",
+    "tune",
 ]
 
 

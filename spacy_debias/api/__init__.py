@@ -2,6 +2,7 @@
 
 from .black_box import audit, correct
 from .texts import find_mentions
+from .trained import evaluate, predict, tune
 from .training import debias, fit
 
-__all__ = ["audit", "correct", "debias", "find_mentions", "fit"]
+__all__ = ["audit", "correct", "debias", "evaluate", "find_mentions", "fit", "predict", "tune"]

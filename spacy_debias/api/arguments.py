@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
+from spacy.language import Language
+
+from ..classifiers.loading import load_pipeline
 from ..data.objects import has_columns
 from ..data.reader import read_records
 from ..data.records import Record
@@ -13,6 +17,8 @@ from ..errors import DebiasError, check_choice
 
 Words = Sequence[str] | None
 Categories = Mapping[str, Any] | None
+# A pipeline, its folder or package, or the output folder of `fit`.
+Pipeline = Language | str | PathLike[str]
 
 
 def word_list(given: Words) -> list[str] | None:
@@ -25,7 +31,9 @@ def layout_of(reading: Mapping[str, Any]) -> Layout:
     return Layout(**reading)
 
 
-def records_of(texts: Any, labels: Any, groups: Any, reading: Mapping[str, Any]) -> list[Record]:
+def records_of(
+    texts: Any, labels: Any, groups: Any, reading: Mapping[str, Any], needs_labels: bool = False
+) -> list[Record]:
     """`labels` and `groups` hold a value for each text, or name a column."""
     layout = layout_of(reading)
     lists: dict[str, Any] = {}
@@ -42,4 +50,17 @@ def records_of(texts: Any, labels: Any, groups: Any, reading: Mapping[str, Any])
             "With a file or a frame, give `labels` and `groups` as the names of columns."
         )
     data = {"text": texts, **lists} if lists else texts
-    return read_records(data, layout, labels=False if labels is False else None)
+    return read_records(
+        data, layout, labels=True if needs_labels else False if labels is False else None
+    )
+
+
+def pipeline_of(pipeline: Pipeline) -> Language:
+    if isinstance(pipeline, Language):
+        return pipeline
+    if not is_path(pipeline):
+        raise DebiasError(
+            f"This takes a spaCy pipeline, and got a {type(pipeline).__name__}. Give what "
+            "`correct` returned, the `nlp` of what `fit` returned, or the folder of either."
+        )
+    return load_pipeline(str(pipeline))

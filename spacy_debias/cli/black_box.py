@@ -1,7 +1,7 @@
 """The commands that take any model."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit
 
@@ -150,6 +150,9 @@ def correct(
     """Wrap a classifier in a spaCy pipeline that scores all groups alike. Nothing is trained."""
     reading = o.reading(locals())
     from .. import api
+    from ..classifiers.function import FunctionClassifier
+    from ..pipeline.assembly import last_of
+    from ..pipeline.detector import StereotypeDetector
     from ..runs.outputs import check_pipeline_folder, save_pipeline
 
     check_pipeline_folder(output, overwrite)
@@ -173,8 +176,8 @@ def correct(
     )
     save_pipeline(nlp, output)
     print(f"Wrote {output}. Load it with spacy.load({str(output)!r}).")
-    adapter: Any = getattr(dict(nlp.components).get("external_textcat"), "adapter", None)
-    if getattr(adapter, "kind", None) == "function":
+    adapter = last_of(nlp, StereotypeDetector).classifier
+    if isinstance(adapter, FunctionClassifier):
         print(
             f"It calls {adapter.name}, so import that file first, or give it to a command "
             "as --code."

@@ -43,23 +43,24 @@ def tune(
 ) -> None:
     """Set a corrected pipeline's strength or threshold, with no training."""
     reading = o.reading(locals())
-    from ..data.reader import Layout, read_records
-    from ..data.splits import rows_of_split
-    from ..runs import tuning
+    from .. import api
+    from ..pipeline.assembly import corrected_component
+    from ..runs.outputs import check_pipeline_folder, save_pipeline
 
-    records = rows_of_split(read_records(data, Layout(**reading)), "dev") if data else []
+    check_pipeline_folder(output, overwrite)
     o.set_up(gpu_id, code)
-    pipe = tuning.tune(
+    nlp = api.tune(
         pipeline,
-        records,
-        output,
-        overwrite,
+        data,
         strength=strength,
         threshold=threshold,
         positive_label=positive_label,
         max_false_positive_rate=max_false_positive_rate,
         min_recall=min_recall,
+        **reading,
     )
+    save_pipeline(nlp, output)
+    pipe = corrected_component(nlp)
     thresholds = "".join(f" Threshold for {k}: {v:.4g}." for k, v in pipe.threshold.items())
     print(f"Wrote {output}. Strength: {pipe.strength:g}.{thresholds}")
 
@@ -85,24 +86,14 @@ def evaluate(
 ) -> None:
     """Compare a corrected pipeline with its baseline on labelled texts."""
     reading = o.reading(locals())
-    from ..classifiers.loading import load_pipeline
-    from ..data.reader import Layout, read_records
-    from ..data.splits import rows_of_split
-    from ..jobs.auditing import evaluate_pipeline
+    from .. import api
     from ..runs.outputs import METRICS_FILE, REPORT_FILE, check_report_folder, save_report
 
     if output:
         check_report_folder(output, (METRICS_FILE, REPORT_FILE), overwrite)
     listed = o.read_terms(terms, group_column)
     o.set_up(gpu_id, code)
-    report = evaluate_pipeline(
-        load_pipeline(pipeline),
-        rows_of_split(read_records(data, Layout(**reading)), "test"),
-        title=data.name,
-        terms=listed,
-        positive_label=positive_label,
-        settings={"pipeline": pipeline, "data": str(data), "terms": listed},
-    )
+    report = api.evaluate(pipeline, data, terms=listed, positive_label=positive_label, **reading)
     if output:
         save_report(report, output)
     o.print_summary(report)
@@ -160,9 +151,7 @@ def predict(
 ) -> None:
     """Stream a file's texts through a pipeline, to a line of JSON each."""
     reading = o.reading(locals())
-    from ..classifiers.loading import load_pipeline
-    from ..data.reader import Layout, read_texts
-    from ..jobs import serving
+    from .. import api
     from ..runs.files import refuse_existing, replacing
     from ..workers import Workers
 
@@ -174,9 +163,10 @@ def predict(
         )
     refuse_existing([output] if output else (), overwrite)
     workers = Workers(n_process, scheduler, code, gpu_id)
-    texts = read_texts(data, Layout(**reading))
     o.set_up(gpu_id, code)
-    results = serving.predict(load_pipeline(pipeline), texts, textcat, explain, workers)
+    results = api.predict(
+        pipeline, data, explain=explain, textcat=textcat, workers=workers, **reading
+    )
     with ExitStack() as stack:
         path = stack.enter_context(replacing(output)) if output else None
         file = stack.enter_context(path.open("w", encoding="utf8")) if path else sys.stdout

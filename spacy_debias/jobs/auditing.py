@@ -13,8 +13,7 @@ from ..data.records import Record
 from ..data.splits import fit_to_task, match_label
 from ..errors import DebiasError
 from ..evaluation.check import Subject
-from ..pipeline.assembly import last_of
-from ..pipeline.debiased import DebiasedTextcat
+from ..pipeline.assembly import corrected_component, last_of
 from ..pipeline.detector import StereotypeDetector
 from ..progress import logger
 from ..report.facts import BASELINE, DEBIASED
@@ -73,12 +72,9 @@ def evaluate_pipeline(
     positive_label: str | None,
     settings: Mapping[str, object],
 ) -> Report:
-    detector, debiased = last_of(nlp, StereotypeDetector), last_of(nlp, DebiasedTextcat)
-    if detector is None or debiased is None:
-        raise DebiasError(
-            f"{settings['pipeline']} is not a debiased pipeline. Give the output of `fit` or "
-            "`correct`, or use `audit` to measure a single classifier."
-        )
+    debiased, detector = corrected_component(nlp), last_of(nlp, StereotypeDetector)
+    if detector is None:
+        raise DebiasError("The pipeline has no stereotype_detector, so its baseline is not known.")
     baseline = detector.classifier
     docs = list(make_docs(nlp, fit_to_task(records, baseline.task, "the pipeline")))
     subject = Subject(

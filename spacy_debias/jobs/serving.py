@@ -10,7 +10,7 @@ from spacy.language import Language
 from ..classifiers.components import deciding_classifier, find_classifier
 from ..classifiers.spacy_pipeline import classifier_of
 from ..models.tokens import BATCH_TEXTS, batches_by_size
-from ..pipeline.assembly import DETECTOR, last_of
+from ..pipeline.assembly import DETECTOR, last_of, sharing_copy
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.extensions import Stereotype
 from ..workers import Workers, run_on_workers
@@ -21,9 +21,9 @@ KEPT_WORDS = 300_000
 
 
 def explaining(nlp: Language, textcat: str | None) -> Language:
-    """The pipeline, with a detector added if it has none."""
+    """The pipeline, or a copy with a detector added if it has none."""
     if last_of(nlp, StereotypeDetector) is None:
-        name = find_classifier(nlp, textcat)
+        nlp, name = sharing_copy(nlp), find_classifier(nlp, textcat)
         nlp.add_pipe(DETECTOR, after=name, config={"textcat": name})
     return nlp
 

@@ -43,6 +43,29 @@ def last_of(nlp: Language, kind: type) -> Any:
     return next((pipe for _, pipe in reversed(nlp.components) if isinstance(pipe, kind)), None)
 
 
+def corrected_component(nlp: Language) -> DebiasedTextcat:
+    pipe = last_of(nlp, DebiasedTextcat)
+    if pipe is None:
+        raise DebiasError(
+            "This is not a corrected pipeline. Give the output of `fit` or `correct`; `audit` "
+            "measures any classifier."
+        )
+    return pipe
+
+
+def adjustable_copy(nlp: Language) -> Language:
+    """As `sharing_copy`, but our components are copies too, so that they can be changed."""
+    copy, configs = sharing_copy(nlp), nlp.config.interpolate()["components"]
+    for name, pipe in nlp.components:
+        if isinstance(pipe, StereotypeDetector | DebiasedTextcat):
+            config = dict(configs[name])
+            own: Any = copy.replace_pipe(name, config.pop("factory"), config=config)
+            own.from_bytes(pipe.to_bytes())
+            if name in nlp.disabled:
+                copy.disable_pipe(name)
+    return copy
+
+
 def remove_ours(nlp: Language) -> None:
     for name in {DETECTOR, DEBIASED} & set(nlp.component_names):
         nlp.remove_pipe(name)
