@@ -7,7 +7,7 @@ from .about import __version__
 from .errors import DebiasError
 
 if TYPE_CHECKING:
-    from .api import audit, correct, debias, evaluate, find_mentions, fit, predict, tune
+    from .api import audit, correct, debias, evaluate, export, find_mentions, fit, predict, tune
     from .classifiers.base import Classifier
     from .correction.calibration import Calibration
     from .data.source import Layout
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # Imported on first use: every spaCy process imports this package, and so does `--help`.
 _MODULES = {
     **dict.fromkeys(("audit", "correct", "debias", "evaluate", "find_mentions"), ".api"),
-    **dict.fromkeys(("fit", "predict", "tune"), ".api"),
+    **dict.fromkeys(("export", "fit", "predict", "tune"), ".api"),
     "allow": ".user_code",
     "calibrate": ".pipeline.tuning",
     "Calibration": ".correction.calibration",
@@ -59,6 +59,7 @@ __all__ = [
     "correct",
     "debias",
     "evaluate",
+    "export",
     "find_mentions",
     "fit",
     "predict",

@@ -9,7 +9,7 @@ from tests.helpers import ROOT
 
 PACKAGE = ROOT / "spacy_debias"
 LAYERS = """about errors progress task storage user_code data datasets models workers classifiers
-mentions attribution detection evaluation correction compat report pipeline training jobs
+mentions attribution detection evaluation correction exporting compat report pipeline training jobs
 runs api cli __main__""".split()
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path

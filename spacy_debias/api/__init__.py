@@ -2,7 +2,17 @@
 
 from .black_box import audit, correct
 from .texts import find_mentions
-from .trained import evaluate, predict, tune
+from .trained import evaluate, export, predict, tune
 from .training import debias, fit
 
-__all__ = ["audit", "correct", "debias", "evaluate", "find_mentions", "fit", "predict", "tune"]
+__all__ = [
+    "audit",
+    "correct",
+    "debias",
+    "evaluate",
+    "export",
+    "find_mentions",
+    "fit",
+    "predict",
+    "tune",
+]

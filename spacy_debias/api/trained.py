@@ -6,15 +6,18 @@ from typing import Any
 
 from spacy.language import Language
 
+from ..classifiers.components import writers_after
 from ..data.docs import make_docs
 from ..data.reader import read_texts
 from ..data.rows import is_path
 from ..data.splits import fit_to_task, rows_of_split
 from ..errors import DebiasError
+from ..exporting.forms import export_model
 from ..jobs import serving
 from ..jobs.auditing import evaluate_pipeline
 from ..jobs.tuning import Wishes, tune_component
 from ..pipeline.assembly import adjustable_copy, corrected_component
+from ..pipeline.detaching import detach
 from ..report.result import Report
 from ..runs.run import corpus_shards
 from ..training.corpus import MAX_DEV_TEXTS, sample_docs
@@ -109,3 +112,24 @@ def predict(
     layout = layout_of(reading)
     rows = iter(()) if isinstance(texts, list | tuple) and not texts else read_texts(texts, layout)
     return serving.predict(pipeline_of(pipeline), rows, textcat, explain, workers or Workers())
+
+
+def export(pipeline: Pipeline, to: str | None = None) -> Any:
+    """The corrected model, in a form that can stand where the uncorrected one stood.
+
+    Its scores are the pipeline's `doc.cats`. Later changes to the pipeline do not reach it.
+
+    Args:
+        pipeline: What `correct` or `fit` made, or the folder of either.
+        to: "sklearn" for a scikit-learn classifier, "transformers" for a text-classification
+            pipeline, or "function". By default it is the form of the model that was corrected,
+            and a function for a spaCy model.
+    """
+    nlp = pipeline_of(pipeline)
+    model = detach(nlp)
+    if later := writers_after(nlp, model.name):
+        raise DebiasError(
+            f"The component {later[0]!r} changes doc.cats after the correction, and would be left "
+            "out. Disable it before you export, and apply it to the exported scores."
+        )
+    return export_model(model, to)

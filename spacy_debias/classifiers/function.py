@@ -1,6 +1,6 @@
 """Any function from a list of texts to probabilities."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -35,7 +35,9 @@ class FunctionClassifier(ExternalAdapter):
     ) -> None:
         self.function = function
         self.name = reference or reference_to(function)
-        output = self._rows(list(PROBES))
+        # What the function returns for a few texts, just as it returns it.
+        self.sample = self._call(list(PROBES))
+        output = self._rows(self.sample, len(PROBES))
         self._keys = list(output[0]) if isinstance(output[0], Mapping) else None
         given = getattr(function, "labels", None) if labels is None else labels
         # Labels that the function did not name are only the numbers of its columns.
@@ -59,7 +61,7 @@ class FunctionClassifier(ExternalAdapter):
         return cls(model, opening.label_names)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        scores = self._scores(self._rows(list(texts)))
+        scores = self._scores(self._rows(self._call(list(texts)), len(texts)))
         if scores.shape[1] != len(self.labels):
             raise DebiasError(f"{self.name} must give the same number of scores for every text.")
         return scores
@@ -67,17 +69,20 @@ class FunctionClassifier(ExternalAdapter):
     def probed(self) -> dict[str, np.ndarray]:
         return dict(zip(PROBES, self._probed))
 
-    def _rows(self, texts: list[str]) -> list[Any]:
+    def _call(self, texts: list[str]) -> Any:
         output = self.function(texts)
+        return list(output) if isinstance(output, Iterator) else output
+
+    def _rows(self, output: Any, count: int) -> list[Any]:
         if isinstance(output, Tensor):
             output = output.detach().cpu().numpy()
         if isinstance(output, Frame):
             output = [dict(zip(output.columns, row)) for row in output.to_numpy()]
         countless = isinstance(output, Mapping | str) or not isinstance(output, Iterable)
         rows = [] if countless else list(output)
-        if len(rows) != len(texts):
+        if len(rows) != count:
             raise DebiasError(
-                f"{self.name} got a list of {len(texts)} texts, and must return one result for "
+                f"{self.name} got a list of {count} texts, and must return one result for "
                 f"each: a row of probabilities, or a dict. It returned {output!r:.80}."
             )
         # Hugging Face's form: a {"label", "score"} for each label.

@@ -1,6 +1,6 @@
 """A Hugging Face text classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -22,19 +22,25 @@ class TransformersPipeline(Protocol):
     task: str
     model: Any
     tokenizer: Any
+    _postprocess_params: dict[str, Any]
 
     def postprocess(self, model_outputs: Any) -> Any: ...
 
 
 class HuggingFaceClassifier(ExternalAdapter):
-    """As `transformers.pipeline` with truncation: a long text is judged by its beginning."""
+    """As `transformers.pipeline` with truncation: a long text is judged by its beginning.
+
+    `defaults` are the options that the user's pipeline was made with, which shape its output.
+    """
 
     kind = "huggingface"
     costly = has_int8 = True
 
-    def __init__(self, model: Any, tokenizer: Any, name: str, opening: Opening) -> None:
+    def __init__(
+        self, model: Any, tokenizer: Any, name: str, opening: Opening, defaults: Mapping[str, Any]
+    ) -> None:
         self.name, self.int8 = name, opening.int8
-        self._original, self._tokenizer = model, tokenizer
+        self.network, self.tokenizer, self.defaults = model, tokenizer, dict(defaults)
         config = model.config
         self._runner = huggingface.Runner(model, tokenizer, config.pad_token_id, opening.int8)
         if config.problem_type == "regression":
@@ -54,31 +60,44 @@ class HuggingFaceClassifier(ExternalAdapter):
     def open(cls, model: str | TransformersPipeline, opening: Opening) -> Self:
         if isinstance(model, str):
             name = model.removeprefix(PREFIX)
-            return cls(*huggingface.load_pretrained(name, AUTO_CLASS), name, opening)
+            return cls(*huggingface.load_pretrained(name, AUTO_CLASS), name, opening, {})
         if model.task not in ("text-classification", "sentiment-analysis"):
             raise DebiasError(
                 f"This is a {model.task} pipeline. Give a text-classification one, or a "
                 "function that calls it and returns probabilities."
             )
-        return cls(model.model, model.tokenizer, model.model.name_or_path, opening)
+        # transformers has no public way to ask for these.
+        made_with = model._postprocess_params
+        defaults = {"top_k": made_with["top_k"]} if "top_k" in made_with else {}
+        return cls(model.model, model.tokenizer, model.model.name_or_path, opening, defaults)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        logits = self._runner(texts, lambda output, _: output.logits)
-        return self.task.probabilities(logits.astype("d"))
+        return self.task.probabilities(self.network_logits(texts))
+
+    def network_logits(self, texts: Sequence[str], max_pieces: int | None = None) -> np.ndarray:
+        return self._runner(texts, lambda output, _: output.logits, max_pieces).astype("d")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return HuggingFaceClassifier, (
-            self._original,
-            self._tokenizer,
-            self.name,
-            Opening(self.labels, self.int8),
-        )
+        opening = Opening(self.labels, self.int8)
+        return type(self), (self.network, self.tokenizer, self.name, opening, self.defaults)
 
     def to_dict(self) -> dict[str, Any]:
-        files = huggingface.to_files(self._original, self._tokenizer)
-        return {"files": files, "name": self.name, "int8": self.int8, "labels": self.labels}
+        files = huggingface.to_files(self.network, self.tokenizer)
+        return {
+            "files": files,
+            "name": self.name,
+            "int8": self.int8,
+            "labels": self.labels,
+            "defaults": self.defaults,
+        }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         model, tokenizer = huggingface.from_files(stored["files"], AUTO_CLASS)
-        return cls(model, tokenizer, stored["name"], Opening(stored.get("labels"), stored["int8"]))
+        return cls(
+            model,
+            tokenizer,
+            stored["name"],
+            Opening(stored.get("labels"), stored["int8"]),
+            stored.get("defaults", {}),
+        )

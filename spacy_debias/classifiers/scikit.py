@@ -62,6 +62,12 @@ class ScikitClassifier(ExternalAdapter):
         margins = self.estimator.decision_function(list(texts))
         return self.task.probabilities(np.outer(margins, [0, 1]) if margins.ndim == 1 else margins)
 
+    @property
+    def gives_a_table_per_label(self) -> bool:
+        return self._has_probabilities and isinstance(
+            self.estimator.predict_proba(list(PROBES)), list
+        )
+
     def to_dict(self) -> dict[str, Any]:
         import skops.io
 

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
+
 from ..errors import DebiasError
 from .source import Reading, Row, column_key
 
@@ -115,3 +117,22 @@ def with_class_names(rows: Iterable[dict], features: Mapping[str, Any]) -> Itera
                 list(map(names.get, value)) if isinstance(value, list) else names.get(value)
             )
         yield row
+
+
+def as_texts(data: Any) -> list[str]:
+    """A list, an array, a Series or a table of one column, as the texts in it and no others."""
+    if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
+        raise DebiasError("The texts must be a list. Give [text] for a single one.")
+    if has_columns(data) or (isinstance(data, np.ndarray) and data.ndim > 1):
+        table = np.asarray(data, object)
+        if table.shape[1:] != (1,):
+            raise DebiasError("This is a table. Give only its column of texts.")
+        data = table[:, 0]
+    # scikit-learn's `load_files` gives bytes, which its vectorizers read as UTF-8.
+    texts = [text.decode() if isinstance(text, bytes) else text for text in data]
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise DebiasError(
+                f"Text {number} is {text!r:.40}, not a string. Remove it, or fill it in."
+            )
+    return list(map(str, texts))

@@ -1,0 +1,55 @@
+"""A corrected model as a function from a list of texts to their scores."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..classifiers.function import Frame, FunctionClassifier, Tensor
+from ..correction.corrector import CorrectedModel
+from ..data.objects import as_texts
+
+
+class CorrectedFunction:
+    """It answers as the function inside it did. Around any other model, it gives dicts."""
+
+    def __init__(self, model: CorrectedModel) -> None:
+        self._model = model
+        self.labels = model.labels
+
+    def __call__(self, texts: Iterable[str]) -> Any:
+        scores, inner = self._model(as_texts(texts)), self._model.inner
+        if isinstance(inner, FunctionClassifier):
+            return _like(inner.sample, scores, self.labels)
+        return [dict(zip(self.labels, row)) for row in scores.tolist()]
+
+    def __repr__(self) -> str:
+        return f"CorrectedFunction(labels={self.labels})"
+
+
+def export(model: CorrectedModel) -> CorrectedFunction:
+    return CorrectedFunction(model)
+
+
+def _like(sample: Any, scores: np.ndarray, labels: tuple[str, ...]) -> Any:
+    """The scores in the shape and the container of `sample`, which a function returned."""
+    if isinstance(sample, Frame):
+        make_frame: Any = type(sample)
+        return make_frame(dict(zip(_keys(sample.columns, labels), scores.T)))
+    first = next(iter(sample))
+    if isinstance(first, Mapping):
+        return [dict(zip(_keys(first, labels), row)) for row in scores.tolist()]
+    if isinstance(first, list) and isinstance(first[0], Mapping):
+        ranked = (sorted(zip(row, labels), reverse=True) for row in scores.tolist())
+        return [[{"label": label, "score": score} for score, label in row] for row in ranked]
+    # One probability for a text is that of the second label.
+    shape = tuple(np.shape(first))
+    shaped = (scores if shape == (len(labels),) else scores[:, 1]).reshape(len(scores), *shape)
+    if isinstance(sample, Tensor):
+        return sample.new_tensor(shaped)
+    return shaped.tolist() if isinstance(sample, list | tuple) else shaped
+
+
+def _keys(own: Iterable[Any], labels: tuple[str, ...]) -> list[Any]:
+    """The function's own keys, which need not be strings, unless the user renamed them."""
+    return list(own if tuple(map(str, own)) == labels else labels)

@@ -1,0 +1,72 @@
+"""A corrected model as a scikit-learn classifier."""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from ..classifiers.scikit import ScikitClassifier
+from ..correction.corrector import CorrectedModel
+from ..data.objects import as_texts
+
+
+class CorrectedClassifier(ClassifierMixin, BaseEstimator):
+    """Reads raw texts. It is fitted already and stays so, as a `FrozenEstimator` does."""
+
+    def __init__(self, model: CorrectedModel) -> None:
+        self.model = model
+        labels, inner = np.array(model.labels), model.inner
+        self._columns, self._table_per_label = np.arange(len(labels)), False
+        self.classes_: Any = labels
+        if isinstance(inner, ScikitClassifier):
+            own = getattr(inner.estimator, "classes_", labels)
+            # A multi-output classifier has a list of classes, (no, yes), for each label.
+            if isinstance(own, list) or tuple(map(str, own)) == model.labels:
+                self.classes_ = own
+            self._table_per_label = inner.gives_a_table_per_label
+        elif model.task.exclusive:
+            # scikit-learn's metrics take the columns to be in the classes' sorted order.
+            self._columns = labels.argsort()
+            self.classes_ = labels[self._columns]
+
+    def fit(self, X: Any = None, y: Any = None, **params: Any) -> Self:
+        """Changes nothing. It lets the steps before this one in a `Pipeline` be fitted."""
+        return self
+
+    def predict(self, X: Iterable[str]) -> np.ndarray:
+        task, scores = self.model.task, self._scores(X)
+        if task.exclusive:
+            return self.classes_[scores.argmax(axis=1)]
+        return task.decisions(scores).astype(int)
+
+    def predict_proba(self, X: Iterable[str]) -> Any:
+        scores = self._scores(X)
+        if self._table_per_label:
+            return [np.column_stack([1 - column, column]) for column in scores.T]
+        return scores
+
+    def predict_log_proba(self, X: Iterable[str]) -> np.ndarray:
+        return np.log(self.predict_proba(X))
+
+    def decision_function(self, X: Iterable[str]) -> np.ndarray:
+        """The logits. With two classes, the log-odds of the second."""
+        logits = self.model.task.logits(self._scores(X))
+        return logits[:, 1] - logits[:, 0] if self.model.task.shape == (1, 2) else logits
+
+    def _scores(self, texts: Iterable[str]) -> np.ndarray:
+        return self.model(as_texts(texts))[:, self._columns]
+
+    def __sklearn_clone__(self) -> Self:
+        return copy(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_label = not self.model.task.exclusive
+        return tags
+
+
+def export(model: CorrectedModel) -> CorrectedClassifier:
+    return CorrectedClassifier(model)

@@ -1,0 +1,42 @@
+"""Takes the corrected model out of its pipeline."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..classifiers.components import run_components
+from ..correction.corrector import CorrectedModel
+from ..errors import DebiasError
+from .assembly import corrected_component
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Gives a text the tokens that a pipeline would, and holds no more of it than that takes."""
+
+    tokenizer: Callable[[str], Doc]
+    max_length: int
+    components: Sequence[object] = ()
+
+    def __call__(self, text: str) -> Doc:
+        if len(text) > self.max_length:
+            raise DebiasError(
+                f"A text has {len(text):,} characters, and the limit is {self.max_length:,}. "
+                "Shorten or split it."
+            )
+        return run_components(self.components, [self.tokenizer(text)])[0]
+
+
+def detach(nlp: Language) -> CorrectedModel:
+    """The model whose scores are `doc.cats`. Later changes to the pipeline do not reach it."""
+    pipe = corrected_component(nlp)
+    at = nlp.component_names.index(pipe.name)
+    before = [name for name in nlp.component_names[:at] if name in nlp.pipe_names]
+    # A component that merges tokens changes what is read, and may need all those before it.
+    needed = max(
+        (i for i, n in enumerate(before, 1) if nlp.get_pipe_meta(n).retokenizes), default=0
+    )
+    splitter = Splitter(nlp.tokenizer, nlp.max_length, list(map(nlp.get_pipe, before[:needed])))
+    return replace(pipe.as_classifier(), make_doc=splitter)
