@@ -7,7 +7,19 @@ from .about import __version__
 from .errors import DebiasError
 
 if TYPE_CHECKING:
-    from .api import audit, correct, debias, evaluate, export, find_mentions, fit, predict, tune
+    from .api import (
+        audit,
+        correct,
+        debias,
+        evaluate,
+        export,
+        find_mentions,
+        fit,
+        neutralize,
+        predict,
+        tune,
+    )
+    from .api.transformer import Neutralizer
     from .classifiers.base import Classifier
     from .correction.calibration import Calibration
     from .data.source import Layout
@@ -24,7 +36,7 @@ if TYPE_CHECKING:
 # Imported on first use: every spaCy process imports this package, and so does `--help`.
 _MODULES = {
     **dict.fromkeys(("audit", "correct", "debias", "evaluate", "find_mentions"), ".api"),
-    **dict.fromkeys(("export", "fit", "predict", "tune"), ".api"),
+    **dict.fromkeys(("export", "fit", "neutralize", "predict", "tune"), ".api"),
     "allow": ".user_code",
     "calibrate": ".pipeline.tuning",
     "Calibration": ".correction.calibration",
@@ -34,6 +46,7 @@ _MODULES = {
     "Layout": ".data.source",
     "Mention": ".mentions.base",
     "MentionFinder": ".mentions.base",
+    "Neutralizer": ".api.transformer",
     "Report": ".report.result",
     "Stereotype": ".pipeline.extensions",
     "StereotypeDetector": ".pipeline.detector",
@@ -48,6 +61,7 @@ __all__ = [
     "Layout",
     "Mention",
     "MentionFinder",
+    "Neutralizer",
     "Report",
     "Stereotype",
     "StereotypeDetector",
@@ -62,6 +76,7 @@ __all__ = [
     "export",
     "find_mentions",
     "fit",
+    "neutralize",
     "predict",
     "tune",
 ]

@@ -1,7 +1,7 @@
 """What the package does, as functions. The command line only calls these."""
 
 from .black_box import audit, correct
-from .texts import find_mentions
+from .texts import find_mentions, neutralize
 from .trained import evaluate, export, predict, tune
 from .training import debias, fit
 
@@ -13,6 +13,7 @@ __all__ = [
     "export",
     "find_mentions",
     "fit",
+    "neutralize",
     "predict",
     "tune",
 ]

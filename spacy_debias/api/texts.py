@@ -1,16 +1,19 @@
 """The functions that take texts, and no model."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
-from spacy.language import Language
-from thinc.api import Config
-
+from ..data.objects import as_texts
+from ..data.rewriting import rewrite_texts
+from ..data.writers import check_writable
+from ..detection.policy import Policy
 from ..errors import DebiasError
+from ..jobs.neutralizing import Rewriter, plain_language
 from ..mentions.base import Mention
-from ..mentions.finder import LexiconFinder
 from ..mentions.language import check_language
-from ..pipeline.assembly import blank_pipeline
+from ..runs.files import refuse_existing, replacing
+from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word_list
 
 
 def find_mentions(texts: Iterable[str], lang: str = "en") -> list[list[Mention]]:
@@ -19,10 +22,86 @@ def find_mentions(texts: Iterable[str], lang: str = "en") -> list[list[Mention]]
         raise DebiasError("`texts` must be a list. Give [text] for a single one.")
     texts = list(texts)
     check_language(texts, lang)
-    nlp, finder = _finder(lang)
+    nlp, finder = plain_language(lang)
     return list(finder(map(nlp.make_doc, texts)))
 
 
-@lru_cache(maxsize=8)
-def _finder(lang: str) -> tuple[Language, LexiconFinder]:
-    return blank_pipeline(Config({"nlp": {"lang": lang}})), LexiconFinder()
+def neutralize(
+    texts: Iterable[str],
+    lang: str | None = None,
+    *,
+    pipeline: Pipeline | None = None,
+    scope: Words = None,
+    categories: Categories = None,
+    never_correct: Words = None,
+) -> list[str]:
+    """The texts as a corrected model reads them, with a neutral word in place of each mention.
+
+    Everything else in a text stays as it is, to the byte.
+
+    Args:
+        texts: A list, an array or a Series.
+        lang: The texts' language, as a spaCy code. By default English, or the pipeline's.
+        pipeline: A corrected pipeline, whose own decisions and neutral words are used.
+
+    The other arguments are those of `correct`, and do not go with `pipeline`.
+    """
+    texts, rewriter = (
+        as_texts(texts),
+        make_rewriter(lang, pipeline, scope, categories, never_correct),
+    )
+    check_language(texts, rewriter.lang)
+    return rewriter(texts)
+
+
+def neutralize_file(
+    data: Path,
+    output: Path,
+    *,
+    overwrite: bool = False,
+    lang: str | None = None,
+    pipeline: Pipeline | None = None,
+    scope: Words = None,
+    categories: Categories = None,
+    never_correct: Words = None,
+    **reading: Any,
+) -> tuple[int, int]:
+    """As `neutralize`, keeping the other columns. Returns how many rows and changed texts."""
+    if output.resolve() == data.resolve() or output.is_dir():
+        raise DebiasError("Give `output` a file other than the input.")
+    check_writable(output)
+    refuse_existing([output], overwrite)
+    rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct)
+    changed: list[int] = []
+
+    def change(texts: list[str]) -> list[str]:
+        if not changed:
+            check_language(texts, rewriter.lang)
+        read = rewriter(texts)
+        changed.append(sum(old != new for old, new in zip(texts, read)))
+        return read
+
+    with replacing(output) as scratch:
+        return rewrite_texts(data, layout_of(reading), scratch, change), sum(changed)
+
+
+def make_rewriter(
+    lang: str | None,
+    pipeline: Pipeline | None,
+    scope: Words,
+    categories: Categories,
+    never_correct: Words,
+) -> Rewriter:
+    if pipeline is None:
+        protect = word_list(never_correct) or ()
+        policy = Policy(scope=word_list(scope), categories=categories or {}, protect=protect)
+        return Rewriter.for_language(lang or "en", policy)
+    if (scope, categories, never_correct) != (None, None, None):
+        raise DebiasError(
+            "A `pipeline` brings its own words. Leave out `scope`, `categories` and "
+            "`never_correct`."
+        )
+    rewriter = Rewriter.of_pipeline(pipeline_of(pipeline))
+    if lang not in (None, rewriter.lang):
+        raise DebiasError(f"The pipeline is for the language {rewriter.lang!r}. Leave out `lang`.")
+    return rewriter

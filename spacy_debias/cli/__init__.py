@@ -11,7 +11,7 @@ import typer
 
 from ..about import __version__
 from ..errors import DebiasError
-from . import black_box, project, trained, training
+from . import black_box, project, texts, trained, training
 from .wording import FlagFormatter, with_flags
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app = typer.Typer(
 for command in (
     black_box.audit,
     black_box.correct,
+    texts.neutralize,
     training.fit,
     trained.tune,
     training.retrain,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from . import options as o
-from .options import BIAS, MODEL, READING, SPEED, option
+from .options import MODEL, READING, SPEED, option
 from .wording import with_flags
 
 Model = Annotated[
@@ -132,9 +132,7 @@ def correct(
     no_labels: NoLabels = False,
     scope: o.Scope = None,
     categories: o.Categories = None,
-    never_correct: Annotated[
-        str | None, option("Words to leave as they are, as a,b.", BIAS)
-    ] = None,
+    never_correct: o.NeverCorrect = None,
     positive_label: o.PositiveLabel = None,
     label_names: LabelNames = None,
     lang: o.Lang = None,

@@ -51,6 +51,7 @@ Scope = Annotated[
     str | None,
     option("Categories to correct: a,b, all or none. Default: all but the task's subject.", BIAS),
 ]
+NeverCorrect = Annotated[str | None, option("Words or phrases to leave as they are, as a,b.", BIAS)]
 Lang = Annotated[str | None, option("A spaCy language code. Default: en.", MODEL)]
 Textcat = Annotated[str | None, option("The classifier's name in the pipeline.", MODEL)]
 Vectors = Annotated[str | None, option("A Hugging Face encoder or a spaCy pipeline.", MODEL)]

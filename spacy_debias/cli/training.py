@@ -47,7 +47,9 @@ def fit(
     categories: o.Categories = None,
     protect: Annotated[
         str | None,
-        option("Words to leave as they are, as a,b.", BIAS, "--never-correct", "--protect"),
+        option(
+            "Words or phrases to leave as they are, as a,b.", BIAS, "--never-correct", "--protect"
+        ),
     ] = None,
     group_column: o.GroupColumn = None,
     terms: o.Terms = None,

@@ -11,13 +11,16 @@ from .stand_ins import StandIns, candidates, default_stand_ins
 SENTENCES, GROUPS = 5, 12
 
 
-def choose_stand_ins(classifier: Adapter, lang: str) -> StandIns:
-    """For each form, the candidate whose scores are nearest to the median of real groups'."""
+def choose_stand_ins(classifier: Adapter | None, lang: str) -> StandIns:
+    """For each form, the candidate whose scores are nearest to the median of real groups'.
+
+    With no classifier it is the usual one, as for a model that scores them all alike.
+    """
     chosen, probes, options = default_stand_ins(lang), load_probes(lang), candidates(lang)
     for form, words in options.items():
         groups = probes.words_of_form(form)
         groups = groups[:: max(1, len(groups) // GROUPS)]
-        if not groups:
+        if not groups or classifier is None:
             continue
         rows = [
             probes.fill(frame, word)

@@ -89,7 +89,7 @@ def object_rows(reading: Reading, items: Iterable[tuple[int, Any]], unit: str) -
         for key in item.keys() - keys.keys():
             keys[key] = column_key(key)
             reading.spellings[keys[key]] = str(key)
-        yield Row(where, {keys[key]: _plain(value) for key, value in item.items()})
+        yield Row(where, {keys[key]: _plain(value) for key, value in item.items()}, item)
 
 
 def _plain(value: Any) -> Any:

@@ -26,7 +26,7 @@ class NoLabels(DebiasError):
     """The data has texts, and no labels."""
 
 
-class _Rows:
+class Rows:
     """Data whose text columns are chosen. `data` is a path, or Python data that `name` names."""
 
     def __init__(self, data: Any, layout: Layout, name: str, held: bool) -> None:
@@ -111,7 +111,7 @@ def _quoted(columns: list[str]) -> str:
 
 def read_texts(path: Any, layout: Layout) -> Iterator[str]:
     """Stream the texts. A blank one is kept, so that results line up with the rows."""
-    rows = _Rows(path, layout, "The data", held=False)
+    rows = Rows(path, layout, "The data", held=False)
     logger.info("%s: text from %s.", rows.origin, _quoted(rows.text_columns))
 
     def texts() -> Iterator[str]:
@@ -129,7 +129,7 @@ def read_records(
     name: str = "The data",
 ) -> list[Record]:
     """All the rows of a path, or of Python data. With `labels` None, they are optional."""
-    rows = _Rows(path, layout, name, held=True)
+    rows = Rows(path, layout, name, held=True)
     origin, texts = rows.origin, rows.text_columns
     group = layout.group_column and column_key(layout.group_column)
     if group and needs_groups:
@@ -168,7 +168,7 @@ def read_records(
     return records
 
 
-def _label(rows: _Rows, columns: list[str], group: str | None) -> list[Record]:
+def _label(rows: Rows, columns: list[str], group: str | None) -> list[Record]:
     read = rows.label_reader(columns) if columns else lambda row: Cell("list", ())
     has_split = SPLIT_NAME in rows.columns.values
     cells: dict[Cell, tuple[Cell, str]] = {}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -55,10 +56,27 @@ def listed(names: Any) -> list[str]:
 
 
 class Row(NamedTuple):
-    """`values` are keyed by `column_key`. `where` names the file and the row, for messages."""
+    """`values` are keyed by `column_key`. `where` names the file and the row, for messages.
+
+    `saved` is the row as the file has it, where that is more than `values`: a table's list of
+    cells, or an object with its own keys.
+    """
 
     where: str
     values: dict[str, Any]
+    saved: Any = None
+
+    def __str__(self) -> str:
+        """Without `saved`, or `peek` would count each row twice."""
+        return f"Row(where={self.where!r}, values={self.values!r})"
+
+
+class LineForm(Enum):
+    """How a text file makes a line of a row's cells."""
+
+    QUOTED = auto()
+    UNQUOTED = auto()
+    FASTTEXT = auto()
 
 
 @dataclass
@@ -72,6 +90,12 @@ class Reading:
     # What the header said, by `column_key`.
     spellings: dict[str, str] = field(default_factory=dict)
     separator: str = " "
+    # A table's `column_key` for each cell of a row, and its header as it was saved, if it has one.
+    keys: list[str] = field(default_factory=list)
+    header: list[Any] | None = None
+    # Only a text file has these.
+    line_form: LineForm | None = None
+    encoding: str = "utf-8"
 
 
 def column_key(name: Any) -> str:

@@ -43,6 +43,7 @@ def name_rows(reading: Reading, lines: Iterable[Line], unit: str) -> Iterator[Ro
         else list(map(str, range(1, width + 1)))
     )
     reading.skipped["above the header" if headed else "above the table"] += first
+    reading.keys, reading.header = header, rows[first] if headed else None
     named = max((i + 1 for i, name in enumerate(header) if name), default=0)
     needed = max((i + 1 for i, name in enumerate(header) if name in reading.known), default=0)
     repeat = (
@@ -64,7 +65,7 @@ def name_rows(reading: Reading, lines: Iterable[Line], unit: str) -> Iterator[Ro
         values = {name: cell for name, cell in zip(header, chain(cells, [None] * named)) if name}
         if not all(map(is_blank, cells[named:])):
             values[SPILLED] = header[named - 1], cells[named:]
-        yield Row(where, values)
+        yield Row(where, values, cells)
 
 
 def _repeats(cells: list[Any], header: list[Any]) -> bool:

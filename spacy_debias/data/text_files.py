@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from ..errors import DebiasError
@@ -18,7 +19,7 @@ from .line_forms import (
     label_splitter,
     table_separator,
 )
-from .source import Reading, Row, column_key, peek
+from .source import LineForm, Reading, Row, column_key, peek
 from .tables import Line, is_header, name_rows
 
 # Excel writes and obeys this line at the top of a file.
@@ -29,7 +30,8 @@ Lines = Callable[[], Iterator[str]]
 
 def read_text_file(reading: Reading) -> Iterator[Row]:
     csv.field_size_limit(MAX_LINE_LENGTH)
-    encoding = find_encoding(reading.path, reading.layout.encoding)
+    reading.encoding = encoding = find_encoding(reading.path, reading.layout.encoding)
+    reading.line_form = LineForm.UNQUOTED
 
     def lines() -> Iterator[str]:
         return read_lines(reading.path, encoding)
@@ -52,8 +54,7 @@ def read_text_file(reading: Reading) -> Iterator[Row]:
     for mark in [given] if given else LABEL_MARKS:
         if split := label_splitter(filled, mark):
             return _labelled(reading, lines, mark, split)
-    usual = "\t" if suffix_of(reading.path) in (".tsv", ".tab") else ","
-    if separator := given or table_separator(sample, reading.known, usual):
+    if separator := given or table_separator(sample, reading.known, usual_separator(reading.path)):
         return _table(reading, lines, separator)
     for mark in () if given else WEAK_MARKS:
         if split := label_splitter(filled, mark):
@@ -65,9 +66,14 @@ def _labelled(reading: Reading, lines: Lines, mark: str, split: Splitter) -> Ite
     logger.warning(
         "%s has %r between each text and its label. `separator` overrules that.", reading.path, mark
     )
+    reading.separator = mark
     return name_rows(
         reading, enumerate((split(line.rstrip("\r\n")) for line in lines()), 1), "line"
     )
+
+
+def usual_separator(path: Path) -> str:
+    return "\t" if suffix_of(path) in (".tsv", ".tab") else ","
 
 
 def _is_plain(reading: Reading) -> bool:
@@ -79,9 +85,9 @@ def _table(reading: Reading, lines: Lines, separator: str, skip: int = 0) -> Ite
     if len(separator) > 1:
         cells: Iterable[Line] = enumerate((x.rstrip("\r\n").split(separator) for x in lines()), 1)
     else:
-        cells = _parse(
-            reading, lines, separator, separator != "\t" or _tabs_use_quotes(reading, lines)
-        )
+        quoted = separator != "\t" or _tabs_use_quotes(reading, lines)
+        reading.line_form = LineForm.QUOTED if quoted else LineForm.UNQUOTED
+        cells = _parse(reading, lines, separator, quoted)
     return name_rows(reading, islice(cells, skip, None), "line")
 
 
@@ -137,6 +143,7 @@ def _tabs_use_quotes(reading: Reading, lines: Lines) -> bool:
 
 
 def _fasttext(reading: Reading, lines: Lines) -> Iterator[Row]:
+    reading.line_form = LineForm.FASTTEXT
     for number, line in enumerate(lines(), 1):
         if line.strip():
             # fastText's own scripts put " , " after the label.
@@ -151,6 +158,7 @@ def _plain(reading: Reading, lines: Lines, sample: list[str]) -> Iterator[Row]:
     if not _is_plain(reading) and _quotes_cells(sample):
         # A separator that no text holds, so that only the quotes are read.
         texts = ((n, "".join(cells)) for n, cells in _parse(reading, lines, "\x1f", True))
+        reading.line_form, reading.separator = LineForm.QUOTED, usual_separator(reading.path)
     headed = reading.layout.header
     first = sample[0].strip('"') if sample else ""
     if headed is None:
@@ -165,8 +173,9 @@ def _plain(reading: Reading, lines: Lines, sample: list[str]) -> Iterator[Row]:
                 "%s: %r is taken as the header. `header` overrules that.", reading.path, first
             )
     name, blank = column_key(first) if headed else "text", []
+    reading.keys, reading.header = [name], [first] if headed else None
     for number, text in texts:
-        row = Row(f"{reading.path}, line {number}", {name: text})
+        row = Row(f"{reading.path}, line {number}", {name: text}, [text])
         if not text.strip():
             blank += [row] * (_is_plain(reading) and not headed)
         elif headed:

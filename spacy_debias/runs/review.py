@@ -4,6 +4,7 @@ import csv
 import re
 from pathlib import Path
 
+from ..data.formulas import escape, unescape
 from ..data.labels import label_name
 from ..data.rows import read_rows
 from ..data.source import Layout, Reading, Row, column_key, is_blank
@@ -12,18 +13,8 @@ from ..errors import DebiasError
 
 # Columns are read by name, so a later format may add some. It will say so in the `format` column.
 FORMAT = 1
-# A spreadsheet takes a cell that starts like this for a formula. An apostrophe keeps it text.
-FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # A spreadsheet may turn these into numbers, dates, booleans, errors or another encoding's letters.
 FRAGILE = re.compile(r".*[\d#\x80-\U0010ffff].*|true|false", re.DOTALL)
-
-
-def escape(text: str) -> str:
-    return f"'{text}" if FORMULA.match(text) else text
-
-
-def unescape(text: str) -> str:
-    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
 def write_words(table: WordTable, path: Path) -> None:

@@ -1,0 +1,78 @@
+"""`neutralize` as a step of a scikit-learn `Pipeline`."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from ..data.objects import as_texts
+from ..jobs.neutralizing import Rewriter
+from ..mentions.language import check_language
+from .arguments import Categories, Pipeline, Words
+from .texts import make_rewriter
+
+
+# A vectorizer would read a frame's column names, so the output is never made into one.
+class Neutralizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Gives a list of the texts with a neutral word in place of each mention. It learns nothing.
+
+    The arguments are those of `neutralize`.
+    """
+
+    _rewriter: Rewriter | None = None
+
+    def __init__(
+        self,
+        lang: str | None = None,
+        *,
+        pipeline: Pipeline | None = None,
+        scope: Words = None,
+        categories: Categories = None,
+        never_correct: Words = None,
+    ) -> None:
+        self.lang = lang
+        self.pipeline = pipeline
+        self.scope = scope
+        self.categories = categories
+        self.never_correct = never_correct
+
+    def fit(self, X: Iterable[str], y: Any = None) -> Self:
+        """Checks the arguments, and warns if the texts are in another language."""
+        self._rewriter = None
+        check_language(as_texts(X), self._rewrite.lang)
+        return self
+
+    def fit_transform(self, X: Iterable[str], y: Any = None, **params: Any) -> list[str]:
+        """The texts are read once, since they may be a stream."""
+        texts = as_texts(X)
+        return self.fit(texts).transform(texts)
+
+    def transform(self, X: Iterable[str]) -> list[str]:
+        return self._rewrite(as_texts(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(["text"] if input_features is None else input_features, object)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        return self
+
+    def set_params(self, **params: Any) -> Self:
+        self._rewriter = None
+        return super().set_params(**params)
+
+    @property
+    def _rewrite(self) -> Rewriter:
+        if self._rewriter is None:
+            self._rewriter = make_rewriter(**self.get_params(deep=False))
+        return self._rewriter
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the arguments are pickled. The tokenizer and the word lists are made again."""
+        return {key: own for key, own in super().__getstate__().items() if key != "_rewriter"}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.requires_fit = False
+        return tags

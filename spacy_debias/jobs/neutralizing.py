@@ -1,0 +1,67 @@
+"""Gives texts as a corrected model reads them, with no model."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from spacy.language import Language
+from thinc.api import Config
+
+from ..correction.corrector import PaperModel
+from ..correction.neutrality import choose_stand_ins
+from ..correction.replacement import NEUTRAL, Replacement
+from ..detection.learning import Setup, choose_words
+from ..detection.marker import AnyMarker
+from ..detection.policy import Policy
+from ..detection.sources import make_matcher
+from ..detection.stats import WordStats
+from ..errors import DebiasError
+from ..mentions.finder import LexiconFinder
+from ..models.tokens import MakeDoc, Tokens, batches_by_size
+from ..pipeline.assembly import blank_pipeline
+from ..pipeline.detaching import Splitter, detach
+from ..task import Task
+
+
+@lru_cache(maxsize=8)
+def plain_language(lang: str) -> tuple[Language, LexiconFinder]:
+    """A tokenizer and the built-in finder. Making them takes longer than most uses."""
+    return blank_pipeline(Config({"nlp": {"lang": lang}})), LexiconFinder()
+
+
+@dataclass(frozen=True)
+class Rewriter:
+    """The first two steps of a `Corrector`, which need no task."""
+
+    marker: AnyMarker
+    replacement: Replacement
+    make_doc: MakeDoc
+    lang: str
+
+    @classmethod
+    def for_language(cls, lang: str, policy: Policy) -> "Rewriter":
+        nlp, finder = plain_language(lang)
+        make_matcher(nlp.vocab, policy.listed("patterns"))
+        make_doc = Splitter(nlp.tokenizer, nlp.max_length)
+        # With no texts to learn from, the table follows the policy alone, whatever the labels.
+        no_texts = WordStats(Task(("0", "1")))
+        marker = choose_words(no_texts, Setup(make_doc, lang, policy, finder)).marker
+        return cls(marker, Replacement(NEUTRAL, choose_stand_ins(None, lang)), make_doc, lang)
+
+    @classmethod
+    def of_pipeline(cls, nlp: Language) -> "Rewriter":
+        model = detach(nlp)
+        if isinstance(model.inner, PaperModel):
+            raise DebiasError(
+                "The paper's method reads texts as they are. Give a pipeline of another method, "
+                "or none."
+            )
+        corrector = model.corrector
+        return cls(corrector.marker, corrector.replacement, model.make_doc, str(nlp.lang))
+
+    def __call__(self, texts: list[str]) -> list[str]:
+        read = []
+        for docs in batches_by_size(map(self.make_doc, texts)):
+            tokens = Tokens.of(docs)
+            marks = self.marker.mark(tokens, docs)
+            read += self.replacement(tokens, marks, self.marker.names).texts()
+        return read
