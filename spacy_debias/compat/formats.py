@@ -136,10 +136,16 @@ def within_range(strength: float | None) -> float | None:
 
 
 def may_be_loading(nlp: Language) -> bool:
-    """Whether a `debiased_textcat` is being made from a config that had one already.
+    """Whether the pipeline is still being made from a config, as `spacy.load` does.
 
-    spaCy makes a component from the saved config before it reads the component's state, so a
-    strength that is out of range may be an earlier release's. The public `nlp.config` cannot be
-    asked: reading it rewrites the config that is being loaded.
+    spaCy makes each component before it reads its state, so until then a strength that is out of
+    range may be an earlier release's. The pipeline gets its own config only after its components,
+    and reading the public `nlp.config` would change that.
     """
-    return "debiased_calibrated_f" in nlp._config["training"].get("score_weights", {})
+    return nlp._config == nlp.default_config
+
+
+def settle_strength(nlp: Language, name: str, configured: dict[str, Any]) -> None:
+    """Once such a component is loaded, put the strength that it applies in its config too."""
+    if (strength := within_range(configured["strength"])) != configured["strength"]:
+        configured["strength"] = nlp.get_pipe_config(name)["strength"] = strength

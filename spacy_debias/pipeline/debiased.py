@@ -16,7 +16,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..classifiers.base import Adapter
 from ..classifiers.branch import Branch
-from ..compat.formats import may_be_loading
+from ..compat.formats import may_be_loading, settle_strength
 from ..compat.names import EarlierDebiasedNames
 from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
@@ -292,6 +292,7 @@ class DebiasedTextcat(StoredInOneFile, EarlierDebiasedNames, TrainablePipe):
             networks.load(self.model, self._nlp, state.branches)
             self._branches = [Branch(network, self.task) for network in self.model.layers]
             self._adjust(given)
+            settle_strength(self._nlp, self.name, self._configured)
         return self
 
     def _state(self) -> State:

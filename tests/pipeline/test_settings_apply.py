@@ -200,3 +200,14 @@ def test_an_unclear_threshold_gets_advice_that_works(tmp_path):
     correct(three, label_names=["a", "b", "c"]).to_disk(tmp_path)
     with pytest.raises(DebiasError, match="`positive_label`"):
         spacy.load(tmp_path, config={SETTING("threshold"): 0.9})
+
+
+def test_a_strength_in_a_training_config_is_refused_before_training(baseline):
+    draft = clone(baseline)
+    draft.add_pipe("stereotype_detector")
+    draft.add_pipe("debiased_textcat")
+    config = draft.config.merge({"components": {"debiased_textcat": {"strength": 7}}})
+    nlp = spacy.util.load_model_from_config(config)
+    nlp.get_pipe("textcat").from_bytes(baseline.get_pipe("textcat").to_bytes())
+    with nlp.select_pipes(disable="textcat"), pytest.raises(DebiasError, match="`strength` is 7"):
+        nlp.initialize(lambda: examples(nlp, n=16))
