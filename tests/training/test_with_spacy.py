@@ -173,7 +173,14 @@ def test_an_encoder_in_half_precision_is_fine_tuned(precision, tmp_path):
         "name": str(tmp_path),
         "frozen": False,
     }
-    assert sum(classifier(model, n=16, epochs=1)(TEXTS[0]).cats.values()) == pytest.approx(1)
+    trained = classifier(model, n=16, epochs=1).get_pipe("textcat").model
+    (encoder,) = (node.transformer for node in trained.walk() if hasattr(node, "transformer"))
+    before, after = (
+        own.encoder.layer[0].output.dense.weight.detach()
+        for own in (AutoModel.from_pretrained(tmp_path), encoder)
+    )
+    assert (before.dtype, after.dtype) == (getattr(torch, precision), torch.float32)
+    assert after.isfinite().all() and (after != before.float()).float().mean() > 0.9
 
 
 def test_a_worker_takes_the_gpu_that_was_asked_for(baseline, monkeypatch):
@@ -216,28 +223,20 @@ def test_callbacks_loggers_and_eval_frequency_work(baseline):
     assert [own for kind, own in EVENTS if kind == "update"] == [nlp] * 7
 
 
+@pytest.fixture(scope="module")
+def usual_scores(baseline):
+    first, again = (trained_with(baseline, eval_frequency=2)(TEXTS[0]).cats for _ in range(2))
+    assert first == again
+    return first
+
+
 @pytest.mark.parametrize(
     "training",
-    [
-        {"seed": 5},
-        {"accumulate_gradient": 4},
-        {
-            "score_weights": {
-                "debiased_calibrated_f": -0.0,
-                "debiased_best_sigma": 0.0,
-                "speed": 0.0,
-            },
-            "eval_frequency": 1,
-            "max_steps": 7,
-        },
-    ],
+    [{"seed": 5}, {"accumulate_gradient": 4}, {"score_weights": {"debiased_calibrated_f": -1.0}}],
     ids=str,
 )
-def test_training_keys_change_the_result(baseline, training):
-    usual, again, changed = (
-        trained_with(baseline, **own)(TEXTS[0]).cats for own in ({}, {}, training)
-    )
-    assert usual == again != changed
+def test_one_training_key_changes_the_result(baseline, usual_scores, training):
+    assert trained_with(baseline, eval_frequency=2, **training)(TEXTS[0]).cats != usual_scores
 
 
 @pytest.mark.parametrize("lang, text, tokens", [("zh", "很好", 2), ("en", "isn't it", 3)])
