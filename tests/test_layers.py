@@ -26,7 +26,7 @@ def imports(module, source):
         elif isinstance(node, ast.ImportFrom):
             base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
             inner = [f"{base}.{alias.name}" for alias in node.names]
-            yield from (name if name in MODULES else base for name in inner)
+            yield from (next(filter(MODULES.get, (n, f"{n}.__init__")), base) for n in inner)
 
 
 WITH_BENCHMARKS = {name: set(imports(name, p.read_text("utf8"))) for name, p in MODULES.items()}
@@ -85,3 +85,8 @@ def test_every_imported_library_is_declared():
         name for name in used - stdlib_module_names if not declared & set(map(plain, owners[name]))
     ] == []
     assert "typer>=0.16" in needed
+
+
+def test_the_core_knows_no_pipeline_config_or_file():
+    barred = re.compile(r"spacy\.language|thinc|srsly|pathlib|spacy_debias\.(storage|compat)")
+    assert list(filter(barred.match, GRAPH["spacy_debias.correction.corrector"])) == []
