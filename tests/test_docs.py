@@ -1,16 +1,33 @@
-"""Runs the manual's own snippets, page by page, in a folder with the files that they name."""
+"""Runs the manual's own snippets, page by page, and checks the output that they show."""
 
+import ast
 import csv
+import doctest
+import io
 import re
 import shlex
 import shutil
+from contextlib import redirect_stdout
+from functools import partial
+from itertools import takewhile
 
 import pytest
 from spacy.tokens import DocBin
 
+import spacy_debias
 from spacy_debias.pipeline.debiased import make_debiased_textcat
 from spacy_debias.pipeline.detector import make_stereotype_detector
-from tests.helpers import DEMO, QUICK, ROOT, TINY_BERT, cli, examples, spacy_cli
+from tests.helpers import (
+    OVERRIDES,
+    QUICK,
+    ROOT,
+    TINY_BERT,
+    cli,
+    examples,
+    hugging_face,
+    pairs,
+    spacy_cli,
+)
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Installation, the project and the benchmarks are too slow to repeat here.
@@ -21,12 +38,32 @@ def snippets(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf8"), re.MULTILINE | re.DOTALL)
 
 
-def run_line(line):
+def assert_shows(shown, printed):
+    assert shown.replace("...", "").strip(), f"The page does not show this output:\n{printed}"
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    matches = doctest.OutputChecker().check_output(shown.strip(), printed.strip(), flags)
+    assert matches, f"The page shows:\n{shown}\nIt prints:\n{printed}"
+
+
+def run_python(code, scope):
+    """What a statement prints must be in the comment beside it, or in those right below it."""
+    lines = code.splitlines()
+    for statement in ast.parse(code).body:
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(compile(ast.Module([statement], []), "the manual", "exec"), scope)
+        beside = lines[statement.end_lineno - 1].encode()[statement.end_col_offset :].decode()
+        below = takewhile(lambda line: line.startswith("#"), lines[statement.end_lineno :])
+        shown = "\n".join(line.strip().removeprefix("#") for line in (beside, *below))
+        if printed.getvalue() or ast.unparse(statement).startswith("print("):
+            assert_shows(shown, printed.getvalue())
+
+
+def run_command(line, tiny_classifier):
     program, *arguments = shlex.split(line, comments=True)
     if program == "spacy-debias":
+        arguments = [f"hf:{tiny_classifier}" if own.startswith("hf:") else own for own in arguments]
         shorter = [] if arguments[0] != "fit" else QUICK[: 4 if "--base" in arguments else None]
         shorter += ["--encoder", TINY_BERT] * ("hybrid" in arguments)
-        shorter += ["--max-calls", 300] * (arguments[0] == "audit" and "hf:" in arguments[1])
         assert cli(*arguments, *shorter) == 0, line
     else:
         shorter = ["--training.max_steps", "20"] * ("train" in arguments)
@@ -34,37 +71,66 @@ def run_line(line):
         spacy_cli(*arguments[2:], *shorter)
 
 
-JOBS = ("audit", "correct", "data", "languages", "pipeline", "serving", "training", "tuning")
+@pytest.mark.parametrize(
+    "code", ["print(1 + 1)  # 3", "print(1)", "print(1)  # ...", "print(1)\n# 1\n# 2"]
+)
+def test_a_wrong_or_missing_output_is_caught(code):
+    run_python("print(1 + 1)  # 2\nprint('a b\\nc')\n# a ...\n# c", {})
+    with pytest.raises(AssertionError, match="The page"):
+        run_python(code, {})
 
 
-@pytest.mark.parametrize("name", ["README.md", *(f"docs/{job}.md" for job in JOBS)])
+@pytest.fixture(scope="module")
+def tiny_classifier(tmp_path_factory):
+    """Takes the place of a large model in a command whose output is not shown."""
+    folder = tmp_path_factory.mktemp("tiny")
+    hugging_face().save_pretrained(folder)
+    return folder
+
+
+def has_examples(page):
+    return any(not code.startswith(NOT_RUN) for _, code in snippets(page))
+
+
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 @pytest.mark.slow
-def test_snippets_run(name, baseline, fitted, tmp_path, monkeypatch):
+def test_examples_give_what_they_show(
+    page, baseline, fitted, tiny_classifier, tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(tmp_path)
     with open("tickets.csv", "w", newline="", encoding="utf8") as file:
-        rows = [
-            (record.text, *record.positives) for record in DEMO["train"][:150] + DEMO["test"][:150]
-        ]
-        csv.writer(file).writerows([("text", "label"), *rows])
+        csv.writer(file).writerows([("text", "label"), *pairs("train", 150), *pairs("test", 150)])
     for split in ("train", "dev"):
-        DocBin(docs=[eg.reference for eg in examples(baseline, split, 100)]).to_disk(
-            f"{split}.spacy"
-        )
+        docs = [eg.reference for eg in examples(baseline, split, 100)]
+        DocBin(docs=docs).to_disk(f"{split}.spacy")
     baseline.to_disk("my_pipeline")
     shutil.copytree(ROOT / "configs", "configs")
-    if name != "README.md":
+    if page.name != "README.md":
         shutil.copytree(fitted, "out")
+    monkeypatch.setattr(spacy_debias, "fit", partial(spacy_debias.fit, overrides=OVERRIDES))
     scope = {"__name__": "__main__"}
-    assert snippets(ROOT / name)
-    for kind, code in snippets(ROOT / name):
+    for kind, code in snippets(page):
         if kind == "python":
-            exec(code, scope)
+            run_python(code, scope)
         elif kind == "toml":
             (tmp_path / "categories.toml").write_text(code)
+        elif kind == "text":
+            assert_shows(code, capsys.readouterr().out)
         else:
-            for line in code.splitlines():
-                if not line.startswith(NOT_RUN):
-                    run_line(line)
+            capsys.readouterr()
+            for line in (line for line in code.splitlines() if not line.startswith(NOT_RUN)):
+                run_command(line, tiny_classifier)
+
+
+@pytest.mark.slow
+def test_the_scores_that_open_the_readme():
+    from transformers import pipeline
+
+    readme = PAGES[0].read_text("utf8")
+    rows = re.findall(r"^\| (This film .*) \| (0\.\d\d) \|$", readme, re.MULTILINE)
+    model = pipeline("text-classification", re.search(r"hf:(\S+)", readme)[1], top_k=None)
+    found = [{one["label"]: one["score"] for one in own} for own in model([t for t, _ in rows])]
+    assert len(rows) == 2 and [f"{own['POSITIVE']:.2f}" for own in found] == [s for _, s in rows]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -82,3 +148,10 @@ def test_the_reference_lists_every_setting():
         "scorer",
         "return",
     }
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf8")
+    assert [name for name in spacy_debias.__all__ if f"`{name}`" not in reference] == [
+        "__version__"
+    ]
