@@ -16,7 +16,15 @@ from ..models.tokens import Tokens
 from ..models.vectors import WordVectors
 from ..progress import logger
 from ..task import Task
-from .base import PROBES, TOLERANCE, Adapter, HoldsClassifier, check_probabilities, task_of
+from .base import (
+    PROBES,
+    TOLERANCE,
+    Adapter,
+    HoldsClassifier,
+    check_probabilities,
+    probabilities,
+    task_of,
+)
 from .components import (
     component_named,
     earlier_components,
@@ -102,7 +110,7 @@ class SpacyClassifier(Adapter):
         return bool(last) and not any(bias.any() for bias in last)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        return self.task.probabilities(self.logits(Tokens.of(list(map(self._make_doc, texts)))))
+        return probabilities(self, Tokens.of(list(map(self._make_doc, texts))))
 
     def logits(self, tokens: Tokens) -> np.ndarray:
         if self.model is not None:
