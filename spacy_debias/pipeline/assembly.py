@@ -29,8 +29,15 @@ def sharing_copy(nlp: Language, without: Sequence[str] = ()) -> Language:
     config = Config(nlp.config).copy()
     config["nlp"] |= {"pipeline": [], "disabled": []}
     config["components"], config["initialize"]["components"] = {}, {}
-    copy = type(nlp).from_config(config, vocab=nlp.vocab, meta=dict(nlp.meta))
-    copy.tokenizer, copy.max_length = nlp.tokenizer, nlp.max_length
+    # Made from the config, it would build a tokenizer only to have it replaced.
+    copy = type(nlp)(
+        nlp.vocab,
+        max_length=nlp.max_length,
+        meta=dict(nlp.meta),
+        create_tokenizer=lambda _: nlp.tokenizer,
+        batch_size=nlp.batch_size,
+    )
+    copy.config = config
     for name in nlp.component_names:
         if name not in without:
             copy.add_pipe(name, source=nlp)
