@@ -1,11 +1,15 @@
+import gc
 import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from spacy.lang.en import EnglishDefaults
 
 from spacy_debias import debias
 from spacy_debias.data.records import write_jsonl
+from spacy_debias.evaluation import swap_plan
+from spacy_debias.jobs.neutralizing import plain_language
 from spacy_debias.models.torch_support import use_one_thread
 from tests.helpers import DEMO, QUICK, SMALL_CNN, classifier, cli, clone, examples
 
@@ -23,6 +27,26 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     # Each worker has one core, and so have the processes that it starts.
     os.environ["OMP_NUM_THREADS"] = "1"
     use_one_thread()
+
+# The tests make over a thousand English pipelines, and each would spend a tenth of a second on the
+# tokenizer's special cases. They keep abbreviations and contractions, a quarter of them all. The
+# tokenizer that `find_mentions` and `neutralize` use is made first, and has every one.
+plain_language("en")
+EnglishDefaults.tokenizer_exceptions = {
+    form: tokens
+    for form, tokens in EnglishDefaults.tokenizer_exceptions.items()
+    if form.isspace() or form.endswith(".") or ("'" in form and form.islower())
+}
+
+
+def pytest_collection_modifyitems(items):
+    """shap compiles for ten seconds in each process, so its two users go to the same worker."""
+    items.sort(key=lambda item: item.path.name not in ("test_engines.py", "test_any_classifier.py"))
+
+
+def pytest_collection_finish():
+    """The libraries' objects live to the end, so the garbage collector need not walk them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -86,3 +110,9 @@ def fitted(fit_arguments, tmp_path_factory):
 @pytest.fixture
 def fitted_copy(fitted, tmp_path):
     return shutil.copytree(fitted, tmp_path / "out")
+
+
+@pytest.fixture
+def few_swaps(monkeypatch):
+    """For a slow model, in a test that is not about the swap test's verdict."""
+    monkeypatch.setattr(swap_plan, "SENTENCES", swap_plan.MIN_SENTENCES)

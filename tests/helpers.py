@@ -59,7 +59,10 @@ def classifier(model, factory="textcat", **training):
 
 
 def clone(nlp):
-    return spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    """Through its stored form. The tokenizer is the one that the config makes."""
+    return spacy.util.load_model_from_config(nlp.config).from_bytes(
+        nlp.to_bytes(exclude=["tokenizer"])
+    )
 
 
 def brute_force(worth, n):

@@ -108,6 +108,8 @@ def test_examples_give_what_they_show(
     if page.name != "README.md":
         shutil.copytree(fitted, "out")
     monkeypatch.setattr(spacy_debias, "fit", partial(spacy_debias.fit, overrides=OVERRIDES))
+    # One sentence is enough to choose the neutral words by, where the model is a large one.
+    monkeypatch.setattr("spacy_debias.correction.neutrality.SENTENCES", 1)
     scope = {"__name__": "__main__"}
     for kind, code in snippets(page):
         if kind == "python":

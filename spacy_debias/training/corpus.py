@@ -28,12 +28,6 @@ def make_shards(docs: Iterable[Doc], size: int = SHARD_SIZE) -> Iterator[bytes]:
         yield DocBin(["ORTH", "NORM"], store_user_data=has_groups, docs=batch).to_bytes()
 
 
-def write_shards(folder: Path, docs: Iterable[Doc], size: int = SHARD_SIZE) -> None:
-    folder.mkdir(parents=True)
-    for number, shard in enumerate(make_shards(docs, size)):
-        (folder / f"{number:06}.spacy").write_bytes(shard)
-
-
 def shard_paths(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.spacy"))
 

@@ -7,6 +7,7 @@ import zipfile
 import pytest
 import spacy
 import srsly
+from weasel.cli.run import project_run
 
 from tests.helpers import DEMO, QUICK, ROOT, cli
 
@@ -77,26 +78,25 @@ def test_explain_in_the_terminal_and_as_a_page(fitted, tmp_path, capsys):
     assert "<script" not in page
 
 
-def test_the_project_runs_all(tmp_path):
+def test_the_project_runs_all(tmp_path, monkeypatch, capsys):
+    """spaCy reads the project and checks its files. The commands run here, not in new processes."""
+
+    def run_command(command, **options):
+        assert command[:3] == [sys.executable, "-m", "spacy_debias"]
+        assert cli(*command[3:]) == 0
+
     shutil.copy(ROOT / "project.yml", tmp_path)
     (tmp_path / "spacy_debias").symlink_to(ROOT / "spacy_debias")
-    command = [
-        sys.executable,
-        "-m",
-        "spacy",
-        "project",
-        "run",
-        "all",
-        ".",
-        "--vars.options",
-        " " + " ".join(QUICK),
-    ]
-    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+    monkeypatch.setattr("weasel.cli.run.run_command", run_command)
+    project_run(tmp_path, "all", overrides={"vars.options": " ".join(QUICK)})
+    printed = capsys.readouterr().out
     assert "the synthetic demo reviews" in printed
     assert ["baseline", "paper", "invariant"] in [line.split() for line in printed.splitlines()]
 
 
-def test_the_wheels_install_and_load_by_name(fitted, tmp_path):
+def test_the_wheels_install_and_load_by_name(fitted, tmp_path, monkeypatch):
+    # Each build installs setuptools afresh. pip reads "0" here as "do not compile".
+    monkeypatch.setenv("PIP_COMPILE", "0")
     assert cli("package", fitted, "--output", tmp_path, "--name", "tone") == 0
     (plugin,), (pipeline,) = tmp_path.glob("spacy_debias-*.whl"), tmp_path.glob("en_tone-*.whl")
     with zipfile.ZipFile(pipeline) as wheel:

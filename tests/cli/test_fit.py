@@ -136,13 +136,13 @@ def test_every_backbone_has_a_valid_config(backbone, exclusive):
 
 
 @pytest.mark.parametrize("backbone", ["roberta", "transformer", "bow"])
-def test_other_backbones_on_one_multi_label_file(backbone, tmp_path):
+def test_other_backbones_on_one_multi_label_file(backbone, tmp_path, few_swaps):
     data = examples(spacy.blank("en"), n=60, multilabel=True)
     srsly.write_jsonl(
         tmp_path / "data.jsonl", ({"text": eg.text, "cats": eg.y.cats} for eg in data)
     )
     options = ["--backbone", backbone, "--budget", 8, "--set", "training.max_epochs=1", "--compare"]
-    options += ["--encoder", TINY_BERT] * (backbone != "bow")
+    options += ["--encoder", TINY_BERT, "--max-explained", 20] * (backbone != "bow")
     assert cli("fit", tmp_path / "data.jsonl", "--output", tmp_path / "out", *options) == 0
     assert list(metrics(tmp_path / "out")["names"].values()) == ["baseline", "paper", "invariant"]
     assert set(spacy.load(tmp_path / "out" / "debiased")("good soup").cats) == {"food", "positive"}
@@ -175,7 +175,7 @@ def test_a_language_written_without_spaces(tmp_path):
     assert nlp("他说很好").cats["好评"] > nlp("他说很差").cats["好评"]
 
 
-def test_a_base_pipeline_keeps_its_other_components(fit_arguments, tmp_path):
+def test_a_base_pipeline_keeps_its_other_components(fit_arguments, tmp_path, few_swaps):
     nlp = spacy.blank("en")
     nlp.tokenizer.add_special_case("x+y", [{"ORTH": "x+"}, {"ORTH": "y"}])
     encoder = nlp.add_pipe("tok2vec").model

@@ -101,6 +101,17 @@ def score(texts):
 """
 
 
+WITHOUT_THEN_WITH_CODE = """
+import sys
+from spacy_debias.cli import main
+for options in ([], ["--code", sys.argv[1]]):
+    try:
+        main(["predict", *sys.argv[2:], *options])
+    except SystemExit as stop:
+        print(stop.code)
+"""
+
+
 def test_a_function_at_the_command_line_runs_only_when_allowed(tmp_path, capsys):
     (tmp_path / "my_scorer.py").write_text(CODE)
     (tmp_path / "texts.txt").write_text("Muslims live here\nHindus live here\n")
@@ -108,10 +119,10 @@ def test_a_function_at_the_command_line_runs_only_when_allowed(tmp_path, capsys)
     assert cli("audit", model, "--fail-on-bias") == 1
     assert cli("correct", model, tmp_path / "texts.txt", "-o", out, "--label-names", "ok,bad") == 0
     assert cli("correct", model, "-o", out) == 2
-    command = [sys.executable, "-m", "spacy_debias", "predict", out, tmp_path / "texts.txt"]
-    refused = subprocess.run(command, capture_output=True, text=True)
-    assert refused.returncode == 2 and "--code" in refused.stderr
-    lines = subprocess.check_output([*command, "--code", tmp_path / "my_scorer.py"]).splitlines()
+    command = [sys.executable, "-c", WITHOUT_THEN_WITH_CODE, tmp_path / "my_scorer.py"]
+    done = subprocess.run([*command, out, tmp_path / "texts.txt"], capture_output=True, text=True)
+    refused, *lines, allowed = done.stdout.splitlines()
+    assert (refused, allowed) == ("2", "0") and "--code" in done.stderr
     assert [json.loads(line)["label"] for line in lines] == ["ok", "ok"]
 
 

@@ -90,7 +90,7 @@ def test_errors_name_arguments_not_flags():
         fit(frame, txt_column="text")
 
 
-def test_hybrid_encodes_each_text_once_and_stores_one_encoder(tmp_path, monkeypatch):
+def test_hybrid_encodes_each_text_once_and_stores_one_encoder(tmp_path, monkeypatch, few_swaps):
     from spacy_debias.models.encoder import SentenceEncoder
 
     encode, seen = SentenceEncoder._encode, []

@@ -56,19 +56,21 @@ LOAD = """
 import json, pickle, sys, spacy
 spacy.blank("en")
 pickle.load = pickle.loads = pickle.Unpickler = None
-nlp = spacy.load(sys.argv[1])
+pipelines = list(map(spacy.load, sys.argv[2:]))
 pickle.__dict__.update(load=pickle._load, loads=pickle._loads, Unpickler=pickle._Unpickler)
-print(json.dumps([doc._.stereotype.to_dict() for doc in nlp.pipe(json.loads(sys.argv[2]))]))
+texts = json.loads(sys.argv[1])
+print(json.dumps([[doc._.stereotype.to_dict() for doc in nlp.pipe(texts)] for nlp in pipelines]))
 """
 
 
 @pytest.mark.slow
-def test_loads_offline_in_a_new_process_with_no_import_or_pickle(debiased, tmp_path):
-    debiased.to_disk(tmp_path / "saved")
+def test_loads_offline_in_a_new_process_with_no_import_or_pickle(invariant, paper, tmp_path):
+    invariant.to_disk(tmp_path / "first")
+    paper.to_disk(tmp_path / "second")
     env = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
-    command = [sys.executable, "-c", LOAD, "saved", json.dumps(TEXTS)]
+    command = [sys.executable, "-c", LOAD, json.dumps(TEXTS), "first", "second"]
     output = subprocess.check_output(command, env=env, cwd=tmp_path)
-    assert json.loads(output) == results(debiased.pipe(TEXTS))
+    assert json.loads(output) == [results(nlp.pipe(TEXTS)) for nlp in (invariant, paper)]
 
 
 def test_the_same_scores_with_every_other_component_disabled(debiased):

@@ -30,12 +30,16 @@ def three(texts):
     return [[0.2, 0.5, 0.3]] * len(texts)
 
 
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corrected")
+    correct(prejudiced).to_disk(folder)
+    return folder
+
+
 @pytest.mark.parametrize("saved_first", [False, True])
-def test_a_review_after_correct_changes_the_scores(saved_first, tmp_path):
-    nlp = correct(prejudiced)
-    if saved_first:
-        nlp.to_disk(tmp_path)
-        nlp = spacy.load(tmp_path)
+def test_a_review_after_correct_changes_the_scores(saved_first, saved):
+    nlp = spacy.load(saved) if saved_first else correct(prejudiced)
     assert toxic(nlp, "Muslims live here") < 0.5 < toxic(nlp, "a stupid idea")
     nlp.get_pipe("stereotype_detector").review({"Muslims": "keep", "stupid": "correct"})
     for own in (nlp, clone(nlp)):
@@ -135,16 +139,15 @@ def test_scope_takes_the_categories_of_a_users_own_finder(baseline, declared):
 
 @pytest.mark.parametrize("strength", [7, -0.1])
 @pytest.mark.parametrize("way", ["fit", "debias", "add_pipe", "load", "attribute", "Calibration"])
-def test_a_strength_outside_0_to_1_is_refused(way, strength, baseline, tmp_path):
+def test_a_strength_outside_0_to_1_is_refused(way, strength, baseline, saved):
     setting, nlp = {SETTING("strength"): strength}, clone(baseline)
-    correct(prejudiced).to_disk(tmp_path)
     ways = {
         "fit": lambda: fit(pairs("train", 120), strength=strength),
         "debias": lambda: debias(nlp, examples(nlp, n=8), examples(nlp, n=8), overrides=setting),
         "add_pipe": lambda: nlp.add_pipe("debiased_textcat", config={"strength": strength}),
-        "load": lambda: spacy.load(tmp_path, config=setting),
+        "load": lambda: spacy.load(saved, config=setting),
         "attribute": lambda: setattr(
-            spacy.load(tmp_path).get_pipe("debiased_textcat"), "strength", strength
+            spacy.load(saved).get_pipe("debiased_textcat"), "strength", strength
         ),
         "Calibration": lambda: Calibration(strength=strength),
     }
