@@ -1,6 +1,6 @@
 """The `debiased_textcat` component. How a score is made is in correction/corrector.py."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -18,17 +18,16 @@ from ..classifiers.base import Adapter
 from ..classifiers.branch import Branch
 from ..compat.formats import may_be_loading, settle_strength
 from ..compat.names import EarlierDebiasedNames
-from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
 from ..correction.search import StrengthSearch
 from ..correction.settings import CorrectionSettings, make_corrector
-from ..detection.marker import AnyMarker
-from ..errors import DebiasError, check_choice
+from ..errors import DebiasError
 from ..models.tokens import Tokens, batches_by_size
 from ..storage import StoredInOneFile, reading
 from ..task import Task
 from . import branches as networks
+from .adjustable import Adjustable
 from .detector import StereotypeDetector
 from .examples import truths_of, whole_corpus
 from .saving import State, dump_state, load_state
@@ -37,7 +36,7 @@ from .saving import State, dump_state, load_state
 PREPARED_TEXTS = 50_000
 
 
-class DebiasedTextcat(StoredInOneFile, EarlierDebiasedNames, TrainablePipe):
+class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, TrainablePipe):
     """Writes corrected `doc.cats`.
 
     `model.layers` are the text branch, y_x, and the stereotype branch, y_s. With them it needs no
@@ -61,12 +60,11 @@ class DebiasedTextcat(StoredInOneFile, EarlierDebiasedNames, TrainablePipe):
         self.scorer = scorer
         self.model: Model = networks.hold_branches(branches)
         self.settings = CorrectionSettings(**settings)
-        self.corrector: Corrector | None = None
+        self.corrector = None
         self.strength_search: StrengthSearch | None = None
         self._nlp = nlp
         self._configured = self.settings.adjustable()
         self._branches: list[Branch] = []
-        self._first_calibration = Calibration()
         self._adjust({"sigma": self.settings.sigma})
         if not may_be_loading(nlp):
             self._adjust({"strength": self.settings.strength})
@@ -154,90 +152,9 @@ class DebiasedTextcat(StoredInOneFile, EarlierDebiasedNames, TrainablePipe):
         self._branches = [Branch(network, corrector.task) for network in self.model.layers]
         self._adjust(self.settings.adjustable())
 
-    def follow_review(self, detector: str, marker: AnyMarker) -> None:
-        if detector == self.settings.detector and self.corrector is not None:
-            self.corrector = replace(self.corrector, marker=marker)
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return self.corrector.task.labels if self.corrector else ()
-
-    @property
-    def task(self) -> Task:
-        return self._require_corrector().task
-
     @property
     def is_trainable(self) -> bool:
         return self.settings.method != SUBSTITUTE
-
-    @property
-    def calibration(self) -> Calibration:
-        return self.corrector.calibration if self.corrector else self._first_calibration
-
-    @calibration.setter
-    def calibration(self, calibration: Calibration) -> None:
-        if self.corrector is None:
-            self._first_calibration = calibration
-        else:
-            self.corrector = replace(self.corrector, calibration=calibration)
-
-    @property
-    def sigma(self) -> float:
-        return self.calibration.sigma
-
-    @sigma.setter
-    def sigma(self, value: float) -> None:
-        self.calibration = replace(self.calibration, sigma=float(value))
-
-    @property
-    def strength(self) -> float:
-        return self.calibration.strength
-
-    @strength.setter
-    def strength(self, value: float) -> None:
-        self.calibration = replace(self.calibration, strength=float(value))
-
-    @property
-    def alpha(self) -> float:
-        return self.settings.alpha
-
-    @alpha.setter
-    def alpha(self, value: float) -> None:
-        self.settings = replace(self.settings, alpha=value)
-
-    @property
-    def threshold(self) -> Mapping[str, float]:
-        return self.calibration.thresholds
-
-    @threshold.setter
-    def threshold(self, value: float | Mapping[str, float]) -> None:
-        self.calibration = self.calibration.with_threshold(value, self.task, self.positive_label)
-
-    @property
-    def positive_label(self) -> str | None:
-        return self._require_corrector().positive_label
-
-    @positive_label.setter
-    def positive_label(self, label: str) -> None:
-        corrector, configured = self._require_corrector(), self.settings.threshold
-        check_choice("positive label", label, self.labels)
-        self.corrector = replace(corrector, positive_label=label)
-        # A configured threshold that names no label goes where the positive label does.
-        if isinstance(configured, float) and set(self.threshold.values()) == {configured}:
-            self.threshold = configured
-
-    def _adjust(self, settings: Mapping[str, object]) -> None:
-        for name, value in settings.items():
-            if value is not None:
-                setattr(self, name, value)
-
-    def _require_corrector(self) -> Corrector:
-        if self.corrector is None:
-            raise DebiasError(
-                f"{self.name!r} is not initialised. Train it with `spacy train` or "
-                "spacy_debias.debias(), or call its initialize() with labelled examples."
-            )
-        return self.corrector
 
     @property
     def _detector(self) -> StereotypeDetector:
