@@ -1,4 +1,4 @@
-"""What the package does, as functions. The command line only calls these."""
+"""What the package does, as functions."""
 
 from .black_box import audit, correct
 from .texts import find_mentions, neutralize

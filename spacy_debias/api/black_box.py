@@ -12,7 +12,6 @@ from ..jobs.auditing import audit_model
 from ..jobs.correcting import correct_model
 from ..jobs.wrapping import wrap
 from ..report.result import Report
-from ..training.configs import detector_overrides
 from ..workers import Workers
 from .arguments import Categories, Words, records_of, word_list
 
@@ -69,9 +68,12 @@ def audit(
     return audit_model(
         wrapped,
         records,
-        detector_overrides(
-            categories=categories, vectors=vectors, budget=budget, max_explained=max_explained
-        ),
+        {
+            "categories": categories,
+            "vectors": vectors,
+            "budget": budget,
+            "max_explained": max_explained,
+        },
         workers or Workers(),
         title=Path(data).name if data else name,
         terms=word_list(terms) or (),
@@ -108,18 +110,18 @@ def correct(
 
     Args:
         scope: The categories to correct, or ["all"]. By default all but the task's own subject.
-        never_correct: Words that are left as they are.
+        never_correct: Words or phrases that are left as they are.
 
     The other arguments are those of `audit`.
     """
     records = rows_of_split(records_of(texts, labels, None, reading), "dev")
     options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names, "int8": int8}
     wrapped = wrap(model, records, max_calls=max_calls, uncorrected=True, **options)
-    overrides = detector_overrides(
-        scope=word_list(scope),
-        categories=categories,
-        protect=word_list(never_correct),
-        vectors=vectors,
-        budget=budget,
-    )
-    return correct_model(wrapped, records, overrides, positive_label, seed)
+    settings = {
+        "scope": word_list(scope),
+        "categories": categories,
+        "protect": word_list(never_correct),
+        "vectors": vectors,
+        "budget": budget,
+    }
+    return correct_model(wrapped, records, settings, positive_label, seed)

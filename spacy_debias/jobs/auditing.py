@@ -18,7 +18,6 @@ from ..pipeline.detector import StereotypeDetector
 from ..progress import logger
 from ..report.facts import BASELINE, DEBIASED
 from ..report.result import Report
-from ..training.configs import Overrides, detector_config
 from ..workers import Workers
 from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
 from .wrapping import Wrapped, is_labelled
@@ -30,7 +29,7 @@ SCORING_SHARE, DETECTION_SHARE = 0.4, 0.25
 def audit_model(
     wrapped: Wrapped,
     records: Sequence[Record],
-    overrides: Overrides,
+    detector_settings: Mapping[str, object],
     workers: Workers,
     *,
     title: str,
@@ -49,7 +48,7 @@ def audit_model(
         notes.append("Your groups were not used: comparing their error rates takes labels.")
         logger.warning(notes[-1])
     positive = match_label(classifier.task, positive_label)
-    config = detector_config(wrapped.name, classifier, overrides)
+    config = wrapped.detector_config(detector_settings)
     detector: Any = nlp.create_pipe("stereotype_detector", config=config)
     with ExitStack() as stack:
         if workers.are_several:

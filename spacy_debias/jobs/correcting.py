@@ -1,6 +1,6 @@
 """Corrects any classifier with no training: it reads a neutral word in place of each mention."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -18,7 +18,6 @@ from ..pipeline.examples import truths_of
 from ..pipeline.tuning import calibrate_on
 from ..progress import logger
 from ..report.verdict import subject_sentences
-from ..training.configs import Overrides, detector_config
 from .reporting import MAX_TEST_TEXTS
 from .wrapping import Wrapped, is_labelled
 
@@ -33,7 +32,7 @@ MIN_CALIBRATION_TEXTS = 50
 def correct_model(
     wrapped: Wrapped,
     records: Sequence[Record],
-    overrides: Overrides,
+    detector_settings: Mapping[str, object],
     positive_label: str | None,
     seed: int,
 ) -> Language:
@@ -46,7 +45,7 @@ def correct_model(
     most = min(MAX_TEST_TEXTS, SCORING_SHARE * (classifier.calls_left - STAND_IN_CALLS))
     docs, _ = wrapped.docs(records, seed, most)
     labelled = is_labelled(records) and bool(docs)
-    config = detector_config(wrapped.name, classifier, overrides) | {"lazy": True}
+    config = wrapped.detector_config(detector_settings) | {"lazy": True}
     detector: Any = nlp.add_pipe(DETECTOR, config=config, after=wrapped.name)
     pipe: Any = nlp.add_pipe(DEBIASED, config={"method": SUBSTITUTE}, after=DETECTOR)
     spare = (

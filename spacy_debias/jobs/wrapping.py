@@ -1,7 +1,7 @@
 """Puts any model in a new spaCy pipeline, and its data in Docs. The model is left as it is."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,9 @@ from ..pipeline.detector import StereotypeDetector
 from ..pipeline.external import ExternalTextcat
 from ..progress import logger
 
+# Model calls per text in explaining a transformer, as in its config.
+COSTLY_BUDGET = 64
+
 
 @dataclass(frozen=True)
 class Wrapped:
@@ -41,6 +44,11 @@ class Wrapped:
     @property
     def is_external(self) -> bool:
         return self.name == EXTERNAL
+
+    def detector_config(self, settings: Mapping[str, object]) -> dict[str, object]:
+        """A setting that is None keeps its default."""
+        config = {"textcat": self.name, "budget": COSTLY_BUDGET if self.classifier.costly else None}
+        return {**config, **{key: own for key, own in settings.items() if own is not None}}
 
     def docs(
         self, records: Sequence[Record], seed: int, most: float

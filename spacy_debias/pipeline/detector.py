@@ -273,7 +273,7 @@ def make_stereotype_detector(
         min_count: The number of texts that a candidate must be in.
         scope: The categories to correct, or ["all"]. None is all but the task's own subject.
         categories: The user's own categories: names mapped to `seeds`, `words` and `patterns`.
-        protect: Words that are never corrected.
+        protect: Words and phrases that are never corrected.
         vectors: Word vectors for seeds, and for proposing words. None turns both off.
         engine: How SHAP values are found: "auto", "linear", "tables", "sampling" or "shap".
         budget: Model calls per text, for the last two engines.

@@ -24,8 +24,6 @@ CONFIGS = Path(__file__).parents[1] / "configs"
 BACKBONES = ("textcnn", "textrcnn", "roberta", "transformer", "bow", "ensemble", "hybrid")
 # Dotted config keys and their values, as `spacy train` takes them.
 Overrides = Mapping[str, Any]
-# Model calls per text in explaining a transformer, as in its config.
-COSTLY_BUDGET = 64
 STRENGTH = "components.debiased_textcat.strength"
 WARM_START = {"components.debiased_textcat.warm_start": True}
 
@@ -165,12 +163,6 @@ def method_config(
 
 def detector_overrides(**settings: Any) -> dict[str, Any]:
     return {f"components.stereotype_detector.{k}": v for k, v in settings.items() if v is not None}
-
-
-def detector_config(name: str, classifier: Adapter, overrides: Overrides) -> dict[str, Any]:
-    """The settings of a detector for a classifier that will not be trained."""
-    settings = {"textcat": name, "budget": COSTLY_BUDGET if classifier.costly else None}
-    return settings | {key.rpartition(".")[2]: value for key, value in overrides.items()}
 
 
 def _nearest_backbone(classifier: Adapter) -> str:
