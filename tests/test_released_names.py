@@ -103,3 +103,9 @@ def test_the_earlier_names_still_do_their_jobs(invariant):
     assert detector.table == invariant.get_pipe("stereotype_detector").table
     assert (pipe.cfg["method"], pipe.cfg["labels"]) == ("invariant", ["negative", "positive"])
     assert (pipe.calibration.logits(pipe.task, pipe.effects(docs)) == pipe.logits(docs)).all()
+    pipe.cfg["alpha"], pipe.cfg["positive_label"], pipe.lexicon = 0.3, "positive", detector.lexicon
+    assert (pipe.alpha, pipe.positive_label, pipe.corrector.marker) == (
+        0.3,
+        "positive",
+        detector.marker,
+    )

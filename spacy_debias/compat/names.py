@@ -1,7 +1,7 @@
 """Attributes that the two components had in earlier releases. The package uses none of them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
@@ -13,6 +13,7 @@ from ..detection.learning import plan_survey
 from ..detection.marker import AnyMarker
 from ..detection.stats import WordStats
 from ..detection.survey import Survey
+from ..errors import check_choice
 from ..models.tokens import Tokens
 from ..models.vectors import WordVectors
 
@@ -52,19 +53,47 @@ class EarlierDetectorNames:
         return self.setup.category_vectors(self.classifier.vectors)
 
 
+class _Cfg(dict):
+    """The settings, with what was learned. Assigning to a setting changes the component."""
+
+    def __init__(self, pipe: Any) -> None:
+        super().__init__(vars(pipe.settings), labels=list(pipe.labels))
+        self._pipe = pipe
+        if (own := pipe.corrector) is not None:
+            self.update(
+                exclusive=own.task.exclusive,
+                decides_at=own.task.threshold,
+                prior=list(own.prior),
+                positive_label=own.positive_label,
+                blank_gets_prior=own.blank_gets_prior,
+                copied=pipe.is_trainable and own.model_has_prior,
+                levels_names=own.replacement.counts_every_mention,
+                stand_ins=own.replacement.stand_ins,
+            )
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        check_choice("setting", key, vars(self._pipe.settings))
+        self._pipe.settings = replace(self._pipe.settings, **{key: value})
+        if key == "positive_label" and value is not None and self._pipe.corrector:
+            self._pipe.positive_label = value
+        super().__setitem__(key, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
 class EarlierDebiasedNames:
     @property
-    def cfg(self: Any) -> Mapping[str, Any]:
-        """The settings, with what was learned about the task. It cannot be written to."""
-        cfg = vars(self.settings) | {"labels": list(self.labels)}
-        if (own := self.corrector) is not None:
-            cfg |= {"exclusive": own.task.exclusive, "prior": list(own.prior)}
-            cfg |= {"positive_label": own.positive_label, "stand_ins": own.replacement.stand_ins}
-        return MappingProxyType(cfg)
+    def cfg(self) -> dict[str, Any]:
+        return _Cfg(self)
 
     @property
     def lexicon(self: Any) -> AnyMarker | None:
         return self.corrector and self.corrector.marker
+
+    @lexicon.setter
+    def lexicon(self: Any, marker: AnyMarker) -> None:
+        self.follow_review(self.settings.detector, marker)
 
     @property
     def costly(self: Any) -> bool:
