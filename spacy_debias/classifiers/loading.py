@@ -52,6 +52,8 @@ def open_model(
     if isinstance(model, Language):
         return model
     if isinstance(model, HoldsClassifier):
+        if label_names is not None:
+            raise DebiasError("This model's labels are named already. Leave out `label_names`.")
         return model.as_classifier()
     raise DebiasError(
         f"Cannot use a {type(model).__name__} as a model. Give a spaCy, Hugging Face or "

@@ -192,11 +192,12 @@ def test_a_top_k_that_the_pipeline_was_made_with_is_kept(sentiment, tmp_path):
         (lambda own, path: own.save_pretrained(path), "nlp.to_disk"),
         (lambda own, path: own.model.save_pretrained(path), "nlp.to_disk"),
         (lambda own, path: own.model(), "Call the pipeline"),
+        (lambda own, path: audit(own, label_names=["a", "b"]), "named already"),
         (lambda own, path: own({"text": "a", "text_pair": "b"}), "single texts"),
         (lambda own, path: own("a", add_special_tokens=False), "add_special_tokens"),
     ],
 )
-def test_what_would_lose_the_correction_is_refused(sentiment, tmp_path, use, message):
+def test_what_it_cannot_honour_is_refused(sentiment, tmp_path, use, message):
     with pytest.raises(DebiasError, match=message):
         use(export(sentiment[1]), tmp_path)
     assert list(tmp_path.iterdir()) == []
