@@ -18,7 +18,13 @@ ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 DEMO = generate_demo()
-SMALL_CNN = {"@architectures": "spacy_debias.TextCNN.v1", "widths": [1, 2, 3], "filters": 20}
+# TINY_BERT's word vectors are a third of the default ones' size, and most tests store them.
+SMALL_CNN = {
+    "@architectures": "spacy_debias.TextCNN.v1",
+    "vectors": TINY_BERT,
+    "widths": [1, 2, 3],
+    "filters": 20,
+}
 BOW = {
     "@architectures": "spacy.TextCatBOW.v3",
     "exclusive_classes": True,
@@ -144,6 +150,7 @@ OVERRIDES = {
     "training.max_epochs": 3,
     "training.optimizer.learn_rate": 0.003,
     "components.textcat.model.filters": 16,
+    "components.textcat.model.vectors": TINY_BERT,
 }
 
 

@@ -178,7 +178,7 @@ def test_a_language_written_without_spaces(tmp_path):
 def test_a_base_pipeline_keeps_its_other_components(fit_arguments, tmp_path, few_swaps):
     nlp = spacy.blank("en")
     nlp.tokenizer.add_special_case("x+y", [{"ORTH": "x+"}, {"ORTH": "y"}])
-    encoder = nlp.add_pipe("tok2vec").model
+    encoder = nlp.add_pipe("tok2vec", config={"model": {"width": 16, "depth": 1}}).model
     listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": encoder.get_dim("nO")}
     nlp.add_pipe(
         "tagger", config={"model": {"@architectures": "spacy.Tagger.v2", "tok2vec": listener}}

@@ -123,7 +123,9 @@ KINDS = {
     "multilabel cnn": small(pooled(ENCODER, False), "textcat_multilabel"),
     "multilabel textcnn": small(SMALL_CNN | {"exclusive_classes": False}, "textcat_multilabel"),
     "textcnn": small(SMALL_CNN),
-    "textrcnn": small({"@architectures": "spacy_debias.TextRCNN.v1", "hidden": 8}),
+    "textrcnn": small(
+        {"@architectures": "spacy_debias.TextRCNN.v1", "vectors": TINY_BERT, "hidden": 8}
+    ),
     "frozen encoder": small(BERT),
     "tuned encoder": small(BERT | {"frozen": False}, rate=0.0005),
     "custom": custom,
