@@ -92,7 +92,7 @@ class Corrector:
         return self.calibration.logits(self.task, self.effects(model, tokens, docs))
 
 
-@dataclass
+@dataclass(repr=False)
 class CorrectedModel(Adapter):
     """A model behind its corrector. It is a classifier like any other: texts in, scores out."""
 
@@ -116,3 +116,6 @@ class CorrectedModel(Adapter):
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return probabilities(self, Tokens.of([self.make_doc(text) for text in texts]))
+
+    def __repr__(self) -> str:
+        return f"<{self._reader.name}, corrected>"
