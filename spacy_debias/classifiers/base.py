@@ -159,7 +159,7 @@ def renamed(own: Sequence[Any], given: Sequence[Any] | None, model: str) -> tupl
             f"{model} gives {len(own)} scores for a text, but `label_names` has {len(names)}. "
             "Give one name for each score."
         )
-    if len(set(names)) < len(names):
+    if names != own and len(set(names)) < len(names):
         raise DebiasError(f"Two labels of {model} have one name. Give `label_names` that differ.")
     spellings = {name.casefold(): name for name in names}
     if len(spellings) == len(own) and set(spellings) == {name.casefold() for name in own}:

@@ -15,8 +15,6 @@ from .base import PROBES, ExternalAdapter, Opening, check_probabilities, renamed
 class Tensor(Protocol):
     def detach(self) -> Any: ...
 
-    def new_tensor(self, data: Any) -> Any: ...
-
 
 @runtime_checkable
 class Frame(Protocol):

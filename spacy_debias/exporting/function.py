@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import torch
 
-from ..classifiers.function import Frame, FunctionClassifier, Tensor
+from ..classifiers.function import Frame, FunctionClassifier
 from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
 
@@ -45,7 +46,7 @@ def _like(sample: Any, scores: np.ndarray, labels: tuple[str, ...]) -> Any:
     # One probability for a text is that of the second label.
     shape = tuple(np.shape(first))
     shaped = (scores if shape == (len(labels),) else scores[:, 1]).reshape(len(scores), *shape)
-    if isinstance(sample, Tensor):
+    if isinstance(sample, torch.Tensor):
         return sample.new_tensor(shaped)
     return shaped.tolist() if isinstance(sample, list | tuple) else shaped
 
