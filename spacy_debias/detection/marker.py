@@ -11,9 +11,9 @@ from spacy.tokens import Doc
 from ..errors import DebiasError, check_format
 from ..mentions.base import FORMS, NAME, HasState, Located
 from ..mentions.categorizer import Categorizer
-from ..models.tokens import Tokens, WordCache
-from .phrases import PhraseFinder
-from .sources import CACHED_WORDS, SOURCES, Knowledge
+from ..mentions.phrases import PhraseFinder
+from ..models.tokens import CACHED_WORDS, Tokens, WordCache
+from .sources import SOURCES, Knowledge
 from .table import CORRECT, ROLES, WordTable
 
 FORMAT = 3

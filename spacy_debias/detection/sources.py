@@ -13,10 +13,8 @@ from ..errors import DebiasError
 from ..mentions.base import Kind, Located, MentionFinder, form_of, locate
 from ..mentions.categorizer import Categorizer
 from ..mentions.finder import DEFAULT_FINDER
-from ..models.tokens import Tokens, WordCache
+from ..models.tokens import CACHED_WORDS, Tokens, WordCache
 
-# Enough for the vocabulary of a large corpus, at a few megabytes.
-CACHED_WORDS = 200_000
 # Pattern keys that only another component could set.
 UPSTREAM_KEYS = ("POS", "TAG", "MORPH", "DEP", "LEMMA", "ENT_", "SENT_START", "IS_SENT_", "_")
 

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from ..attribution.explainer import Explainer
 from ..classifiers.components import run_components
 from ..mentions.base import MentionFinder, locate
-from ..models.tokens import Tokens, WordCache, batches_by_size
+from ..models.tokens import CACHED_WORDS, Tokens, WordCache, batches_by_size
 from .racing import Race
 from .stats import TOKEN_COUNTS, WordStats
 
@@ -20,7 +20,6 @@ ENTITY_CATEGORIES = {
     "GPE": "place",
     "LOC": "place",
 }
-CACHED_WORDS = 200_000
 
 
 def _tokens(labelled: tuple[Doc, Any]) -> int:

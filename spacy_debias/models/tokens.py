@@ -19,6 +19,8 @@ SIGNS = ("[name]", "[group]")
 RECENT_SLOTS = 2**17
 # A batch ends at either limit, so that its memory does not depend on how long texts are.
 BATCH_TEXTS, BATCH_TOKENS = 256, 20_000
+# Enough for the vocabulary of a large corpus, at a few megabytes.
+CACHED_WORDS = 200_000
 
 Item = TypeVar("Item")
 # A tokenizer: that of a pipeline, or any function that gives Docs.

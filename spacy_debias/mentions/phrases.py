@@ -1,11 +1,10 @@
-"""Finds the phrases that the user decided on, however the tokenizer splits them."""
+"""Finds given phrases, however the tokenizer splits them."""
 
 from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ..models.tokens import Tokens, WordCache
-from .sources import CACHED_WORDS
+from ..models.tokens import CACHED_WORDS, Tokens, WordCache
 
 
 class PhraseFinder:
