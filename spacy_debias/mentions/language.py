@@ -22,7 +22,7 @@ def check_language(texts: Iterable[str], lang: str) -> list[str]:
             "religion, sexuality, age, disability and politics will be missed. List them in "
             "`categories`."
         )
-    found = _main_language(texts)
+    found = main_language(texts)
     if found not in (None, lang) and (lang in LANGUAGES or found in LANGUAGES):
         warnings.append(
             f"The texts seem to be in the language {found!r}, but `lang` is {lang!r}. Most words "
@@ -34,7 +34,7 @@ def check_language(texts: Iterable[str], lang: str) -> list[str]:
     return warnings
 
 
-def _main_language(texts: Iterable[str]) -> str | None:
+def main_language(texts: Iterable[str]) -> str | None:
     """The language of most of the texts, or None if they are too short to tell."""
     sample = " ".join(text[:GUESSED_CHARACTERS] for text in islice(texts, SAMPLED_TEXTS))
     count = min(len(sample) // GUESSED_CHARACTERS, MAX_GUESSES)

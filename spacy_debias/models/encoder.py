@@ -56,10 +56,7 @@ class SentenceEncoder:
         return cached_features(self.digest, texts, self._encode)
 
     def _encode(self, texts: list[str]) -> np.ndarray:
-        def pool(output: Any, mask: Any) -> Any:
-            return (output.last_hidden_state * mask[:, :, None]).sum(dim=1)
-
-        return unit(self._runner(texts, pool, MAX_PIECES))
+        return unit(self._runner(texts, huggingface.summed, MAX_PIECES))
 
 
 @lru_cache(maxsize=1)

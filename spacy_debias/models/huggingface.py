@@ -125,6 +125,11 @@ def padded_batches(
         yield Batch(rows, ids, real)
 
 
+def summed(output: Any, mask: Any) -> Any:
+    """What a `Runner` reads from an encoder: the sum of a text's last states."""
+    return (output.last_hidden_state * mask[:, :, None]).sum(dim=1)
+
+
 class Runner:
     """Runs a model that is not being trained on the beginnings of texts. Threads can share it."""
 

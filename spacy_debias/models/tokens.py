@@ -93,11 +93,15 @@ class Tokens:
         """A random seed per text that depends on its words alone, not on its batch."""
         return [zlib.crc32(orths.tobytes()) for orths in self.split(self.orths)]
 
-    def take(self, texts: Sequence[int] | np.ndarray) -> "Tokens":
-        texts = np.asarray(texts, dtype="int64")
+    def positions_of(self, texts: np.ndarray) -> np.ndarray:
+        """The numbers of these texts' tokens."""
         lengths = self.lengths[texts]
         shifts = np.repeat(self.bounds[texts] - (np.cumsum(lengths) - lengths), lengths)
-        return Tokens(self.vocab, self.array[np.arange(lengths.sum()) + shifts], lengths)
+        return np.arange(lengths.sum()) + shifts
+
+    def take(self, texts: Sequence[int] | np.ndarray) -> "Tokens":
+        texts = np.asarray(texts, dtype="int64")
+        return Tokens(self.vocab, self.array[self.positions_of(texts)], self.lengths[texts])
 
     def batches(self) -> Iterator["Tokens"]:
         first = 0
