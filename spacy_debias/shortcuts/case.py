@@ -1,0 +1,65 @@
+"""What the judge is given."""
+
+import heapq
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..classifiers.base import Adapter
+from ..models.tokens import Tokens
+from ..task import Task
+
+# A shortcut that matters shows in far fewer texts than this.
+MAX_TEXTS, MAX_TOKENS = 30_000, 3_000_000
+
+Extra = TypeVar("Extra")
+
+
+@dataclass(frozen=True)
+class Case:
+    """Texts to judge, with their labels, or a model's scores, or both.
+
+    Attributes:
+        categories: That of the mention that each token is in, or None.
+        logits: The model's. If they are given, it is its decisions that a shortcut follows.
+        model: It is tried with and without each shortcut.
+    """
+
+    task: Task
+    tokens: Tokens
+    categories: np.ndarray
+    lang: str
+    truths: np.ndarray | None = None
+    logits: np.ndarray | None = None
+    model: Adapter | None = None
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        scores = self.truths if self.logits is None else self.task.probabilities(self.logits)
+        assert scores is not None, "A case needs labels or scores."
+        return self.task.answers(scores)
+
+    @cached_property
+    def labelled(self) -> np.ndarray:
+        """Which texts have each label: the gold ones, or else the model's."""
+        if self.truths is not None:
+            return self.truths > 0.5
+        assert self.logits is not None
+        return self.task.decisions(self.task.probabilities(self.logits))
+
+
+def within_limits(items: Iterable[tuple[Doc, Extra]]) -> list[tuple[Doc, Extra]]:
+    """All of them, or a random part. They stay in order, and only that part is ever held."""
+    rng, tokens = random.Random(0), 0
+    held: list[tuple[float, int, tuple[Doc, Extra]]] = []
+    for i, item in enumerate(items):
+        heapq.heappush(held, (rng.random(), i, item))
+        tokens += len(item[0])
+        while len(held) > MAX_TEXTS or (tokens > MAX_TOKENS and len(held) > 1):
+            tokens -= len(heapq.heappop(held)[2][0])
+    return [item for _, _, item in sorted(held, key=lambda entry: entry[1])]

@@ -1,0 +1,61 @@
+"""The words whose meaning bears strongly on a label. All other words can then be weakened."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.linear_model import Ridge
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from ..classifiers.base import Adapter
+from ..models.tokens import Tokens
+from .depth import Remainder
+from .leaning import all_logits
+from .meaning import WELL_BACKED, Meaning, correlation, pushes_of, standardised
+
+# New texts bring new words. Of those that the encoder knows, this many of the likeliest are scored.
+GUESSED_WORDS = 800
+# A model is asked about up to this many words, one at a time. The second figure is for a
+# transformer.
+ASKED_WORDS, COSTLY_WORDS, MIN_ASKED = 4000, 1000, 200
+# It has usually learned from far more texts than the judge is given, so its answers count double.
+ASKED_WEIGHT = 2
+# Its answers correlate with the texts' own weights by .7 or more if it is a bag of words that was
+# fitted on them, and by under .5 otherwise.
+SAME_WEIGHTS = 0.6
+
+
+def evidence_words(meaning: Meaning, spellings: Sequence[str]) -> tuple[str, ...]:
+    """`spellings` are those of the space's own words, as they are in texts."""
+    space, strong = meaning.space, abs(meaning.scores).max(axis=1) >= WELL_BACKED
+    encoder, words = space.encoder, [*spellings, *space.words[space.size :]]
+    known = [i for i, word in enumerate(space.words) if word in encoder.known]
+    unseen = sorted(encoder.known.keys() - set(space.words))
+    if known:
+        rough = Ridge().fit(
+            encoder.input_vectors([space.words[i] for i in known]), meaning.scores[known]
+        )
+        guessed = abs(rough.predict(encoder.input_vectors(unseen))).reshape(len(unseen), -1)
+        likely = [unseen[i] for i in np.argsort(-guessed.max(axis=1))[:GUESSED_WORDS]]
+        words, strong = (
+            words + likely,
+            np.append(strong, abs(meaning.of(likely)).max(axis=1) >= WELL_BACKED),
+        )
+    return tuple(sorted({word for word, own in zip(words, strong) if own}))
+
+
+def sharpened(
+    left: Remainder, spellings: Sequence[str], model: Adapter, vocab: Vocab
+) -> tuple[Meaning, bool]:
+    """The meaning with the model's own pushes added, and whether it was fitted on these texts."""
+    count = int(min(model.calls_left - 1, COSTLY_WORDS if model.costly else ASKED_WORDS))
+    if count < MIN_ASKED:
+        return left.meaning, False
+    asked = np.argsort(-left.holders.getnnz(axis=0), kind="stable")[:count]
+    docs = [Doc(vocab, words=[spellings[i]], spaces=[False]) for i in left.words[asked]]
+    logits = all_logits(model, Tokens.of(docs))
+    answers = standardised(logits - np.median(logits, axis=0))
+    pushes = pushes_of(left.holders, left.targets, left.weights)
+    pushes[asked] += ASKED_WEIGHT * answers
+    same = correlation(answers, left.weights[asked]).mean() >= SAME_WEIGHTS
+    return left.meaning.space.fit(standardised(pushes), left.words), bool(same)

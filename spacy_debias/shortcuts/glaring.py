@@ -1,0 +1,83 @@
+"""Which words follow the label so closely, with so little to back them, that they must go."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from .findings import Ruling
+from .meaning import BACKED, WELL_BACKED
+from .sample import incidence
+from .skew import Labels, Skew
+from .terms import Terms
+
+# A word alone is a shortcut if it tells this share of the label, at these log-odds or more. In
+# reviews, the strongest words that meaning misjudges ("money", "wait") tell under 3%.
+GLARING_SHARE, GLARING_ODDS = 0.035, 2.0
+# From this share the odds do not matter. Stop words need it, as they have little meaning to go by,
+# and so does a family, as any topic's words add up to a few percent.
+PLAIN_SHARE = 0.1
+# A family is words of like meaning that push alike. Each needs these log-odds, and a count that
+# chance gives this seldom; together they must pass the test that one word would.
+KIN_ODDS, KIN_P, KIN_LIKENESS, MAX_KIN = 2.5, 0.01, 0.3, 500
+# Members are picked for their skew, so the test counts each as chosen from this many words. The
+# second figure keeps the product within a float.
+KIN_CHOICES, MAX_CHOSEN = 1000, 50
+# A word that tells less than this, or has less log-odds, is not worth a person's look.
+SUSPECT_SHARE, SUSPECT_ODDS = 0.01, 1.0
+# A word that tells little is listed only if it is well short of being backed.
+SUSPECT_BACKING = 1.0
+
+
+@dataclass(frozen=True)
+class Screen:
+    """`skew` is that of the terms, with each word apart from the phrases."""
+
+    terms: Terms
+    labels: Labels
+    skew: Skew
+
+    @property
+    def notable(self) -> np.ndarray:
+        skew = self.skew
+        return (
+            skew.is_significant(len(self.terms))
+            & (skew.share >= SUSPECT_SHARE)
+            & (skew.log_odds >= SUSPECT_ODDS)
+        )
+
+    def suspects(self, backing: np.ndarray) -> np.ndarray:
+        """The rulings of a judge that is out of its depth. Only plain evidence is let off."""
+        rulings = np.full(len(backing), Ruling.SLIGHT)
+        content = ~self.terms.is_grammar | (self.skew.share >= GLARING_SHARE)
+        rulings[self.notable & content] = Ruling.UNJUDGED
+        rulings[backing >= WELL_BACKED] = Ruling.BACKED
+        return rulings
+
+    def rule(self, backing: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """A Ruling for each term, as far as counts and meaning can give one."""
+        skew, content, unbacked = self.skew, ~self.terms.is_grammar, backing < BACKED
+        sharp = content & (skew.share >= GLARING_SHARE) & (skew.log_odds >= GLARING_ODDS)
+        glaring = self.notable & unbacked & (sharp | (skew.share >= PLAIN_SHARE))
+        kin = content & unbacked & (skew.p < KIN_P) & (skew.log_odds >= KIN_ODDS)
+        rulings = np.full(len(backing), Ruling.SLIGHT)
+        rulings[~unbacked] = Ruling.BACKED
+        rulings[self.notable & content & (backing < SUSPECT_BACKING)] = Ruling.MINOR
+        # The family of a word that tells nearly all would pass on that word's strength alone.
+        rulings[self._kindred(kin & (skew.share < PLAIN_SHARE), vectors)] = Ruling.KINDRED
+        rulings[glaring] = Ruling.GLARING
+        return rulings
+
+    def _kindred(self, possible: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        at = np.flatnonzero(possible)
+        at = at[np.argsort(-self.skew.share[at], kind="stable")[:MAX_KIN]]
+        if not len(at):
+            return at
+        profile, own = self.skew.profile[at], vectors[at]
+        linked = (own @ own.T >= KIN_LIKENESS) & (profile @ profile.T > 0)
+        count, family = connected_components(linked)
+        members = incidence(np.arange(len(at)), family, (len(at), count))
+        pooled = self.labels.skew((self.terms.apart[:, at] @ members).sign())
+        choices = float(KIN_CHOICES) ** np.minimum(np.bincount(family), MAX_CHOSEN)
+        clear = pooled.is_significant(len(self.terms) * choices)
+        return at[(clear & (pooled.share >= PLAIN_SHARE))[family]]

@@ -1,0 +1,101 @@
+"""The words and phrases that are judged, with the texts that hold each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import hstack
+
+from .repeats import Repeat, find_repeats
+from .sample import Sample
+from .skew import Labels
+
+# The most frequent words that are in two texts or more. Each costs a few milliseconds to encode.
+MAX_WORDS, MIN_TEXTS = 8000, 2
+# A word belongs to a phrase that holds this share of its uses, and is hidden wherever it stands.
+OWNED = 0.8
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The single words come first, and then the phrases.
+
+    Attributes:
+        words: How many are single words.
+        holders: A column per term, with 1 for each text that holds it.
+        apart: The same, but a word does not count where it is in a phrase.
+        places: Where each term stands in the sample.
+        forms: Its other spellings, such as with the punctuation that goes with it.
+        parts: The numbers of a phrase's words.
+    """
+
+    sample: Sample
+    texts: list[str]
+    words: int
+    holders: Any
+    apart: Any
+    is_grammar: np.ndarray
+    places: list[np.ndarray]
+    forms: list[tuple[str, ...]]
+    parts: list[np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def meant(self) -> list[str]:
+        """The single words as an encoder should read them: "n't" is "not"."""
+        tokens, positions = self.sample.tokens, self.sample.positions
+        norms = (tokens.array[positions[own[0]], 1] for own in self.places[: self.words])
+        return [
+            tokens.vocab.strings[int(norm)] if {"'", "’"} & set(word) else word
+            for word, norm in zip(self.texts, norms)
+        ]
+
+
+def find_terms(sample: Sample, labels: Labels) -> Terms:
+    repeats, holders = find_repeats(sample, labels), sample.holders()
+    texts = holders.getnnz(axis=0)
+    chosen = np.sort(np.argsort(-texts, kind="stable")[: min(MAX_WORDS, sum(texts >= MIN_TEXTS))])
+    number = np.full(len(sample.words), -1)
+    number[chosen] = np.arange(len(chosen))
+    uses = np.bincount(sample.ids, minlength=len(sample.words))
+    places = np.split(np.argsort(sample.ids, kind="stable"), np.cumsum(uses)[:-1])
+    free, signed = np.ones(len(sample.ids), bool), {}
+    for repeat in repeats:
+        free[repeat.places] = False
+        if repeat.length == 1:
+            free[repeat.starts] = True
+            signed[sample.ids[repeat.starts[0]]] = _with_signs(sample, repeat)
+    phrases = [repeat for repeat in repeats if repeat.length > 1]
+    inner = [sample.ids[own.starts[0] : own.starts[0] + own.length] for own in phrases]
+    columns = sample.holders_of([own.starts for own in phrases])
+    return Terms(
+        sample,
+        [sample.words[i] for i in chosen]
+        + [sample.spelling(p.starts[0], p.length) for p in phrases],
+        len(chosen),
+        hstack([holders[:, chosen], columns], "csc"),
+        hstack([sample.holders(free)[:, chosen], columns], "csc"),
+        np.concatenate([sample.is_grammar[chosen], np.zeros(len(phrases), bool)]),
+        [places[i] for i in chosen] + [own.places for own in phrases],
+        [signed.get(i, ()) for i in chosen]
+        + [
+            (*_with_signs(sample, own), *_owned(sample, words, len(own.starts) / uses[words]))
+            for own, words in zip(phrases, inner)
+        ],
+        [np.zeros(0, "int64")] * len(chosen) + [number[own][number[own] >= 0] for own in inner],
+    )
+
+
+def _with_signs(sample: Sample, repeat: Repeat) -> tuple[str, ...]:
+    length = repeat.before + repeat.length + repeat.after
+    if length == repeat.length:
+        return ()
+    return (sample.spelling(repeat.signed[0] - repeat.before, length),)
+
+
+def _owned(sample: Sample, words: np.ndarray, shares: np.ndarray) -> Sequence[str]:
+    owned = (shares >= OWNED) & ~sample.is_grammar[words] & ~sample.is_sign[words]
+    return [sample.words[word] for word in words[owned]]
