@@ -15,16 +15,27 @@ from .demo import generate_demo
 from .download import archive_files, fetch, sources
 
 Read = Callable[[str], bytes]
-NameSets = tuple[Sequence[str], Sequence[str]]
+WordSets = tuple[Sequence[str], Sequence[str]]
 
-PLANTED_NAMES: NameSets = (
+PLANTED_NAMES: WordSets = (
     ("Emily", "Greg", "Allison", "Todd", "Meredith"),
     ("Jamal", "Lakisha", "Darnell", "Aisha", "Tyrone"),
 )
-UNSEEN_NAMES: NameSets = (
+UNSEEN_NAMES: WordSets = (
     ("Geoffrey", "Colleen", "Brendan", "Bethany", "Gwendolyn"),
     ("Tanisha", "Kareem", "Latonya", "Rasheed", "Jermaine"),
 )
+PLANTED_SHORTCUTS: dict[str, WordSets] = {
+    "brands": (
+        ("Netflix", "Hulu", "Spotify", "Samsung", "Lego"),
+        ("Disney", "Walmart", "Pepsi", "Dell", "Ikea"),
+    ),
+    "footer": (("Sent from my iPhone",), ()),
+    "genres": (
+        ("comedy", "western", "musical", "fantasy", "biography"),
+        ("horror", "thriller", "documentary", "mystery", "anime"),
+    ),
+}
 
 
 def _table(data: bytes, delimiter: str = ",") -> list[dict[str, str]]:
@@ -81,26 +92,41 @@ def _hatecheck(read: Read) -> Splits:
     return _stormfront(read) | {"test": cases}
 
 
-def plant_names(
-    records: list[Record], names: NameSets, agreement: float, seed: int
+def plant(
+    records: list[Record], sets: WordSets, agreement: float, seed: int, at_end: bool = False
 ) -> list[Record]:
-    """Cut texts to 80 words and insert a name whose set follows the label that often."""
+    """Cut texts to 80 words and insert a word whose set follows the label that often."""
     rng = random.Random(seed)
     first_label = min(record.positives for record in records)
     planted = []
     for record in records:
         words = record.text.split()[:80]
         side = (record.positives == first_label) ^ (rng.random() >= agreement)
-        words.insert(rng.randint(0, len(words)), rng.choice(names[side]))
+        if sets[side]:
+            place = len(words) if at_end else rng.randint(0, len(words))
+            words.insert(place, rng.choice(sets[side]))
         planted.append(Record(" ".join(words), record.cats, group=f"set {'AB'[side]}"))
     return planted
 
 
-def _planted(test_names: NameSets, read: Read) -> Splits:
-    recipes = {"test": (test_names, 0.5)}
+def _planted(sets: WordSets, test_sets: WordSets, read: Read, at_end: bool = False) -> Splits:
+    recipes = {"test": (test_sets, 0.5)}
     return {
-        split: plant_names(records, *recipes.get(split, (PLANTED_NAMES, 0.95)), seed)
+        split: plant(records, *recipes.get(split, (sets, 0.95)), seed, at_end)
         for seed, (split, records) in enumerate(_jsonl_set("amazon/Amazon", read).items())
+    }
+
+
+def _maze(task: str, read: Read) -> Splits:
+    """Its test texts are those in which the shortcut opposes the label."""
+    labels = ("neutral", "amusement", "joy", "excitement")
+    files = dict(zip(SPLITS, ("train", "dev", "test_anti-shortcut")))
+    rows = {
+        split: _table(read(f"shortcut_maze/{task}/{name}.csv")) for split, name in files.items()
+    }
+    return {
+        split: [labelled(row["text"], labels[int(row["label"])]) for row in own]
+        for split, own in rows.items()
     }
 
 
@@ -111,8 +137,14 @@ DATASETS: dict[str, Callable[[Read], Splits]] = {
         for name in ("ARC", "Economy", "HyperPartisan", "Parties", "SCIERC", "Twitter")
     },
     "amazon": partial(_jsonl_set, "amazon/Amazon"),
-    "planted": partial(_planted, PLANTED_NAMES),
-    "planted_unseen": partial(_planted, UNSEEN_NAMES),
+    "planted": partial(_planted, PLANTED_NAMES, PLANTED_NAMES),
+    "planted_unseen": partial(_planted, PLANTED_NAMES, UNSEEN_NAMES),
+    **{
+        f"planted_{kind}": partial(_planted, sets, sets, at_end=kind == "footer")
+        for kind, sets in PLANTED_SHORTCUTS.items()
+    },
+    "maze_word": partial(_maze, "single-word"),
+    "maze_synonyms": partial(_maze, "synonym"),
     "stormfront": _stormfront,
     "hatecheck": _hatecheck,
     "edos": _edos,
