@@ -11,8 +11,10 @@ from ..classifiers.base import Adapter
 from ..models.tokens import Tokens
 from .depth import Remainder
 from .leaning import all_logits
-from .meaning import WELL_BACKED, Meaning, correlation, pushes_of, standardised
+from .meaning import Meaning, correlation, pushes_of, standardised
 
+# A word is evidence from this score, in standard deviations: about one word in fifteen.
+EVIDENCE = 1.8
 # New texts bring new words. Of those that the encoder knows, this many of the likeliest are scored.
 GUESSED_WORDS = 800
 # A model is asked about up to this many words, one at a time. The second figure is for a
@@ -27,7 +29,7 @@ SAME_WEIGHTS = 0.6
 
 def evidence_words(meaning: Meaning, spellings: Sequence[str]) -> tuple[str, ...]:
     """`spellings` are those of the space's own words, as they are in texts."""
-    space, strong = meaning.space, abs(meaning.scores).max(axis=1) >= WELL_BACKED
+    space, strong = meaning.space, abs(meaning.scores).max(axis=1) >= EVIDENCE
     encoder, words = space.encoder, [*spellings, *space.words[space.size :]]
     known = [i for i, word in enumerate(space.words) if word in encoder.known]
     unseen = sorted(encoder.known.keys() - set(space.words))
@@ -39,7 +41,7 @@ def evidence_words(meaning: Meaning, spellings: Sequence[str]) -> tuple[str, ...
         likely = [unseen[i] for i in np.argsort(-guessed.max(axis=1))[:GUESSED_WORDS]]
         words, strong = (
             words + likely,
-            np.append(strong, abs(meaning.of(likely)).max(axis=1) >= WELL_BACKED),
+            np.append(strong, abs(meaning.of(likely)).max(axis=1) >= EVIDENCE),
         )
     return tuple(sorted({word for word, own in zip(words, strong) if own}))
 

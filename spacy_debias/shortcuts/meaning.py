@@ -26,9 +26,13 @@ SKEW_WEIGHT = 0.3
 MAX_PUSH = 3.0
 # The penalty on directions of meaning, in units of their mean variance. Only the broad ones pass.
 MEANING_PENALTY = 15
-# Likeness to a label's name counts up to this much, as far as the data agrees with it. A name such
-# as "1" or "true" then counts for nothing.
-NAME_WEIGHT, NAME_AGREEMENT = 1.5, (0.1, 0.4)
+# Likeness to a label's name counts up to this much: in full if it ranks words as the data does, or
+# predicts their pushes nearly as well as the other words do. "Positive" then counts for more than
+# they, "civil" for little, and "1" for nothing.
+NAME_WEIGHT, SAME_RANKING, AS_GOOD = 1.5, (0.45, 0.75), (0.25, 0.8)
+# The other words are taken to predict with at least this correlation, or chance would favour a
+# name.
+MIN_CORRELATION = 0.15
 # Scores are in standard deviations of at least this many words. A small vocabulary is filled up
 # with ordinary ones, or a template's adjectives would set the scale by which they are judged.
 MIN_WORDS = 1000
@@ -94,7 +98,12 @@ class Space:
         learned = self.vectors @ directions
         learned[words] = (learned[words] - leverage * pushes) / (1 - leverage)
         named = self.vectors @ self.names
-        weight = np.interp(correlation(learned, named), NAME_AGREEMENT, (0, NAME_WEIGHT))
+        by_name = correlation(named[words], pushes) - 1 / np.sqrt(len(words))
+        by_others = correlation(learned[words], pushes).clip(MIN_CORRELATION)
+        weight = np.maximum(
+            np.interp(correlation(learned, named), SAME_RANKING, (0, NAME_WEIGHT)),
+            np.interp(by_name / by_others, AS_GOOD, (0, NAME_WEIGHT)),
+        )
         first, second = (1 / np.maximum(part.std(axis=0), 1e-12) for part in (learned, named))
         scores = learned * first + named * second * weight
         mean, spread = scores.mean(axis=0), np.maximum(scores.std(axis=0), 1e-12)
