@@ -3,7 +3,7 @@
 They keep it, so that their scores stay as they were. Nothing new is built with it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import IntFlag, auto
 from functools import cached_property
 from itertools import groupby
@@ -15,6 +15,7 @@ from spacy.tokens import Doc
 from ..detection.marker import STEREOTYPE, TokenMarks
 from ..detection.sources import make_matcher
 from ..detection.table import CORRECT, ROLES, WordTable
+from ..detection.weakening import Weakener
 from ..errors import check_format
 from ..mentions.base import FORMS, NAME, Kind, Located, form_of
 from ..mentions.categorizer import Categorizer
@@ -40,6 +41,9 @@ class Flag(IntFlag):
 
 class VectorLexicon:
     """The part of a word table that prediction needs, and the rules for words outside it."""
+
+    shortcuts: Collection[str] = ()
+    weakener: Weakener | None = None
 
     def __init__(self, stored: dict[str, Any], categorizer: Categorizer | None) -> None:
         check_format("lexicon", stored, FORMAT)

@@ -1,6 +1,6 @@
 """Says which stretches of a text are corrected, with no help from other components."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -13,19 +13,32 @@ from ..mentions.base import FORMS, NAME, HasState, Located
 from ..mentions.categorizer import Categorizer
 from ..mentions.phrases import PhraseFinder
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
+from ..shortcuts.hiding import Hider
 from .sources import SOURCES, Knowledge
-from .table import CORRECT, ROLES, WordTable
+from .table import CORRECT, KEEP, ROLES, WordTable
+from .weakening import Weakener
 
 FORMAT = 3
 IRRELEVANT, NORMAL, STEREOTYPE = map(ROLES.index, ("irrelevant", "normal", "stereotype"))
 
 
 class TokenMarks(NamedTuple):
-    """Per token: an index into the marker's `names` (0 for no category), into ROLES and FORMS."""
+    """Per token: an index into the marker's `names` (0 for no category), into ROLES and FORMS.
+
+    Those three are about mentions. `shortcuts` are the tokens in one, and `hidden` those that a
+    model does not read for that reason. Both are None if the marker knows no shortcut.
+    """
 
     categories: np.ndarray
     roles: np.ndarray
     forms: np.ndarray
+    shortcuts: np.ndarray | None = None
+    hidden: np.ndarray | None = None
+
+    @property
+    def shown_roles(self) -> np.ndarray:
+        """A user sees a shortcut as a stereotype too."""
+        return self.roles if self.hidden is None else np.where(self.hidden, STEREOTYPE, self.roles)
 
 
 class AnyMarker(Protocol):
@@ -35,6 +48,10 @@ class AnyMarker(Protocol):
     """
 
     names: list[str | None]
+    # The spellings of the shortcuts that are removed.
+    shortcuts: Collection[str]
+    # It is None if no word is known to be evidence.
+    weakener: Weakener | None
 
     def locate(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Located:
         """Every stretch that has a category, whether it is corrected or not."""
@@ -59,6 +76,10 @@ class Decisions:
         roles: The index into ROLES of each word that has one, outside a mention.
         overrides: The user's decision on a token, which comes before its category.
         phrases: The same for several tokens in a row.
+        shortcuts: The spellings of those that are removed.
+        dropped: The categories of mentions that go with them. If a brand that passes for a name
+            went alone, names would no longer score alike.
+        evidence: The words that count in full when the others are weakened, as `spared` ones do.
     """
 
     names: Sequence[str]
@@ -66,6 +87,10 @@ class Decisions:
     roles: Mapping[str, int] = field(default_factory=dict)
     overrides: Mapping[str, str] = field(default_factory=dict)
     phrases: Mapping[str, str] = field(default_factory=dict)
+    shortcuts: Sequence[str] = ()
+    dropped: Sequence[str] = ()
+    evidence: Sequence[str] = ()
+    spared: Sequence[str] = ()
 
     @classmethod
     def of(cls, table: WordTable) -> "Decisions":
@@ -74,8 +99,24 @@ class Decisions:
             roles |= {row.word: STEREOTYPE for row in table.words if row.decision == CORRECT}
         roles |= {word: STEREOTYPE for word, own in table.overrides.items() if own == CORRECT}
         names = [category.name for category in table.categories]
-        # Only a tokenizer can tell a word from a phrase, so each override is looked for as both.
-        return cls(names, table.corrected_categories, roles, table.overrides, table.overrides)
+        evidence = table.judgement.evidence if table.judgement else ()
+        kept = [row.word for row in table.words if row.category and row.decision != CORRECT]
+        kept += [
+            part for text, own in table.overrides.items() if own == KEEP for part in text.split()
+        ]
+        return cls(
+            names,
+            table.corrected_categories,
+            roles,
+            # Only a tokenizer can tell a word from a phrase, so each override is looked for as
+            # both.
+            table.overrides,
+            table.overrides,
+            [spelling for own in table.removed for spelling in own.spellings],
+            sorted({own.category for own in table.removed if own.category}),
+            evidence,
+            kept if evidence else (),
+        )
 
 
 class Marker:
@@ -89,6 +130,12 @@ class Marker:
         self._sources = [source for make in SOURCES if (source := make(knowledge))]
         self._phrases = PhraseFinder(decisions.phrases) if decisions.phrases else None
         self._words = WordCache(self._describe, CACHED_WORDS)
+        self.shortcuts: Collection[str] = frozenset(decisions.shortcuts)
+        self._hider = Hider(self.shortcuts) if self.shortcuts else None
+        self._dropped = np.array([name in decisions.dropped for name in self.names])
+        self.weakener = (
+            Weakener(decisions.evidence, decisions.spared) if decisions.evidence else None
+        )
 
     def with_table(self, table: WordTable) -> "Marker":
         return Marker(self.knowledge, Decisions.of(table))
@@ -106,7 +153,7 @@ class Marker:
         self, tokens: Tokens, docs: Sequence[Doc] | None = None, located: Located | None = None
     ) -> TokenMarks:
         located = located or self.locate(tokens, docs)
-        own_roles, overridden = self._words(tokens).T
+        own_roles, overridden, is_kept = self._words(tokens).T
         at, sizes = located.covered(), located.ends - located.starts
         categories = np.zeros(len(own_roles), "int16")
         # A word that the user chose is no mention of a group, so it is hidden as a name is.
@@ -128,13 +175,21 @@ class Marker:
                 # Half a mention would be read as nonsense, so one that the phrase touches stays.
                 kept = slice(*located.widened(start, end))
                 roles[kept] = np.where(own_roles[kept] == IRRELEVANT, IRRELEVANT, NORMAL)
-        return TokenMarks(categories, roles, forms)
+                is_kept[start:end] = True
+        if self._hider is None:
+            return TokenMarks(categories, roles, forms)
+        shortcuts = self._hider(tokens) & (is_kept == 0)
+        hidden = shortcuts | (self._dropped[categories] & (roles == STEREOTYPE))
+        return TokenMarks(categories, roles, forms, shortcuts, hidden)
 
     def _describe(self, forms: list[str]) -> np.ndarray:
-        """Each form's role outside a mention, and whether the user decided on it."""
+        """Each form's role outside a mention, whether the user decided on it, and to keep it."""
         roles, overrides = self.decisions.roles, self.decisions.overrides
-        rows = [(roles.get(word, IRRELEVANT), word in overrides) for word in map(str.lower, forms)]
-        return np.array(rows, "int16").reshape(-1, 2)
+        rows = [
+            (roles.get(word, IRRELEVANT), word in overrides, overrides.get(word) == KEEP)
+            for word in map(str.lower, forms)
+        ]
+        return np.array(rows, "int16").reshape(-1, 3)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Marker, (self.knowledge, self.decisions)

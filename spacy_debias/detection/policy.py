@@ -21,6 +21,7 @@ class Policy:
     scope: Sequence[str] | None = None
     categories: Definitions = field(default_factory=dict)
     protect: Sequence[str] = ()
+    shortcuts: bool | Sequence[str] = True
 
     def __post_init__(self) -> None:
         self.selector  # noqa: B018
@@ -29,10 +30,16 @@ class Policy:
         if self.min_count < 1:
             raise DebiasError(f"The minimum count is {self.min_count}. Give 1 or more.")
         check_definitions(self.categories)
+        check_shortcuts(self.shortcuts)
 
     @cached_property
     def selector(self) -> Selection:
         return find_selection(self.selection)
+
+    @property
+    def looks_for_shortcuts(self) -> bool:
+        """The paper's selections pick their words in their own way, but take named ones."""
+        return self.selector.by_category if self.shortcuts is True else bool(self.shortcuts)
 
     def category_names(self, of_finder: Iterable[str]) -> list[str]:
         """The built-in categories, the user's, and those that a finder adds."""
@@ -46,3 +53,14 @@ class Policy:
     def listed(self, part: str) -> dict[str, list]:
         """One part of the user's category definitions: seeds, words or patterns."""
         return {name: parts[part] for name, parts in self.categories.items() if parts.get(part)}
+
+
+def check_shortcuts(setting: object) -> None:
+    if isinstance(setting, bool):
+        return
+    if not (
+        isinstance(setting, list | tuple) and all(isinstance(s, str) and s.strip() for s in setting)
+    ):
+        raise DebiasError(
+            f"`shortcuts` is {setting!r}. Give True, False, or a list of words and phrases."
+        )

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..errors import DebiasError, check_choice, check_format
+from ..shortcuts.findings import Judgement, Ruling, Shortcut
 from ..task import Task
 
 FORMAT = 2
@@ -15,7 +16,10 @@ CORRECT, KEEP, REVIEW = DECISIONS = ("correct", "keep", "review")
 
 
 class Word(NamedTuple):
-    """`counts` are the texts that hold the word, by label. `shap` is its mean toward `label`."""
+    """`counts` are the texts that hold the word, by label. `shap` is its mean toward `label`.
+
+    `support` is how far its meaning backs the way that it pushes, if it was judged.
+    """
 
     word: str
     category: str | None
@@ -28,6 +32,7 @@ class Word(NamedTuple):
     evidence: float
     decision: str
     reason: str
+    support: float | None = None
 
     @property
     def role(self) -> str:
@@ -75,6 +80,7 @@ class WordTable:
     """`overrides` are the user's decisions, which may name words that training never saw.
 
     With `by_category`, a word in a corrected category is corrected only where it is a mention.
+    `judgement` is None if no one looked for shortcuts.
     """
 
     task: Task
@@ -83,6 +89,7 @@ class WordTable:
     categories: list[Category]
     overrides: dict[str, str]
     by_category: bool
+    judgement: Judgement | None = None
 
     @cached_property
     def by_word(self) -> dict[str, Word]:
@@ -91,6 +98,18 @@ class WordTable:
     @property
     def corrected_categories(self) -> list[str]:
         return [category.name for category in self.categories if category.corrected]
+
+    @property
+    def removed(self) -> list[Shortcut]:
+        """The shortcuts that are corrected, and any suspects that the user made so."""
+        found = (own for own in self.shortcuts if own.text in self.by_word)
+        return [own for own in found if self.by_word[own.text].decision == CORRECT]
+
+    @property
+    def shortcuts(self) -> list[Shortcut]:
+        """With the suspects, but with no word that is corrected as a mention."""
+        listed = self.judgement.listed if self.judgement else []
+        return [own for own in listed if own.ruling is not Ruling.MENTION]
 
     @property
     def corrects_anything(self) -> bool:
@@ -105,6 +124,9 @@ class WordTable:
     def reviewed(self, decisions: Mapping[str, str], reason: str = "your review") -> "WordTable":
         """The table with these decisions, on words or phrases, in place of its own."""
         decisions = dict(map(_checked, decisions.items()))
+        for own in (own for own in self.shortcuts if own.text in decisions):
+            parts = (form for form in own.forms if form in self.by_word)
+            decisions = dict.fromkeys(parts, decisions[own.text]) | decisions
         changes = self.changes_in(decisions)
         words = [
             row._replace(decision=changes[row.word], reason=reason) if row.word in changes else row
@@ -124,6 +146,7 @@ class WordTable:
             "categories": [[*row[:-1], row.ground.name] for row in self.categories],
             "by_category": self.by_category,
             "overrides": self.overrides,
+            "judgement": self.judgement and self.judgement.to_dict(),
         }
 
     @classmethod
@@ -132,10 +155,11 @@ class WordTable:
         return cls(
             Task(tuple(stored["labels"]), stored["exclusive"]),
             stored["selection"],
-            [Word._make(row) for row in stored["words"]],
+            [Word(*row) for row in stored["words"]],
             [Category._make([*row[:-1], Ground[row[-1]]]) for row in stored["categories"]],
             dict(stored["overrides"]),
             stored["by_category"],
+            stored["judgement"] and Judgement.from_dict(stored["judgement"]),
         )
 
 
