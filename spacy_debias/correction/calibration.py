@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import DebiasError, check_choice
 from ..progress import logger
 from ..task import Task
-from .fusion import Effects
+from .fusion import SHORTCUTS_ONLY, Effects
 
 
 @dataclass(frozen=True)
@@ -24,22 +24,29 @@ class Calibration:
         strength: How much of the levels is taken away, from 0 to 1.
         thresholds: For each label that has one, the score that it takes to be predicted. Scores
             are shifted to put it where decisions are made, so any reader of `doc.cats` obeys it.
+        removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the evidence
+            does.
+        usual_weak: What the words that are no evidence usually add to each logit.
     """
 
     sigma: float = 0.0
     levels: Sequence[Sequence[float]] | None = None
     strength: float = 1.0
     thresholds: Mapping[str, float] = field(default_factory=dict, hash=False)
+    removal: float = SHORTCUTS_ONLY
+    usual_weak: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.sigma, Real) and isfinite(self.sigma)):
             raise DebiasError(f"`sigma` is {self.sigma}. Give a number.")
         check_strength(self.strength)
+        check_strength(self.removal, "removal")
         for value in self.thresholds.values():
             if not (isinstance(value, Real) and 0 < value < 1):
                 raise DebiasError(f"`threshold` is {value}. Give a number between 0 and 1.")
         levels = None if self.levels is None else tuple(map(tuple, self.levels))
         object.__setattr__(self, "levels", levels)
+        object.__setattr__(self, "usual_weak", self.usual_weak and tuple(self.usual_weak))
         object.__setattr__(self, "thresholds", MappingProxyType(dict(self.thresholds)))
 
     @property
@@ -61,6 +68,7 @@ class Calibration:
         return replace(self, thresholds=threshold)
 
     def logits(self, task: Task, effects: Effects) -> np.ndarray:
+        effects = effects.removed(self.removal, self.usual_weak)
         logits = effects.corrected(self.sigma, self.applied_levels)
         if self.thresholds:
             cut = 0.5 if task.exclusive else task.threshold
@@ -79,9 +87,9 @@ def log_odds(probability: Any) -> Any:
     return np.log(probability) - np.log1p(-probability)
 
 
-def check_strength(strength: float | None) -> None:
+def check_strength(strength: float | None, name: str = "strength") -> None:
     if strength is not None and not (isinstance(strength, Real) and 0 <= strength <= 1):
-        raise DebiasError(f"`strength` is {strength}. Give a number from 0 to 1.")
+        raise DebiasError(f"`{name}` is {strength}. Give a number from 0 to 1.")
 
 
 def _guess_positive(task: Task) -> str:

@@ -1,12 +1,13 @@
 """Text in, corrected score out.
 
 1. The marker says which stretches of a text are corrected.
-2. The replacement puts a neutral word, or a sign, in the place of each.
-3. A model reads the result.
-4. The calibration takes away some of the class prior, and what mentions still add.
+2. The replacement deletes the shortcuts, and puts a neutral word or a sign for each mention.
+3. A model reads the result. If other words are weakened too, it also reads the evidence alone.
+4. The calibration takes away some of what those words add, of the class prior, and of what mentions
+   still add.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,13 +15,13 @@ from spacy.tokens import Doc
 
 from ..classifiers.base import Adapter, probabilities
 from ..classifiers.branch import Branch
-from ..detection.marker import AnyMarker
+from ..detection.marker import AnyMarker, TokenMarks
 from ..models.tokens import MakeDoc, Tokens
 from ..models.vectors import WordVectors
 from ..task import Task
 from . import views
 from .calibration import Calibration
-from .fusion import Effects, paper_effects
+from .fusion import SHORTCUTS_ONLY, Effects, paper_effects
 from .replacement import Reading, Replacement
 
 
@@ -42,6 +43,8 @@ class Corrector:
         positive_label: The label that a threshold is for, and whose errors are balanced.
         model_has_prior: False for a model that was trained beside the prior, and so lacks it.
         blank_gets_prior: Whether a text of nothing but mentions is scored by the prior alone.
+        offsets: What each shortcut adds to the logits of an average text. A model that learned a
+            signature takes its absence for the other label, so this is given back.
     """
 
     task: Task
@@ -52,10 +55,15 @@ class Corrector:
     positive_label: str | None = None
     model_has_prior: bool = True
     blank_gets_prior: bool = False
+    offsets: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def read(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Reading:
         """What a model reads. `docs` are the same texts as Docs, if they are at hand."""
-        return self.replacement(tokens, self.marker.mark(tokens, docs), self.marker.names)
+        return self.replacement(tokens, self.marks(tokens, docs), self.marker.names)
+
+    def marks(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> TokenMarks:
+        marks = self.marker.mark(tokens, docs)
+        return marks if self.calibration.removal else marks._replace(hidden=None)
 
     def effects(
         self, model: Adapter | PaperModel, tokens: Tokens, docs: Sequence[Doc] | None = None
@@ -63,10 +71,24 @@ class Corrector:
         """The terms from which the scores follow, however they are calibrated."""
         if isinstance(model, PaperModel):
             return self._paper_effects(model, tokens, docs)
-        reading, prior = self.read(tokens, docs), np.array(self.prior)
-        logits = model.logits(reading.tokens) + (0 if self.model_has_prior else prior)
+        removal, prior, names = self.calibration.removal, np.array(self.prior), self.marker.names
+        marks = self.marks(tokens, docs)
+        reading = self.replacement(tokens, marks, names)
+        logits, offset, shortcuts, weak = model.logits(reading.tokens), 0, None, None
+        if marks.hidden is not None:
+            offset = np.sum([v for k, v in self.offsets.items() if k in self.marker.shortcuts], 0)
+            if removal < SHORTCUTS_ONLY:
+                shown = self.replacement(tokens, marks._replace(hidden=None), names)
+                shortcuts = model.logits(shown.tokens) - logits - offset
+        if removal > SHORTCUTS_ONLY and self.marker.weakener is not None:
+            weakened = self.marker.weakener(reading.tokens)
+            texts, weak = np.unique(reading.tokens.owners[weakened]), np.full(logits.shape, np.nan)
+            evidence = reading.tokens.replace(weakened, model.mask).take(texts)
+            weak[texts] = logits[texts] - model.logits(evidence)
         return Effects(
-            factual=logits,
+            factual=logits + offset + (0 if self.model_has_prior else prior),
+            shortcuts=shortcuts,
+            weak=weak,
             counterfactual=np.broadcast_to(prior, logits.shape),
             mentions=views.count_per_text(reading.tokens, reading.counted),
             blank=views.is_blank(reading.tokens, reading.placed) if self.blank_gets_prior else None,
@@ -102,14 +124,14 @@ class CorrectedModel(Adapter):
     name: str = "corrected"
 
     def __post_init__(self) -> None:
-        self._reader = self.inner.text if isinstance(self.inner, PaperModel) else self.inner
-        self.task, self.mask, self.has_mask = self.corrector.task, self._reader.mask, True
+        self.reader = self.inner.text if isinstance(self.inner, PaperModel) else self.inner
+        self.task, self.mask, self.has_mask = self.corrector.task, self.reader.mask, True
         # A call to a model that is not ours may cost any time, or money.
-        self.costly = self._reader.costly or not isinstance(self._reader, Branch)
+        self.costly = self.reader.costly or not isinstance(self.reader, Branch)
 
     @property
     def vectors(self) -> WordVectors | None:
-        return self._reader.vectors
+        return self.reader.vectors
 
     def logits(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> np.ndarray:
         return self.corrector.logits(self.inner, tokens, docs)
@@ -118,4 +140,4 @@ class CorrectedModel(Adapter):
         return probabilities(self, Tokens.of([self.make_doc(text) for text in texts]))
 
     def __repr__(self) -> str:
-        return f"<{self._reader.name}, corrected>"
+        return f"<{self.reader.name}, corrected>"

@@ -13,6 +13,17 @@ STEREOTYPE_LOSS_WEIGHT = 0.05
 # Levels are fitted for up to this many mentions, and shrunk toward zero by this ridge penalty.
 LEVELS, LEVEL_SHRINKAGE = 3, 5.0
 Levels = list[list[float]] | None
+# Each step toward a shift shrinks its error, and this many leave none that a score would show.
+SHIFT_STEPS = 200
+# A label that no text has would need an endless shift.
+RAREST = 1e-4
+# Up to this removal the shortcuts fade out. From there to 1, so do all words but the evidence.
+SHORTCUTS_ONLY = 0.5
+
+
+def weakening_of(removal: float) -> float:
+    """The share that is taken from the effect of the words that are no evidence."""
+    return max(removal - SHORTCUTS_ONLY, 0) / (1 - SHORTCUTS_ONLY)
 
 
 class Effects(NamedTuple):
@@ -20,12 +31,17 @@ class Effects(NamedTuple):
 
     `mentions` is each text's number of placeholders, for the methods that have them. A text
     that is `blank` has nothing else, so it gets the class prior, which no calibration moves.
+
+    `factual` is for the text with its shortcuts hidden, and `shortcuts` is what they would add.
+    `weak` is what the words that are no evidence add, and NaN where none is weakened.
     """
 
     factual: np.ndarray
     counterfactual: np.ndarray
     mentions: np.ndarray | None = None
     blank: np.ndarray | None = None
+    shortcuts: np.ndarray | None = None
+    weak: np.ndarray | None = None
 
     @classmethod
     def join(cls, parts: Sequence["Effects"]) -> "Effects":
@@ -33,6 +49,16 @@ class Effects(NamedTuple):
             None if own[0] is None else np.concatenate(own) for own in zip(*parts)
         ]
         return cls(*columns)
+
+    def removed(self, removal: float, usual: Sequence[float] | None) -> "Effects":
+        """Weakened words count at their usual effect, so that no label becomes rarer."""
+        logits = self.factual
+        if self.shortcuts is not None:
+            logits = logits + max(1 - removal / SHORTCUTS_ONLY, 0) * self.shortcuts
+        if self.weak is not None:
+            unusual = np.nan_to_num(self.weak - np.array(usual or 0.0))
+            logits = logits - weakening_of(removal) * unusual
+        return self._replace(factual=logits, shortcuts=None, weak=None)
 
     def corrected(self, sigma: float, levels: Levels = None) -> np.ndarray:
         logits = self.factual - sigma * self.counterfactual
@@ -58,6 +84,28 @@ def fit_levels(effects: Effects, truths: np.ndarray, strength: float = 1.0) -> L
     steps = np.linalg.solve(x.T @ x + LEVEL_SHRINKAGE * np.eye(LEVELS), x.T @ y)
     levels = np.cumsum(np.pad(steps, [(1, 0), (0, 0)]), axis=0)
     return (np.clip(strength, 0, 1) * levels).tolist()
+
+
+def shift_to(task: Task, rates: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """What must be added to the logits for each label's mean score to be its rate."""
+    wanted = task.logits(rates.clip(RAREST, 1 - RAREST))
+    shift = wanted - logits.mean(axis=0)
+    for _ in range(SHIFT_STEPS):
+        shift = shift + wanted - task.logits(task.probabilities(logits + shift).mean(axis=0))
+    return shift
+
+
+def usual_weak(task: Task, effects: Effects, truths: np.ndarray | None) -> list[float] | None:
+    """What the weak words must add for the evidence alone to give each label as often as it is.
+
+    With no `truths`, that is as often as the model gives it.
+    """
+    if effects.weak is None or not (weakened := ~np.isnan(effects.weak[:, 0])).any():
+        return None
+    scores = task.probabilities(effects.factual)
+    scores = scores if truths is None else np.where(np.isnan(truths), scores, truths)
+    evidence = (effects.factual - effects.weak)[weakened]
+    return shift_to(task, scores[weakened].mean(axis=0), evidence).tolist()
 
 
 def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[float, np.ndarray]:

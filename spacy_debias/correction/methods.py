@@ -108,5 +108,5 @@ class InvariantLearner(Learner):
 
     def _mentions(self, tokens: Tokens, marks: TokenMarks) -> Tokens:
         """y_s always sees the category, or y_x would learn to guess it from the words around it."""
-        names = self.corrector.marker.names
-        return views.mentions_only(*views.with_placeholders(tokens, marks, names, True))
+        names, read = self.corrector.marker.names, views.without_hidden(tokens, marks)
+        return views.mentions_only(*views.with_placeholders(*read, names, True))

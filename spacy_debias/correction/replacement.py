@@ -48,6 +48,7 @@ class Replacement:
     def __call__(
         self, tokens: Tokens, marks: TokenMarks, categories: Sequence[str | None]
     ) -> Reading:
+        tokens, marks = views.without_hidden(tokens, marks)
         if self.style in (SHARED, CATEGORY):
             signed, placed = views.with_placeholders(
                 tokens, marks, categories, per_category=self.style == CATEGORY

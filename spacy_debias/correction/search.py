@@ -1,4 +1,4 @@
-"""Chooses a calibration on dev data: levels, then strength, then sigma, then any threshold."""
+"""Chooses a calibration on dev data: removal, levels, strength, sigma, then any threshold."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +8,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..errors import DebiasError
@@ -17,7 +18,8 @@ from ..models.tokens import Tokens, batches_by_size
 from ..task import Task
 from .calibration import Calibration
 from .corrector import CorrectedModel
-from .fusion import Effects, Levels, fit_levels
+from .fusion import SHORTCUTS_ONLY, Effects, Levels, fit_levels, usual_weak
+from .removal import RemovalSearch, search_removal
 
 SIGMAS = np.arange(41) / 20
 STRENGTHS = np.arange(21) / 20
@@ -76,14 +78,27 @@ def search_sigma(
     return SigmaSearch(sigma, score(sigma), curve, levels)
 
 
+def effects_on(model: CorrectedModel, docs: Sequence[Doc], removal: float) -> Effects:
+    """With the terms that this removal needs."""
+    corrector = replace(model.corrector, calibration=Calibration(removal=removal))
+    batches = batches_by_size(docs)
+    return Effects.join([corrector.effects(model.inner, Tokens.of(own), own) for own in batches])
+
+
 @dataclass
 class DevSet:
-    """A model's effects on labelled texts. `focus` are the labels whose errors are balanced."""
+    """A model's effects on labelled texts. `focus` are the labels whose errors are balanced.
+
+    The effects are those at `removal`.
+    """
 
     task: Task
     effects: Effects
     truths: np.ndarray
     focus: list[int]
+    removal: float = SHORTCUTS_ONLY
+    usual_weak: Sequence[float] | None = None
+    removal_search: RemovalSearch | None = None
 
     def __post_init__(self) -> None:
         self.levels = fit_levels(self.effects, self.truths)
@@ -93,15 +108,28 @@ class DevSet:
         self.cells = {k: c for k, c in cells.items() if min(map(np.sum, c)) >= MIN_TEXTS}
 
     @classmethod
-    def of(cls, model: CorrectedModel, examples: Sequence[Example]) -> "DevSet":
-        """One pass through the model serves every search."""
+    def of(
+        cls, model: CorrectedModel, examples: Sequence[Example], removal: float | None
+    ) -> "DevSet":
+        """One pass through the model serves every search. With no `removal`, one is chosen."""
         if not examples:
             raise DebiasError("The search for sigma needs dev examples, and got none.")
-        corrector, batches = model.corrector, batches_by_size(eg.predicted for eg in examples)
-        effects = [corrector.effects(model.inner, Tokens.of(docs), docs) for docs in batches]
+        corrector = model.corrector
+        effects = effects_on(
+            model, [eg.predicted for eg in examples], 1 if removal is None else removal
+        )
         truths = model.task.truths(eg.reference.cats for eg in examples)
         focus = model.task.focus(truths, corrector.positive_label)
-        return cls(model.task, Effects.join(effects), truths, focus)
+        usual: Sequence[float] | None = usual_weak(model.task, effects, truths)
+        search = None
+        if removal is None:
+            pretrained = model.reader.costly or model.vectors is not None
+            search = search_removal(model.task, effects, truths, pretrained) if usual else None
+            removal = search.removal if search else SHORTCUTS_ONLY
+        usual = usual or corrector.calibration.usual_weak
+        return cls(
+            model.task, effects.removed(removal, usual), truths, focus, removal, usual, search
+        )
 
     def _flagged(self, strength: float) -> Iterator[list[np.ndarray]]:
         """For each label that can be judged, how far the texts of each cell are flagged."""
@@ -150,7 +178,8 @@ class DevSet:
         if strength is None:
             strength, basis = self.choose_strength()
         found = search_sigma(self.task, self.effects, self.truths, strength, sigma)
-        return Calibration(found.sigma, self.levels, strength), found, basis
+        removal = self.removal, self.usual_weak
+        return Calibration(found.sigma, self.levels, strength, {}, *removal), found, basis
 
     def trade_off(self, sigma: float | None = None) -> list[TradeOff]:
         points = []

@@ -17,7 +17,7 @@ from .stand_ins import default_stand_ins
 
 # Those that need no training, so that a config may change them when a pipeline is loaded. A
 # threshold is for the positive label, and so comes after it.
-ADJUSTABLE = ("sigma", "strength", "alpha", "positive_label", "threshold")
+ADJUSTABLE = ("sigma", "strength", "removal", "alpha", "positive_label", "threshold")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class CorrectionSettings:
     word_dropout: float
     threshold: float | Mapping[str, float] | None = None
     positive_label: str | None = None
+    removal: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, ALL_METHODS)

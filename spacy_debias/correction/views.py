@@ -16,6 +16,13 @@ _says_something = WordCache(
 )
 
 
+def without_hidden(tokens: Tokens, marks: TokenMarks) -> tuple[Tokens, TokenMarks]:
+    """Shortcuts are deleted. A sign in their place would give the label away just as well."""
+    if marks.hidden is None:
+        return tokens, marks
+    return tokens.without(marks.hidden), TokenMarks(*(own[~marks.hidden] for own in marks[:3]))
+
+
 def without_normal_words(tokens: Tokens, marks: TokenMarks, mask: str) -> Tokens:
     """What the paper's y_s reads: D masked, S and U kept."""
     return tokens.replace(marks.roles == NORMAL, mask)
