@@ -123,6 +123,7 @@ class Trial:
         stats = self.stats
         detector = add_detector(self.nlp, config)
         detector.set_stats(stats)
+        detector.judge((doc, doc.cats) for doc in self.docs["train"])
         return detector
 
     @cached_property

@@ -11,7 +11,7 @@ from spacy.util import load_config
 
 from ..correction.search import TradeOff
 from ..correction.settings import ADJUSTABLE, CorrectionSettings
-from ..detection.marker import AnyMarker, Marker
+from ..detection.marker import AnyMarker, Decisions, Marker
 from ..detection.table import Ground
 from ..storage import unpack, unseal
 from .vector_lexicon import VectorLexicon
@@ -37,7 +37,7 @@ def load_marker(stored: Stored) -> AnyMarker:
     if stored["format"] == 1:
         return VectorLexicon.from_dict(stored)
     # Format 2 looked for no phrase. It still does not, until its words are reviewed.
-    return Marker.from_dict({"phrases": {}, **stored})
+    return Marker.from_dict(vars(Decisions((), ())) | stored)
 
 
 def upgrade_detector(stored: Stored) -> Stored:
@@ -61,6 +61,7 @@ def _upgrade_table(table: Stored) -> Stored:
     return table | {
         "categories": [[*row, ground(row[0], *row[-2:])] for row in table["categories"]],
         "by_category": table["selection"] == "evidence",
+        "judgement": None,
     }
 
 
@@ -104,6 +105,7 @@ def _debiased_2_to_3(stored: Stored) -> Stored:
         "calibration": calibration | {"strength": within_range(calibration["strength"])},
         "corrector": _corrector_in(cfg, stored["lexicon"]) if "lexicon" in stored else None,
         "strength_search": search,
+        "removal_search": None,
         "branches": stored.get("branches", []),
         "shares_with": stored.get("shares_with"),
     }
@@ -127,6 +129,7 @@ def _corrector_in(cfg: Stored, marker: Stored) -> Stored:
         "positive_label": cfg.get("positive_label"),
         "model_has_prior": cfg["method"] == "substitute" or cfg["copied"],
         "blank_gets_prior": cfg.get("blank_gets_prior", False),
+        "offsets": {},
     }
 
 

@@ -11,7 +11,16 @@ from spacy.training import Example
 from ..data.docs import as_examples
 from ..detection.stats import WordStats
 from ..pipeline.detector import StereotypeDetector
-from ..training.corpus import MAX_DEV_TEXTS, Shard, sample_docs, training_examples
+from ..shortcuts.case import MAX_TEXTS
+from ..training.corpus import (
+    MAX_DEV_TEXTS,
+    SHARD_SIZE,
+    Shard,
+    read_shards,
+    sample_docs,
+    spread,
+    training_examples,
+)
 from ..training.parallel import survey_shards
 from ..workers import Workers
 from .preparing import Summary
@@ -71,3 +80,5 @@ class ShardedCorpus:
         if races not in self._stats:
             self._stats[races] = survey_shards(detector, self.shards["train"], self.workers)
         detector.set_stats(self._stats[races])
+        shards = spread(self.shards["train"], MAX_TEXTS // SHARD_SIZE)
+        detector.judge((doc, doc.cats) for doc in read_shards(self.nlp, shards))

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from ..correction.calibration import Calibration
 from ..correction.corrector import Corrector
+from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.settings import CorrectionSettings
 from ..detection.marker import AnyMarker
 from ..errors import DebiasError, check_choice
+from ..progress import logger
 from ..task import Task
 
 
@@ -17,7 +19,7 @@ class Adjustable:
     name: str
     settings: CorrectionSettings
     corrector: Corrector | None
-    # Takes a sigma or a strength that is set before there is a corrector.
+    # Takes a sigma, a strength or a removal that is set before there is a corrector.
     _first_calibration = Calibration()
 
     def follow_review(self, detector: str, marker: AnyMarker) -> None:
@@ -58,6 +60,20 @@ class Adjustable:
     @strength.setter
     def strength(self, value: float) -> None:
         self.calibration = replace(self.calibration, strength=float(value))
+
+    @property
+    def removal(self) -> float:
+        return self.calibration.removal
+
+    @removal.setter
+    def removal(self, value: float) -> None:
+        self.calibration = replace(self.calibration, removal=float(value))
+        if value > SHORTCUTS_ONLY and self.corrector and self.corrector.marker.weakener is None:
+            logger.warning(
+                "No word is known to be evidence for this task, so a `removal` above %g removes "
+                "nothing more.",
+                SHORTCUTS_ONLY,
+            )
 
     @property
     def alpha(self) -> float:

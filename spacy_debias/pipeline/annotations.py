@@ -12,6 +12,7 @@ from ..detection.learning import Words
 from ..detection.table import ROLES
 from ..mentions.base import Located, MentionFinder, locate
 from ..models.tokens import Tokens
+from ..shortcuts.findings import CATEGORY
 from .extensions import SPANS_KEY, annotate
 
 
@@ -57,8 +58,11 @@ def _describe(
     orths = tokens.orths.tolist()
     rows = {orth: known.get(tokens.vocab.strings[orth].lower()) for orth in set(orths)}
     entropies = {orth: row and row.entropy for orth, row in rows.items()}
+    categories = np.array(words.marker.names, object)[marks.categories]
+    if marks.shortcuts is not None:
+        categories[marks.shortcuts] = CATEGORY
     return {
         "entropy": [entropies[orth] for orth in orths],
-        "role": [ROLES[role] for role in marks.roles.tolist()],
-        "category": [words.marker.names[number] for number in marks.categories.tolist()],
+        "role": [ROLES[role] for role in marks.shown_roles.tolist()],
+        "category": categories.tolist(),
     }

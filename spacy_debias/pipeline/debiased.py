@@ -20,6 +20,8 @@ from ..compat.formats import may_be_loading, settle_strength
 from ..compat.names import EarlierDebiasedNames
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
+from ..correction.offsets import fit_offsets
+from ..correction.removal import RemovalSearch
 from ..correction.search import StrengthSearch
 from ..correction.settings import CorrectionSettings, make_corrector
 from ..errors import DebiasError
@@ -62,10 +64,11 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         self.settings = CorrectionSettings(**settings)
         self.corrector = None
         self.strength_search: StrengthSearch | None = None
+        self.removal_search: RemovalSearch | None = None
         self._nlp = nlp
         self._configured = self.settings.adjustable()
         self._branches: list[Branch] = []
-        self._adjust({"sigma": self.settings.sigma})
+        self._adjust({"sigma": self.settings.sigma, "removal": self.settings.removal})
         if not may_be_loading(nlp):
             self._adjust({"strength": self.settings.strength})
 
@@ -121,6 +124,9 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
             warm = settings.warm_start or not table.corrects_anything
             copied = networks.initialize(self.model, nlp, classifier, docs, warm)
             corrector = replace(corrector, model_has_prior=copied)
+        else:
+            offsets = fit_offsets(corrector, classifier, docs, table.shortcuts)
+            corrector = replace(corrector, offsets=offsets)
         self.set_corrector(corrector)
         if self.is_trainable:
             self._learner.prepare(docs, truths)
@@ -203,7 +209,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         given: Any = {k: v for k, v in self._configured.items() if v != state.configured[k]}
         self.settings = replace(state.settings, **given)
         self.corrector, self._first_calibration = state.corrector, state.calibration
-        self.strength_search = state.strength_search
+        self.strength_search, self.removal_search = state.strength_search, state.removal_search
         if self.corrector is not None:
             self._hold_branches(self.task)
             networks.load(self.model, self._nlp, state.branches)
@@ -220,6 +226,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
             self.calibration,
             self.corrector,
             self.strength_search,
+            self.removal_search,
             weights,
         )
 
@@ -236,6 +243,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         "alpha": 0.1,
         "warm_start": True,
         "strength": None,
+        "removal": None,
         # As a section, it can be overridden by a mapping as well as by a number.
         "threshold": {},
         "positive_label": None,
@@ -266,6 +274,7 @@ def make_debiased_textcat(
     scorer: Callable | None,
     threshold: float | dict[str, float] | None = None,
     positive_label: str | None = None,
+    removal: float | None = None,
 ) -> DebiasedTextcat:
     """A classifier that cannot tell one group from another. It assigns `doc.cats`.
 
@@ -285,6 +294,8 @@ def make_debiased_textcat(
         scorer: The scoring function.
         threshold: The score that the positive label needs, or a score for each label.
         positive_label: The label that is flagged. None is the rarer of two, or else the second.
+        removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the words
+            that meaning backs do. None is chosen on dev.
     """
     branches = [model] if stereotype_model is None else [model, stereotype_model]
     return DebiasedTextcat(
@@ -301,6 +312,7 @@ def make_debiased_textcat(
         strength=strength,
         threshold=threshold,
         positive_label=positive_label,
+        removal=removal,
         placeholders=placeholders,
         word_dropout=word_dropout,
     )

@@ -16,6 +16,7 @@ from ..classifiers.components import CorrectsClassifier, entity_components
 from ..classifiers.spacy_pipeline import holder_of
 from ..compat.formats import load_marker, open_state, upgrade_detector
 from ..compat.names import EarlierDetectorNames
+from ..detection.judging import make_case, with_shortcuts
 from ..detection.learning import (
     GetLabelled,
     Setup,
@@ -33,6 +34,7 @@ from ..errors import DebiasError
 from ..mentions.base import DeclaresCategories, MentionFinder
 from ..mentions.finder import DEFAULT_FINDER, LexiconFinder
 from ..models.tokens import Tokens, batches_by_size
+from ..shortcuts.case import within_limits
 from ..storage import StoredInOneFile, reading, seal
 from . import guards
 from .annotations import write_values, write_words
@@ -181,6 +183,17 @@ class StereotypeDetector(StoredInOneFile, EarlierDetectorNames, Pipe):
     def learn(self, get_labelled: GetLabelled, allow_empty: bool = False) -> None:
         """Build the word table from Docs, each with its labels."""
         self.set_stats(count_words(self.explainer, get_labelled, self.setup), allow_empty)
+        self.judge(get_labelled())
+
+    def judge(self, labelled: Iterable[tuple[Doc, dict[str, float]]]) -> None:
+        """Add the shortcuts in these texts to the word table, if the settings ask for that."""
+        if self.policy.looks_for_shortcuts:
+            words, sample, model = self.require_table(), within_limits(labelled), self.classifier
+            docs, truths = [doc for doc, _ in sample], model.task.truths(cats for _, cats in sample)
+            case = make_case(
+                model.task, docs, words.marker, str(self.nlp.lang), truths, None, model
+            )
+            self.table, self.marker = with_shortcuts(words, case, self.policy)
 
     def set_stats(self, stats: WordStats, allow_empty: bool = False) -> None:
         """Build the word table from statistics, which may be merged from shards."""
@@ -243,6 +256,7 @@ def stored_table(folder: Path) -> WordTable:
         "max_explained": None,
         "finder": DEFAULT_FINDER,
         "lazy": False,
+        "shortcuts": True,
     },
 )
 def make_stereotype_detector(
@@ -262,6 +276,7 @@ def make_stereotype_detector(
     max_explained: int | None,
     finder: Callable | None = None,
     lazy: bool = False,
+    shortcuts: bool | list[str] = True,
 ) -> StereotypeDetector:
     """Finds mentions, and explains a classifier. It assigns `doc.spans` and the extensions.
 
@@ -281,12 +296,13 @@ def make_stereotype_detector(
         max_explained: About how many training texts to explain.
         finder: The MentionFinder.
         lazy: Compute SHAP values only when one is read.
+        shortcuts: Whether to look for shortcuts, or the words and phrases that are ones.
     """
     return StereotypeDetector(
         nlp,
         name,
         textcat=textcat,
-        policy=Policy(selection, proportion, min_count, scope, categories, protect),
+        policy=Policy(selection, proportion, min_count, scope, categories, protect, shortcuts),
         vectors=vectors,
         engine=engine,
         budget=budget,

@@ -8,6 +8,7 @@ from typing import Any
 from ..compat.formats import load_marker, open_state, upgrade_debiased
 from ..correction.calibration import Calibration
 from ..correction.corrector import Corrector
+from ..correction.removal import RemovalSearch
 from ..correction.replacement import Replacement
 from ..correction.search import StrengthBasis, StrengthSearch, TradeOff
 from ..correction.settings import CorrectionSettings
@@ -29,6 +30,7 @@ class State:
     calibration: Calibration
     corrector: Corrector | None
     strength_search: StrengthSearch | None
+    removal_search: RemovalSearch | None
     branches: list[Any]
 
 
@@ -41,6 +43,7 @@ def dump_state(state: State, classifier_folder: Path | None = None) -> bytes:
         "calibration": state.calibration.to_dict(),
         "corrector": state.corrector and _corrector_to_dict(state.corrector),
         "strength_search": search and [search.basis.name, list(map(list, search.points))],
+        "removal_search": state.removal_search and list(state.removal_search),
         "branches": state.branches,
     }
     if classifier_folder is not None and (classifier_folder / "model").is_file():
@@ -63,6 +66,7 @@ def load_state(data: bytes, configured: Mapping[str, object], folder: Path | Non
         calibration,
         stored["corrector"] and _corrector_from_dict(stored["corrector"], calibration),
         search and StrengthSearch(StrengthBasis[search[0]], list(map(TradeOff._make, search[1]))),
+        stored["removal_search"] and RemovalSearch(*stored["removal_search"]),
         branches,
     )
 
@@ -76,6 +80,7 @@ def _corrector_to_dict(corrector: Corrector) -> dict[str, Any]:
         "positive_label": corrector.positive_label,
         "model_has_prior": corrector.model_has_prior,
         "blank_gets_prior": corrector.blank_gets_prior,
+        "offsets": corrector.offsets,
     }
 
 
@@ -90,4 +95,5 @@ def _corrector_from_dict(stored: dict[str, Any], calibration: Calibration) -> Co
         stored["positive_label"],
         stored["model_has_prior"],
         stored["blank_gets_prior"],
+        stored["offsets"],
     )

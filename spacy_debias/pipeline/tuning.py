@@ -14,8 +14,8 @@ from .debiased import DebiasedTextcat
 
 
 def search_pipe(pipe: DebiasedTextcat, examples: Iterable[Example]) -> SigmaSearch:
-    """What `calibrate` would choose. The component is left as it is."""
-    dev = DevSet.of(pipe.as_classifier(), list(examples))
+    """What `calibrate` would choose at the present removal. The component is left as it is."""
+    dev = DevSet.of(pipe.as_classifier(), list(examples), pipe.removal)
     return dev.search(pipe.settings.strength, pipe.settings.sigma)[1]
 
 
@@ -27,10 +27,11 @@ def calibrate(
     max_false_positive_rate: float | None = None,
     min_recall: float | None = None,
     positive_label: str | None = None,
+    removal: float | None = None,
 ) -> SigmaSearch:
     """Set the component's `calibration` from these dev examples. No weight changes.
 
-    A `sigma` or a `strength` that the component's config sets is kept.
+    A `sigma`, a `strength` or a `removal` that the component's config sets is kept.
 
     Args:
         pipe: An initialised debiased_textcat.
@@ -39,13 +40,16 @@ def calibrate(
         max_false_positive_rate: Set the threshold to flag at most this share of negative texts.
         min_recall: Set the threshold to flag at least this share of positive texts.
         positive_label: The label that is flagged. By default the rarer of two.
+        removal: From 0 to 1. By default the configured one, or else the most that costs little.
     """
     if max_false_positive_rate is not None and min_recall is not None:
         raise DebiasError("Give only one of `max_false_positive_rate` and `min_recall`.")
     check_strength(strength)
+    check_strength(removal, "removal")
     if positive_label is not None:
         pipe.positive_label = positive_label
-    dev = DevSet.of(pipe.as_classifier(), list(examples))
+    removal = pipe.settings.removal if removal is None else removal
+    dev = DevSet.of(pipe.as_classifier(), list(examples), removal)
     return calibrate_on(pipe, dev, strength, max_false_positive_rate, min_recall)
 
 
@@ -62,7 +66,7 @@ def calibrate_on(
     calibration = replace(calibration, thresholds=pipe.threshold)
     if max_false_positive_rate is not None or min_recall is not None:
         calibration = dev.meet_goal(calibration, max_false_positive_rate, min_recall)
-    pipe.calibration = calibration
+    pipe.calibration, pipe.removal_search = calibration, dev.removal_search or pipe.removal_search
     if dev.effects.mentions is not None:
         logger.info("Strength %.2f. %s", calibration.strength, STRENGTH_BASES[basis])
         pipe.strength_search = StrengthSearch(basis, dev.trade_off(sigma))

@@ -25,6 +25,7 @@ BACKBONES = ("textcnn", "textrcnn", "roberta", "transformer", "bow", "ensemble",
 # Dotted config keys and their values, as `spacy train` takes them.
 Overrides = Mapping[str, Any]
 STRENGTH = "components.debiased_textcat.strength"
+REMOVAL = "components.debiased_textcat.removal"
 WARM_START = {"components.debiased_textcat.warm_start": True}
 
 
@@ -59,6 +60,7 @@ def _override(config: dict[str, Any], overrides: Overrides) -> None:
 
 def check_overrides(overrides: Overrides) -> None:
     check_strength(overrides.get(STRENGTH))
+    check_strength(overrides.get(REMOVAL), "removal")
     components = ("textcat", "stereotype_detector", "debiased_textcat")
     training = spacy.util.load_config(spacy.language.DEFAULT_CONFIG_PATH)["training"]
     for dotted, value in overrides.items():
