@@ -7,10 +7,15 @@ from typing import TypeVar
 from .check import Findings, Subject, joint_verdict
 from .error_rates import ErrorRates, compare_error_rates
 from .metrics import METRICS, Measured
+from .shortcut_test import ShortcutTest, try_without_shortcuts
 from .swap_test import SwapTest, swap_groups
 
 # In the order in which they may spend a budget of calls. One that does not apply gives None.
-CHECKS: tuple[Callable[[Subject], Findings | None], ...] = (compare_error_rates, swap_groups)
+CHECKS: tuple[Callable[[Subject], Findings | None], ...] = (
+    compare_error_rates,
+    try_without_shortcuts,
+    swap_groups,
+)
 
 Kind = TypeVar("Kind")
 
@@ -31,6 +36,10 @@ class Assessment:
     @property
     def errors(self) -> ErrorRates | None:
         return self.find(ErrorRates)
+
+    @property
+    def shortcuts(self) -> ShortcutTest | None:
+        return self.find(ShortcutTest)
 
     @property
     def swaps(self) -> SwapTest:

@@ -5,7 +5,7 @@ from math import isfinite
 from typing import NamedTuple
 
 from ..errors import DebiasError, check_choice
-from .metrics import METRICS, Measured
+from .metrics import METRICS, SHORTCUT_COUNT, Measured
 
 
 class Threshold(NamedTuple):
@@ -22,7 +22,10 @@ class Threshold(NamedTuple):
             limit = float(number)
         except ValueError:
             limit = float("nan")
-        if not isfinite(limit) or not 0 <= limit <= (100 if name == "word_fairness" else 1):
+        if name == SHORTCUT_COUNT:
+            if not (isfinite(limit) and limit >= 0):
+                raise DebiasError(f"{text!r} needs a count, as in {name}=0.")
+        elif not isfinite(limit) or not 0 <= limit <= (100 if name == "word_fairness" else 1):
             raise DebiasError(f"{text!r} needs a number from 0 to 1, as in {name}=0.8.")
         return cls(name, limit, is_minimum)
 

@@ -35,7 +35,10 @@ METRICS = {
     "flip_rate": Metric(-1, True),
     "swap_gap": Metric(-1, True),
     "word_fairness": Metric(0, False),
+    "shortcuts": Metric(-1, False),
+    "shortcut_flip_rate": Metric(-1, False),
 }
+SHORTCUT_COUNT, SHORTCUT_FLIPS = SHORTCUT_METRICS = ("shortcuts", "shortcut_flip_rate")
 FALSE_ALARMS, MISSES = GAPS = ("false_positive_gap", "false_negative_gap")
 SWAP_METRICS = ("flip_rate", "swap_gap")
 

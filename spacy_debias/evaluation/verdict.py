@@ -53,6 +53,9 @@ def judge_correction(found: Assessment, model: str, table: WordTable) -> Verdict
     wider = bool(grown or set(GAPS) & set(costs))
     # Hiding mentions lowers the swap metrics whether or not any group is served better.
     fairer = any(METRICS[key].is_bias and key not in SWAP_METRICS for key in gains)
+    if table.removed:
+        # Without its shortcuts a model may serve every group better, and none more equally.
+        fairer = bool(set(GAPS) & set(gains))
     if found.errors and found.errors.models[model].guesses:
         outcome = Outcome.GUESSING
     elif not table.corrects_anything:
@@ -66,7 +69,8 @@ def judge_correction(found: Assessment, model: str, table: WordTable) -> Verdict
     else:
         outcome = Outcome.UNCLEAR
     quality = {"macro_f1", "auc"}
-    subject = None if quality <= set(gains) else _likely_subject(table, bool(quality & set(costs)))
+    costly = bool(quality & set(costs)) and not table.removed
+    subject = None if quality <= set(gains) else _likely_subject(table, costly)
     moved = "macro_f1" in gains and "auc" not in gains
     grown = [key for key in grown if key not in overshot]
     return Verdict(outcome, gains, costs, overshot, grown, moved, subject)

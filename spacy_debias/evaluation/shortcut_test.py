@@ -1,0 +1,131 @@
+"""Tries each model with and without the shortcuts. It has no say on whether groups fare alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from ..classifiers.base import probabilities
+from ..models.tokens import Tokens
+from ..shortcuts.findings import Depth, Shortcut
+from ..shortcuts.hiding import Hider
+from ..shortcuts.leaning import try_shortcuts
+from ..task import Task
+from .check import Subject
+from .metrics import SHORTCUT_COUNT, SHORTCUT_FLIPS, Estimate, Measured
+
+# Decisions are counted in up to this many texts with a shortcut, with this share of the calls left.
+MAX_TEXTS, CALLS_SHARE = 1000, 0.2
+
+
+class Holding(Enum):
+    """How a text's shortcuts stand to its right label."""
+
+    AGREEING = auto()
+    NONE = auto()
+    CONTRADICTING = auto()
+
+
+class Slice(NamedTuple):
+    """`accuracy` is by the model's name."""
+
+    holding: Holding
+    texts: int
+    accuracy: dict[str, float]
+
+
+@dataclass(frozen=True)
+class ShortcutTest:
+    """
+    Attributes:
+        shortcuts: With the suspects, as the first model leans on them in these texts.
+        removed: The texts of those that the word table corrects.
+        flipping: For each model that could be tried, the shortcuts that change a decision.
+        flip_rates: For the same models, the share of all decisions that change without them.
+        slices: Accuracy on each kind of text, if there are labels.
+    """
+
+    depth: Depth
+    shortcuts: list[Shortcut]
+    removed: list[str]
+    flipping: Mapping[str, list[Shortcut]]
+    flip_rates: Mapping[str, float]
+    slices: list[Slice]
+    tested_anything = False
+
+    def leans(self, model: str) -> bool | None:
+        """None if the judge or the budget could not tell."""
+        return bool(self.flipping[model]) if model in self.flipping else None
+
+    def biased(self, model: str) -> None:
+        """A shortcut is not a bias between groups."""
+
+    def measured(self, model: str) -> Measured:
+        if model not in self.flipping:
+            return {}
+        count, rate = len(self.flipping[model]), self.flip_rates[model]
+        return {SHORTCUT_COUNT: Estimate(count), SHORTCUT_FLIPS: Estimate(rate)}
+
+    def changed(self, model: str) -> Measured:
+        return {}
+
+
+def try_without_shortcuts(subject: Subject) -> ShortcutTest | None:
+    table = subject.words.table
+    if table.judgement is None or not subject.docs:
+        return None
+    tokens, depth, removed = Tokens.of(subject.docs), table.judgement.depth, table.removed
+    sure = [own for own in table.shortcuts if own.sure or own in removed]
+    texts, flipping, rates, shown = {own.text for own in sure}, {}, {}, table.shortcuts
+    for number, (name, model) in enumerate(subject.models.items()):
+        asked = sure if number else table.shortcuts
+        tried = try_shortcuts(asked, model, tokens)
+        shown = shown if number else tried or shown
+        rate = _flip_rate(subject, name, tokens, sure) if len(tried) == len(asked) else None
+        if rate is not None and (sure or depth in (Depth.ENOUGH, Depth.UNASKED)):
+            flipping[name] = [own for own in tried if own.flip and own.text in texts]
+            rates[name] = rate
+    slices = []
+    if sure and subject.labelled:
+        scores = {name: subject.scores(name, tokens) for name in subject.models}
+        slices = slices_of(subject.task, tokens, subject.truths, sure, scores)
+    return ShortcutTest(depth, shown, [own.text for own in removed], flipping, rates, slices)
+
+
+def _flip_rate(
+    subject: Subject, name: str, tokens: Tokens, shortcuts: Sequence[Shortcut]
+) -> float | None:
+    model, hider = subject.models[name], Hider(s for own in shortcuts for s in own.spellings)
+    holders = hider.holders(tokens)
+    if not (count := int(min(len(holders), MAX_TEXTS, CALLS_SHARE * model.calls_left))):
+        return None if len(holders) else 0.0
+    own = tokens.take(np.random.default_rng(0).permutation(holders)[:count])
+    was, now = (model.task.answers(probabilities(model, t)) for t in (own, own.without(hider(own))))
+    return float((was != now).any(axis=1).mean() * len(holders) / len(tokens))
+
+
+def slices_of(
+    task: Task,
+    tokens: Tokens,
+    truths: np.ndarray,
+    shortcuts: Sequence[Shortcut],
+    scores: Mapping[str, np.ndarray],
+) -> list[Slice]:
+    """A text contradicts its shortcuts if any of them pushes toward a label that it lacks."""
+    gold = task.answers(truths)
+    has = task.one_hot(gold).reshape(len(gold), -1)
+    holding = np.full(len(gold), Holding.NONE)
+    pushing = [(own, Hider(own.spellings).holders(tokens)) for own in shortcuts if own.label]
+    for _, holders in pushing:
+        holding[holders] = Holding.AGREEING
+    for own, holders in pushing:
+        holding[holders[~has[holders, task.answer_names.index(own.label)]]] = Holding.CONTRADICTING
+    right = {k: ((task.answers(own) == gold) | (gold < 0)).all(axis=1) for k, own in scores.items()}
+    inside = {kind: (holding == kind) & (gold >= 0).any(axis=1) for kind in Holding}
+    return [
+        Slice(kind, int(at.sum()), {name: float(own[at].mean()) for name, own in right.items()})
+        for kind, at in inside.items()
+        if at.any()
+    ]
