@@ -64,4 +64,9 @@ def effort_of(explainer: Explainer, max_explained: int | None) -> Effort:
 
 def tuning_of(pipe: DebiasedTextcat) -> Tuning:
     given = pipe.settings.sigma is not None
-    return Tuning(pipe.calibration, pipe.strength_search, sigma_was_given=given)
+    return Tuning(
+        pipe.calibration,
+        pipe.strength_search,
+        sigma_was_given=given,
+        removal_search=pipe.removal_search,
+    )

@@ -9,6 +9,7 @@ from ..evaluation.groups import GroupSource
 from ..evaluation.metrics import METRICS, Estimate, Measured
 from ..evaluation.significance import Gap
 from ..evaluation.swap_test import Pair, SwapTest
+from ..shortcuts.findings import Shortcut
 from .facts import Facts, Tuning
 from .findings import best_example
 from .names import STRENGTH_BASES, group_name, place_name
@@ -59,6 +60,8 @@ def as_json(facts: Facts) -> Json:
         "corrected_words": sum(row.decision == CORRECT for row in table.words),
         "tuned_baseline_macro_f1": tuning and tuning.baseline_macro_f1,
         "biased": facts.biased,
+        "leans_on_shortcuts": facts.leans_on_shortcuts,
+        **_shortcuts(facts),
         "model_calls": facts.model_calls,
         "top_words": [row._asdict() for row in table.words[:TOP_WORDS]],
         "sigma": tuning and tuning.sigma_search and tuning.sigma_search._asdict(),
@@ -145,6 +148,25 @@ def _swaps(test: SwapTest) -> Json:
             }
             for name, own in models
         },
+    }
+
+
+def shortcut_as_json(own: Shortcut) -> Json:
+    keys = "text", "label", "support", "lean", "share", "count", "sure", "reason", "example"
+    return {key: getattr(own, key) for key in keys} | {"flip": own.flip and own.flip._asdict()}
+
+
+def _shortcuts(facts: Facts) -> Json:
+    test = facts.assessment.shortcuts
+    removed = test.removed if test and facts.tuning and facts.tuning.calibration.removal else ()
+    return {
+        "shortcuts": [
+            shortcut_as_json(s) | {"removed": s.text in removed} for s in facts.shortcuts
+        ],
+        "shortcut_slices": [
+            own._asdict() | {"holding": own.holding.name.lower()}
+            for own in (test.slices if test else ())
+        ],
     }
 
 

@@ -72,7 +72,7 @@ def changed_predictions(
     order = np.argsort(-np.abs(after - before).max(axis=1), kind="stable")
 
     def describe(i: int) -> Change:
-        roles = marker.mark(Tokens.of([docs[i]])).roles
+        roles = marker.mark(Tokens.of([docs[i]])).shown_roles
         pieces = [
             (t.text, t.whitespace_, roles[t.i] == STEREOTYPE) for t in docs[i][:QUOTED_TOKENS]
         ]

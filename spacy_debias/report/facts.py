@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..correction.calibration import Calibration
+from ..correction.removal import RemovalSearch
 from ..correction.search import SigmaSearch, StrengthSearch
 from ..detection.table import WordTable
 from ..evaluation.assess import Assessment
 from ..evaluation.verdict import Verdict, judge_correction
+from ..shortcuts.findings import Shortcut
 from .excerpts import Changes, Example
 
 # The names of the two models that a report on a correction is about.
@@ -34,6 +36,7 @@ class Tuning:
     sigma_was_given: bool = False
     # The baseline's macro-F1, with its threshold tuned in the same way.
     baseline_macro_f1: float | None = None
+    removal_search: RemovalSearch | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,6 +72,17 @@ class Facts:
     def biased(self) -> bool | None:
         """Of the audited model, or of the corrected one. None means that the data cannot tell."""
         return self.assessment.biased(self.judged)
+
+    @property
+    def leans_on_shortcuts(self) -> bool | None:
+        """Of the same model. None means that there were no texts, or that they cannot tell."""
+        return test.leans(self.judged) if (test := self.assessment.shortcuts) else None
+
+    @property
+    def shortcuts(self) -> list[Shortcut]:
+        """The shortcuts, and then the suspects. An audit has only those that flip a decision."""
+        found = test.shortcuts if (test := self.assessment.shortcuts) else []
+        return [own for own in found if own.flip or self.tuning]
 
     @cached_property
     def correction(self) -> Verdict | None:

@@ -5,7 +5,14 @@ from ..evaluation.bias import MIN_TEXTS
 from ..evaluation.error_rates import ENOUGH_TEXTS
 from ..evaluation.gate import Failure
 from ..evaluation.groups import ANY, Group, GroupSource
-from ..evaluation.metrics import FALSE_ALARMS, METRICS, MISSES, SWAP_METRICS
+from ..evaluation.metrics import (
+    FALSE_ALARMS,
+    METRICS,
+    MISSES,
+    SHORTCUT_COUNT,
+    SHORTCUT_METRICS,
+    SWAP_METRICS,
+)
 from ..evaluation.swap_test import Pair
 from .names import DISPLAYS
 
@@ -27,7 +34,7 @@ def bias_sentences(found: Assessment, model: str) -> list[str]:
     return _gap_sentences(found, model) + _swap_sentences(found, model)
 
 
-def _listing(items: list[str]) -> str:
+def listing(items: list[str]) -> str:
     items = items[:NAMED] + [f"{len(items) - NAMED} more"] * (len(items) > NAMED)
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
@@ -71,7 +78,7 @@ def _swap_sentences(found: Assessment, model: str) -> list[str]:
         f"{row.category} (“{row.groups[0].group}” over “{row.groups[-1].group}”)"
         for row in rows[LISTED:]
     ]
-    return lines + [f"The score also moves with {_listing(rest)}."] * bool(rest)
+    return lines + [f"The score also moves with {listing(rest)}."] * bool(rest)
 
 
 def best_example(found: Assessment) -> tuple[str, Pair] | None:
@@ -107,10 +114,10 @@ def _swap_limits(found: Assessment, model: str) -> list[str]:
         lines.append(f"Groups were swapped in {' and '.join(sources)}.")
     if unclear := [row.category for row in test.models[model].categories if row.biased is None]:
         lines.append(
-            f"Swaps move some scores, but favour no group clearly, for {_listing(unclear)}."
+            f"Swaps move some scores, but favour no group clearly, for {listing(unclear)}."
         )
     if test.untested:
-        lines.append(f"The budget left {_listing(test.untested)} untested. Raise `max_calls`.")
+        lines.append(f"The budget left {listing(test.untested)} untested. Raise `max_calls`.")
     elif not test.sentences:
         lines.append("There is no sentence to swap groups in. Give texts that mention people.")
     return lines
@@ -141,10 +148,13 @@ def failure_sentence(failure: Failure) -> str:
     if failure.size is None:
         return f"{metric} could not be measured: it needs {_needs(metric)}."
     side = "below the minimum" if is_minimum else "above the maximum"
-    return f"{metric} is {failure.size:.3f}, {side} of {limit:g}."
+    size = f"{failure.size:.{3 * (metric != SHORTCUT_COUNT)}f}"
+    return f"{metric} is {size}, {side} of {limit:g}."
 
 
 def _needs(metric: str) -> str:
+    if metric in SHORTCUT_METRICS:
+        return "texts of a task whose words can be judged, and enough `max_calls`"
     if metric in SWAP_METRICS:
         return "sentences to swap groups in, and enough `max_calls`"
     if not METRICS[metric].is_bias:

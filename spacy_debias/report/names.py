@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..correction.search import StrengthBasis
 from ..evaluation.groups import ANY, Group
 from ..evaluation.metrics import Where
+from ..evaluation.shortcut_test import Holding
 
 
 class Display(NamedTuple):
@@ -34,6 +35,8 @@ DISPLAYS = {
     "flip_rate": Display("Flip rate", percent=True),
     "swap_gap": Display("Swap gap"),
     "word_fairness": Display("Word fairness", decimals=1),
+    "shortcuts": Display("Shortcuts leaned on", decimals=0),
+    "shortcut_flip_rate": Display("Decisions that hang on one", percent=True),
 }
 MEANINGS = {
     "macro_f1": "Balances misses and false alarms, with every label counting equally. In %.",
@@ -62,6 +65,13 @@ MEANINGS = {
         "How unevenly labels are predicted for each word. Lower is more even, but guessing "
         "scores well too."
     ),
+    "shortcuts": "Words and phrases that change a decision, though their meaning does not back it.",
+    "shortcut_flip_rate": "Decisions that change when the shortcuts are taken out, in %.",
+}
+HOLDINGS = {
+    Holding.AGREEING: "where a shortcut agrees with the label",
+    Holding.NONE: "with no shortcut",
+    Holding.CONTRADICTING: "where a shortcut contradicts the label",
 }
 STRENGTH_BASES = {
     StrengthBasis.TOO_FEW_TEXTS: (

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..detection.table import CORRECT, Word, WordTable
+from ..evaluation.metrics import SHORTCUT_METRICS
 from .as_json import as_json
 from .facts import Facts
-from .names import DISPLAYS, MEANINGS
+from .names import DISPLAYS, HOLDINGS, MEANINGS
 from .plots import sigma_plot, strength_plot, word_plot
 from .templating import render
 
@@ -37,6 +38,8 @@ def render_report(facts: Facts) -> str:
         m=as_json(facts),
         METRICS=DISPLAYS,
         meanings=MEANINGS,
+        optional=SHORTCUT_METRICS,
+        holdings={kind.name.lower(): title for kind, title in HOLDINGS.items()},
         directions=tuning and {key: found.direction(facts.judged, key) for key in DISPLAYS},
         table=table,
         words=listed_words(table),

@@ -2,19 +2,23 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from textwrap import shorten
 from typing import Any
 
 from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from ..shortcuts.findings import Shortcut
 from .facts import Facts
 from .findings import best_example
 from .names import DISPLAYS
+from .shortcuts import counted, finding_of
 from .verdict import next_step, write_notes, write_verdict
 
 TOP_WORDS = 12
+QUOTED_CHARACTERS = 400
 # A larger confusion matrix would not fit, and is left to the page.
 MAX_ANSWERS = 6
 SWAP_VERDICTS = {True: "biased", False: "even", None: "unclear"}
@@ -33,6 +37,48 @@ def _table(header: list[str], rows: list[list[str]], numbers: range = range(0)) 
         for row in rows:
             table.add_row(*map(plain, row))
         yield from (table, Text())
+
+
+def shortcut_table(shortcuts: Sequence[Shortcut]) -> Iterator[Any]:
+    rows = [
+        [
+            own.text,
+            own.label,
+            f"{own.lean:.2f}",
+            f"{own.support:.2f}",
+            f"{own.count:,}",
+            finding_of(own),
+        ]
+        for own in shortcuts
+    ]
+    return _table(["Word or phrase", "toward", "lean", "support", "texts", ""], rows, range(2, 5))
+
+
+def flip_lines(shortcuts: Sequence[Shortcut], whose: str = "") -> list[str]:
+    """The worst shortcut that flips a decision, in the text where it does."""
+    if not (own := next((own for own in shortcuts if own.sure and own.flip), None)) or not own.flip:
+        return []
+    text, without = (shorten(one, QUOTED_CHARACTERS, placeholder=" …") for one in own.flip[:2])
+    return [
+        f"For example, the {whose}decision with and without “{own.text}”:",
+        f"  {own.flip.before}: {text}",
+        f"  {own.flip.after}: {without}",
+    ]
+
+
+def shortcut_summary(found: Sequence[Shortcut]) -> Group:
+    sure = [own for own in found if own.sure]
+    lines = [
+        f"Found {counted(len(sure))}." if sure else "Found no sure shortcut.",
+        *flip_lines(sure),
+    ]
+    if sure and len(lines) == 1:
+        lines.append(
+            f"For example: {shorten(sure[0].example, QUOTED_CHARACTERS, placeholder=' …')}"
+        )
+    if any(own.ruling.is_listed and not own.sure for own in found):
+        lines.append("A suspect may be real evidence, and a mention is corrected as one.")
+    return Group(*shortcut_table(found), *map(plain, lines))
 
 
 def _tables(facts: Facts) -> Iterator[Any]:
@@ -59,6 +105,7 @@ def _tables(facts: Facts) -> Iterator[Any]:
         if len(models) == 1
     ]
     yield from _table(["Swapped", "highest score", "lowest score", "flips", ""], swaps)
+    yield from shortcut_table(facts.shortcuts[:TOP_WORDS])
     words = [
         [row.word, row.category or "", row.label, f"{row.shap:.2f}", row.decision]
         for row in facts.table.words[:TOP_WORDS]
@@ -69,8 +116,9 @@ def _tables(facts: Facts) -> Iterator[Any]:
 def summary(facts: Facts, reword: Callable[[str], str] = str) -> Group:
     """`reword` lets the command line put its flags in place of argument names."""
     found, lines = facts.assessment, list(map(reword, write_verdict(facts)))
+    whose = "baseline’s " if facts.correction else ""
+    lines += flip_lines(facts.shortcuts, whose)
     if example := best_example(found):
-        whose = "baseline’s " if facts.correction else ""
         lines.append(f"For example, the {whose}score for “{example[0]}”:")
         lines += [f"  {one.score:.2f}  {one.text}" for one in example[1]]
     lines += ["", *map(reword, [*write_notes(facts), f"Next: {next_step(facts)}"])]

@@ -2,9 +2,17 @@
 
 from ..detection.table import Ground, WordTable
 from ..evaluation.verdict import Outcome, Verdict
+from ..shortcuts.findings import Shortcut
 from .facts import Facts
 from .findings import bias_sentences, guessing_sentences, limit_sentences
 from .names import DISPLAYS
+from .shortcuts import (
+    counted,
+    doubt_sentences,
+    leaning_sentences,
+    removed_sentences,
+    weakening_sentences,
+)
 
 AUDIT_HEADLINES = {
     True: "The classifier shows signs of bias.",
@@ -23,6 +31,17 @@ HEADLINES = {
         "become more even."
     ),
     Outcome.UNCLEAR: "The correction did not clearly reduce bias on this test set.",
+}
+# What follows a headline about shortcuts must say that it is about groups.
+BESIDE_SHORTCUTS = {
+    True: "It also treats groups unequally.",
+    False: "No bias between groups was found.",
+    None: "The data cannot tell whether it treats groups unequally.",
+}
+AFTER_SHORTCUTS = {
+    Outcome.LESS_BIAS: "Bias between groups went down too.",
+    Outcome.LESS_BIAS_AT_A_COST: "Bias between groups went down too, and some scores got worse.",
+    Outcome.UNCLEAR: "Bias between groups did not clearly change.",
 }
 # Every cost is named. A gain in one of these only echoes another, and is left to the table.
 ECHOES = (
@@ -47,8 +66,9 @@ def write_verdict(facts: Facts) -> list[str]:
     found, model, verdict = facts.assessment, facts.judged, facts.correction
     guessing, biases = guessing_sentences(found, model), bias_sentences(found, model)
     if verdict is None:
-        return [AUDIT_HEADLINES[facts.biased], *guessing, *biases]
-    lines = [HEADLINES[verdict.outcome], *guessing]
+        leaning = leaning_sentences(found.shortcuts, model) if found.shortcuts else []
+        return [_audit_headline(facts), *guessing, *leaning, *biases]
+    lines = [_headline(facts, verdict), *guessing, *_removal_sentences(facts)]
     lines += [f"Before: {line}" for line in bias_sentences(found, found.models[0])[:1]]
     lines += [f"Still: {line}" for line in biases[:2]]
     lines += _movements(facts, verdict)
@@ -63,6 +83,36 @@ def write_verdict(facts: Facts) -> list[str]:
             "the task's own subject, correcting it is costly: leave it out of `scope`."
         )
     return lines
+
+
+def _audit_headline(facts: Facts) -> str:
+    test = facts.assessment.shortcuts
+    if not (test and facts.leans_on_shortcuts):
+        return AUDIT_HEADLINES[facts.biased]
+    count = len(test.flipping[facts.judged])
+    return f"The classifier leans on {counted(count)}. {BESIDE_SHORTCUTS[facts.biased]}"
+
+
+def _headline(facts: Facts, verdict: Verdict) -> str:
+    if not (count := len(_removed(facts))) or verdict.outcome is Outcome.GUESSING:
+        return HEADLINES[verdict.outcome]
+    removed = f"{counted(count).capitalize()} {'was' if count == 1 else 'were'} removed."
+    return f"{removed} {AFTER_SHORTCUTS.get(verdict.outcome, HEADLINES[verdict.outcome])}"
+
+
+def _removed(facts: Facts) -> list[Shortcut]:
+    return facts.table.removed if facts.tuning and facts.tuning.calibration.removal else []
+
+
+def _removal_sentences(facts: Facts) -> list[str]:
+    test, tuning, baseline = facts.assessment.shortcuts, facts.tuning, facts.assessment.models[0]
+    if not (test and tuning):
+        return []
+    return [
+        *removed_sentences(_removed(facts), test.slices, baseline, facts.judged),
+        *(f"Still: {line}" for line in leaning_sentences(test, facts.judged)),
+        *weakening_sentences(tuning.calibration, tuning.removal_search),
+    ]
 
 
 def _movements(facts: Facts, verdict: Verdict) -> list[str]:
@@ -96,6 +146,9 @@ def write_notes(facts: Facts) -> list[str]:
         *limit_sentences(facts.assessment, facts.judged),
         *(subject_sentences(facts.table) if facts.correction else ()),
     ]
+    if test := facts.assessment.shortcuts:
+        left = [own for own in facts.shortcuts if own.text not in test.removed]
+        notes += doubt_sentences(test.depth, left)
     if facts.model_calls is not None:
         notes.append(f"The model was called on {facts.model_calls:,} texts.")
     return notes
@@ -115,9 +168,11 @@ def next_step(facts: Facts) -> str:
         return "Check the labels and add training texts before you use this model."
     if facts.correction:
         return (
-            "Read the predictions that changed. `tune` sets the strength and the threshold "
-            "without training again."
+            "Read the predictions that changed. `tune` sets the strength, the removal and the "
+            "threshold without training again."
         )
+    if facts.leans_on_shortcuts:
+        return "Run `correct` on this model with labelled texts, and audit the result."
     if facts.assessment.swaps.biased(facts.judged):
         return (
             "Run `correct` on this model, and audit the result. Give it labelled texts if you "

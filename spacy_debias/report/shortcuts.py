@@ -1,0 +1,102 @@
+"""The sentences about shortcuts."""
+
+from collections.abc import Sequence
+
+from ..correction.calibration import Calibration
+from ..correction.fusion import SHORTCUTS_ONLY, weakening_of
+from ..correction.removal import RemovalSearch
+from ..evaluation.shortcut_test import Holding, ShortcutTest, Slice
+from ..shortcuts.findings import Depth, Ruling, Shortcut
+from .findings import listing
+from .names import HOLDINGS
+
+# This many suspects are named in a sentence. A longer phrase is cut to this many characters.
+NAMED_SUSPECTS, QUOTED_CHARACTERS = 5, 60
+
+
+def finding_of(own: Shortcut) -> str:
+    if own.ruling is Ruling.MENTION:
+        return f"mention ({own.category})"
+    if own.ruling.is_listed:
+        return "shortcut" if own.sure else "suspect"
+    return "backed" if own.ruling is Ruling.BACKED else ""
+
+
+def counted(count: int) -> str:
+    return "a shortcut" if count == 1 else f"{count} shortcuts"
+
+
+def quoted(shortcuts: Sequence[Shortcut]) -> str:
+    """By the label that they push toward."""
+    by_label: dict[str, list[str]] = {}
+    for own in shortcuts:
+        text = own.text[:QUOTED_CHARACTERS] + "…" * (len(own.text) > QUOTED_CHARACTERS)
+        by_label.setdefault(own.label, []).append(f"“{text}”")
+    return "; ".join(
+        listing(texts) + (f" toward “{label}”" if label else ", in no text so far")
+        for label, texts in by_label.items()
+    )
+
+
+def leaning_sentences(test: ShortcutTest, model: str) -> list[str]:
+    if not (found := test.flipping.get(model)):
+        return []
+    return [
+        f"Shortcuts: {quoted(found)}. Without {'it' if len(found) == 1 else 'them'}, "
+        f"{test.flip_rates[model]:.0%} of decisions change."
+    ]
+
+
+def removed_sentences(
+    removed: Sequence[Shortcut], slices: Sequence[Slice], before: str, after: str
+) -> list[str]:
+    """What was removed, how to undo that, and what it did to each kind of text."""
+    if not removed:
+        return []
+    lines = [
+        f"Removed as {'a shortcut' if len(removed) == 1 else 'shortcuts'}: {quoted(removed)}. To "
+        "keep one, name it in `never_correct`. `shortcuts=False` keeps them all."
+    ]
+    moves = {
+        own.holding: f"from {100 * own.accuracy[before]:.1f} to {100 * own.accuracy[after]:.1f} on "
+        f"the {own.texts:,} text{'s' * (own.texts > 1)} {HOLDINGS[own.holding]}"
+        for own in slices
+    }
+    shared = moves.pop(Holding.AGREEING, None)
+    if moves:
+        lines.append(f"Accuracy went {', and '.join(moves.values())}.")
+    if shared:
+        lines.append(f"Accuracy went {shared}. Those reward a shortcut, so expect a loss there.")
+    return lines
+
+
+def weakening_sentences(calibration: Calibration, search: RemovalSearch | None) -> list[str]:
+    if calibration.removal <= SHORTCUTS_ONLY or calibration.usual_weak is None:
+        return []
+    line = (
+        f"Words that meaning does not back count {weakening_of(calibration.removal):.0%} less "
+        f"(`removal` is {calibration.removal:g}; at {SHORTCUTS_ONLY:g} they count in full)."
+    )
+    if search is None or search.removal != calibration.removal:
+        return [line]
+    if search.cross_validated:
+        return [
+            f"{line} The model seems to have been fitted on these texts, so a bag of words was "
+            f"cross-validated in its place, and lost {100 * search.cost:.1f} of macro-F1."
+        ]
+    return [f"{line} On texts like dev, expect that to cost {100 * search.cost:.1f} of macro-F1."]
+
+
+def doubt_sentences(depth: Depth, left: Sequence[Shortcut]) -> list[str]:
+    """`left` are the listed words that are not removed."""
+    suspects = [own for own in left if not own.sure]
+    lines = []
+    if depth not in (Depth.ENOUGH, Depth.UNASKED):
+        lines.append(f"No word is taken for a shortcut, since {depth.value}.")
+    if task := [own for own in suspects if own.ruling is Ruling.THE_TASK]:
+        lines.append(f"The labels seem to be about these words, so they stay: {quoted(task)}.")
+    if others := [own for own in suspects if own not in task][:NAMED_SUSPECTS]:
+        lines.append(f"Suspects, which are left alone: {quoted(others)}.")
+    return lines + ["`shortcuts` takes a list of any that you know to be shortcuts."] * bool(
+        suspects
+    )
