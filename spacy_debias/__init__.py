@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         evaluate,
         export,
         find_mentions,
+        find_shortcuts,
         fit,
         neutralize,
         predict,
@@ -30,13 +31,14 @@ if TYPE_CHECKING:
     from .pipeline.extensions import Stereotype
     from .pipeline.tuning import calibrate
     from .report.result import Report
+    from .shortcuts.findings import Shortcut
     from .user_code import allow
     from .workers import Workers
 
 # Imported on first use: every spaCy process imports this package, and so does `--help`.
 _MODULES = {
     **dict.fromkeys(("audit", "correct", "debias", "evaluate", "find_mentions"), ".api"),
-    **dict.fromkeys(("export", "fit", "neutralize", "predict", "tune"), ".api"),
+    **dict.fromkeys(("export", "find_shortcuts", "fit", "neutralize", "predict", "tune"), ".api"),
     "allow": ".user_code",
     "calibrate": ".pipeline.tuning",
     "Calibration": ".correction.calibration",
@@ -48,6 +50,7 @@ _MODULES = {
     "MentionFinder": ".mentions.base",
     "Neutralizer": ".api.transformer",
     "Report": ".report.result",
+    "Shortcut": ".shortcuts.findings",
     "Stereotype": ".pipeline.extensions",
     "StereotypeDetector": ".pipeline.detector",
     "Workers": ".workers",
@@ -63,6 +66,7 @@ __all__ = [
     "MentionFinder",
     "Neutralizer",
     "Report",
+    "Shortcut",
     "Stereotype",
     "StereotypeDetector",
     "Workers",
@@ -75,6 +79,7 @@ __all__ = [
     "evaluate",
     "export",
     "find_mentions",
+    "find_shortcuts",
     "fit",
     "neutralize",
     "predict",

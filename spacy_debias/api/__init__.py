@@ -1,6 +1,7 @@
 """What the package does, as functions."""
 
 from .black_box import audit, correct
+from .shortcuts import find_shortcuts
 from .texts import find_mentions, neutralize
 from .trained import evaluate, export, predict, tune
 from .training import debias, fit
@@ -12,6 +13,7 @@ __all__ = [
     "evaluate",
     "export",
     "find_mentions",
+    "find_shortcuts",
     "fit",
     "neutralize",
     "predict",

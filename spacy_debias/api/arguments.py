@@ -1,6 +1,6 @@
 """Arguments that several functions share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -13,9 +13,13 @@ from ..data.reader import read_records
 from ..data.records import Record
 from ..data.rows import is_path
 from ..data.source import Layout
+from ..detection.policy import check_shortcuts
 from ..errors import DebiasError, check_choice
+from ..shortcuts.findings import Shortcut
 
 Words = Sequence[str] | None
+# True finds them, False leaves them, and a list names them.
+Shortcuts = bool | Sequence[Any] | None
 Categories = Mapping[str, Any] | None
 # A pipeline, its folder or package, or the output folder of `fit`.
 Pipeline = Language | str | PathLike[str]
@@ -23,6 +27,17 @@ Pipeline = Language | str | PathLike[str]
 
 def word_list(given: Words) -> list[str] | None:
     return None if given is None else [given] if isinstance(given, str) else list(given)
+
+
+def shortcut_setting(given: Shortcuts) -> bool | list[str] | None:
+    if given is None or isinstance(given, bool):
+        return given
+    setting: Any = word_list(given) if isinstance(given, Iterable) else given
+    if isinstance(setting, list):
+        # What `find_shortcuts` returned can be given as it is.
+        setting = [own.text if isinstance(own, Shortcut) else own for own in setting]
+    check_shortcuts(setting)
+    return setting
 
 
 def layout_of(reading: Mapping[str, Any]) -> Layout:

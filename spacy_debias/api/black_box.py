@@ -6,14 +6,16 @@ from typing import Any
 
 from spacy.language import Language
 
+from ..correction.calibration import check_strength
 from ..data.rows import is_path
 from ..data.splits import rows_of_split
+from ..errors import DebiasError
 from ..jobs.auditing import audit_model
 from ..jobs.correcting import correct_model
 from ..jobs.wrapping import wrap
 from ..report.result import Report
 from ..workers import Workers
-from .arguments import Categories, Words, records_of, word_list
+from .arguments import Categories, Shortcuts, Words, records_of, shortcut_setting, word_list
 
 
 def audit(
@@ -35,9 +37,10 @@ def audit(
     int8: bool = False,
     workers: Workers | None = None,
     seed: int = 0,
+    shortcuts: Shortcuts = True,
     **reading: Any,
 ) -> Report:
-    """Find out whether a classifier treats groups of people differently. Nothing is trained.
+    """Find out whether a classifier treats groups unequally, or leans on shortcuts.
 
     Args:
         model: A spaCy, Hugging Face or scikit-learn pipeline; a function from a list of texts to
@@ -58,8 +61,10 @@ def audit(
         int8: Run a Hugging Face model with 8-bit weights, which is faster and less exact.
         workers: Processes or a Dask cluster to call the model on.
         seed: The random seed.
+        shortcuts: False does not look for them, and a list names the words and phrases to try.
         reading: How to read a file or a frame, such as `text_column`. See `Layout`.
     """
+    shortcuts = shortcut_setting(shortcuts)
     records = rows_of_split(records_of(texts, labels, groups, reading), "test")
     options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names, "int8": int8}
     wrapped = wrap(model, records, max_calls=max_calls, **options)
@@ -73,6 +78,7 @@ def audit(
             "vectors": vectors,
             "budget": budget,
             "max_explained": max_explained,
+            "shortcuts": shortcuts,
         },
         workers or Workers(),
         title=Path(data).name if data else name,
@@ -100,21 +106,31 @@ def correct(
     budget: int | None = None,
     int8: bool = False,
     seed: int = 0,
+    shortcuts: Shortcuts = None,
+    removal: float | None = None,
     **reading: Any,
 ) -> Language:
     """A spaCy pipeline in which the model reads a neutral word in place of each mention.
 
     The model is not changed. With texts, the pipeline also knows the words that the model leans on.
-    With labels too, it evens out the errors on texts with and without mentions, and tunes the
-    threshold; without them, a text that mentions nobody keeps its score.
+    With labels too, it removes shortcuts, evens out the errors on texts with and without mentions,
+    and tunes the threshold; without them, a text that mentions nobody keeps its score.
 
     Args:
         scope: The categories to correct, or ["all"]. By default all but the task's own subject.
         never_correct: Words or phrases that are left as they are.
+        shortcuts: True finds and removes them, which is the default if there are labels. False
+            leaves them, and a list names the words and phrases to remove.
+        removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the words
+            that meaning backs do. By default the most that costs the model little.
 
     The other arguments are those of `audit`.
     """
+    shortcuts = shortcut_setting(shortcuts)
+    check_strength(removal, "removal")
     records = rows_of_split(records_of(texts, labels, None, reading), "dev")
+    if shortcuts is True and not records:
+        raise DebiasError("Finding shortcuts takes `texts`. Give some, or list the shortcuts.")
     options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names, "int8": int8}
     wrapped = wrap(model, records, max_calls=max_calls, uncorrected=True, **options)
     settings = {
@@ -123,5 +139,6 @@ def correct(
         "protect": word_list(never_correct),
         "vectors": vectors,
         "budget": budget,
+        "shortcuts": shortcuts,
     }
-    return correct_model(wrapped, records, settings, positive_label, seed)
+    return correct_model(wrapped, records, settings, positive_label, removal, seed)

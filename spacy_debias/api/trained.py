@@ -35,9 +35,10 @@ def tune(
     max_false_positive_rate: float | None = None,
     min_recall: float | None = None,
     positive_label: Any = None,
+    removal: float | None = None,
     **reading: Any,
 ) -> Language:
-    """A copy of a corrected pipeline with another strength or threshold. Nothing is trained.
+    """A copy of a corrected pipeline with another strength, removal or threshold. Nothing trains.
 
     Args:
         pipeline: What `correct` or `fit` made, or the folder of either.
@@ -47,10 +48,13 @@ def tune(
         threshold: The score that the positive label needs, or a score for each label.
         max_false_positive_rate: Set the threshold to flag at most this share of negative texts.
         min_recall: Set the threshold to flag at least this share of positive texts.
+        removal: From 0 to 1, as in `correct`.
 
     The other arguments are those of `audit`.
     """
-    wishes = Wishes(strength, threshold, max_false_positive_rate, min_recall, positive_label)
+    wishes = Wishes(
+        strength, threshold, max_false_positive_rate, min_recall, positive_label, removal
+    )
     records = rows_of_split(records_of(texts, labels, None, reading, needs_labels=True), "dev")
     nlp = adjustable_copy(pipeline) if isinstance(pipeline, Language) else pipeline_of(pipeline)
     pipe = corrected_component(nlp)

@@ -16,10 +16,10 @@ from ..jobs.fitting import CORRECTING, FitResult, Fitting
 from ..jobs.preparing import Inputs, prepare, starting_pipeline
 from ..pipeline.assembly import remove_ours
 from ..runs.starting import running
-from ..training.configs import STRENGTH, Overrides, detector_overrides
+from ..training.configs import REMOVAL, STRENGTH, Overrides, detector_overrides
 from ..training.settings import Settings
 from ..workers import Workers
-from .arguments import Categories, Words, layout_of, word_list
+from .arguments import Categories, Shortcuts, Words, layout_of, shortcut_setting, word_list
 
 
 def fit(
@@ -50,9 +50,11 @@ def fit(
     workers: Workers | None = None,
     seed: int = 0,
     convert_only: bool = False,
+    shortcuts: Shortcuts = True,
+    removal: float | None = None,
     **reading: Any,
 ) -> FitResult:
-    """Train a classifier that cannot tell one group from another, and compare it with a plain one.
+    """Train a classifier that is blind to groups and to shortcuts, and compare it with a plain one.
 
     Args:
         data: Labelled texts: a pandas or polars DataFrame, a `datasets.Dataset`, a list of
@@ -93,7 +95,10 @@ def fit(
         vectors=vectors,
         budget=budget,
         max_explained=max_explained,
+        shortcuts=_unless_default(shortcuts),
     )
+    if removal is not None:
+        chosen[REMOVAL] = removal
     if strength is not None:
         chosen[STRENGTH] = strength
     settings = Settings(
@@ -140,6 +145,7 @@ def debias(
     scope: Sequence[str] | None = None,
     overrides: Overrides | None = None,
     seed: int = 0,
+    shortcuts: Shortcuts = True,
 ) -> Language:
     """Add a trained `stereotype_detector` and `debiased_textcat` to a pipeline, and return it.
 
@@ -155,6 +161,7 @@ def debias(
         scope: The categories to correct. By default, all but the task's own subject.
         overrides: Changes to the method's config, such as `{"training.max_epochs": 5}`.
         seed: The random seed.
+        shortcuts: False leaves them, and a list names the words and phrases to remove.
     """
     train, dev = list(train), list(dev)
     if not train or not dev:
@@ -162,7 +169,8 @@ def debias(
     settings = Settings(
         method=method,
         textcat=textcat,
-        overrides=dict(overrides or {}) | detector_overrides(scope=word_list(scope)),
+        overrides=dict(overrides or {})
+        | detector_overrides(scope=word_list(scope), shortcuts=_unless_default(shortcuts)),
         seed=seed % 2**32,
         in_memory=["train", "dev", "base"],
     )
@@ -174,3 +182,8 @@ def debias(
     except BaseException:
         remove_ours(nlp)
         raise
+
+
+def _unless_default(shortcuts: Shortcuts) -> bool | list[str] | None:
+    """The default is left unsaid, so that `overrides` can change it and an older run can resume."""
+    return None if shortcuts is True else shortcut_setting(shortcuts)

@@ -48,12 +48,12 @@ def audit_model(
         notes.append("Your groups were not used: comparing their error rates takes labels.")
         logger.warning(notes[-1])
     positive = match_label(classifier.task, positive_label)
-    config = wrapped.detector_config(detector_settings)
+    config = wrapped.detector_config(detector_settings) | ({} if docs else {"shortcuts": False})
     detector: Any = nlp.create_pipe("stereotype_detector", config=config)
     with ExitStack() as stack:
         if workers.are_several:
             classifier.inner = stack.enter_context(distributed(nlp, wrapped.name, workers))
-        explainer = wrapped.learn_words(detector, docs, labelled, DETECTION_SHARE)
+        explainer = wrapped.learn_words(detector, docs, labelled, DETECTION_SHARE, removing=False)
         models = {"classifier" if wrapped.is_external else wrapped.name: classifier}
         words, lang = detector.require_table(), str(nlp.lang)
         subject = Subject(models, docs, words, nlp.make_doc, lang, labelled, terms, positive, seed)

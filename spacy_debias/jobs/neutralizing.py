@@ -36,6 +36,7 @@ class Rewriter:
     replacement: Replacement
     make_doc: MakeDoc
     lang: str
+    hides_shortcuts: bool = True
 
     @classmethod
     def for_language(cls, lang: str, policy: Policy) -> "Rewriter":
@@ -55,13 +56,14 @@ class Rewriter:
                 "The paper's method reads texts as they are. Give a pipeline of another method, "
                 "or none."
             )
-        corrector = model.corrector
-        return cls(corrector.marker, corrector.replacement, model.make_doc, str(nlp.lang))
+        corrector, hides = model.corrector, model.corrector.calibration.removal > 0
+        return cls(corrector.marker, corrector.replacement, model.make_doc, str(nlp.lang), hides)
 
     def __call__(self, texts: list[str]) -> list[str]:
         read = []
         for docs in batches_by_size(map(self.make_doc, texts)):
             tokens = Tokens.of(docs)
             marks = self.marker.mark(tokens, docs)
+            marks = marks if self.hides_shortcuts else marks._replace(hidden=None)
             read += self.replacement(tokens, marks, self.marker.names).texts()
         return read

@@ -1,4 +1,4 @@
-"""Sets a corrected model's strength and threshold, with no training."""
+"""Sets a corrected model's strength, removal and threshold, with no training."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,9 +22,11 @@ class Wishes:
     max_false_positive_rate: float | None
     min_recall: float | None
     positive_label: str | None
+    removal: float | None = None
 
     def __post_init__(self) -> None:
         check_strength(self.strength)
+        check_strength(self.removal, "removal")
         if self.has_goal and self.threshold is not None:
             raise DebiasError("A goal sets the threshold. Give `threshold` or a goal, not both.")
 
@@ -38,14 +40,18 @@ def tune_component(pipe: DebiasedTextcat, docs: Sequence[Doc], wishes: Wishes) -
     strength, threshold, levels = wishes.strength, wishes.threshold, pipe.calibration.levels
     if (positive := match_label(pipe.task, wishes.positive_label)) is not None:
         pipe.positive_label = positive
-    searches = wishes.has_goal or (strength is None and threshold is None)
-    if docs and (searches or strength is not None):
+    removal = wishes.removal
+    is_open = strength is None and threshold is None and removal is None
+    searches = wishes.has_goal or is_open
+    if docs and (searches or strength is not None or removal is not None):
+        keeps_strength = strength is None and not is_open and levels
         calibrate(
             pipe,
             as_examples(docs),
-            strength=pipe.strength if strength is None and wishes.has_goal and levels else strength,
+            strength=pipe.strength if keeps_strength else strength,
             max_false_positive_rate=wishes.max_false_positive_rate,
             min_recall=wishes.min_recall,
+            removal=pipe.removal if removal is None and not is_open else removal,
         )
     elif searches or (strength and not levels):
         raise DebiasError(
@@ -53,5 +59,7 @@ def tune_component(pipe: DebiasedTextcat, docs: Sequence[Doc], wishes: Wishes) -
         )
     elif strength is not None:
         pipe.strength = strength
+    if removal is not None:
+        pipe.removal = removal
     if threshold is not None:
         pipe.threshold = threshold

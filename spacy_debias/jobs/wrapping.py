@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Config
 
 from ..attribution.explainer import Explainer
-from ..classifiers.base import Adapter, probabilities
+from ..classifiers.base import Adapter
 from ..classifiers.components import deciding_classifier
 from ..classifiers.function import FunctionClassifier
 from ..classifiers.loading import open_model
@@ -20,7 +21,9 @@ from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
 from ..data.splits import fit_to_task
+from ..detection.judging import make_case, with_shortcuts
 from ..detection.learning import learn_words
+from ..detection.marker import AnyMarker
 from ..errors import DebiasError
 from ..mentions.language import check_language
 from ..models.tokens import Tokens
@@ -28,9 +31,13 @@ from ..pipeline.assembly import DEBIASED, DETECTOR, EXTERNAL, blank_pipeline, sh
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.external import ExternalTextcat
 from ..progress import logger
+from ..shortcuts.case import Case, within_limits
+from ..shortcuts.leaning import all_logits
 
 # Model calls per text in explaining a transformer, as in its config.
 COSTLY_BUDGET = 64
+# Of the calls for the word table, SHAP values may take this share. The rest try the shortcuts.
+EXPLAINING_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -67,21 +74,38 @@ class Wrapped:
         return list(make_docs(self.nlp, records)), notes
 
     def learn_words(
-        self, detector: StereotypeDetector, docs: list[Doc], labelled: bool, share: float
+        self,
+        detector: StereotypeDetector,
+        docs: list[Doc],
+        labelled: bool,
+        share: float,
+        removing: bool,
     ) -> Explainer:
         """Build the word table, with this share of the calls that are left once `docs` are scored.
 
-        Texts with no labels are given the model's own.
+        Texts with no labels are given the model's own. `removing` is False for an audit.
         """
         classifier, task = self.classifier, self.classifier.task
         explainer = detector.explainer_for(classifier)
-        scores = probabilities(classifier, Tokens.of(docs))
+        logits = all_logits(classifier, Tokens.of(docs))
+        scores, judging = task.probabilities(logits), detector.policy.looks_for_shortcuts
         predicted = [dict(zip(task.labels, row)) for row in (1.0 * task.decisions(scores)).tolist()]
         cats = [doc.cats for doc in docs] if labelled else predicted
         with classifier.spending(share):
-            words = learn_words(explainer, lambda: zip(docs, cats), detector.setup)
+            with classifier.spending(EXPLAINING_SHARE if judging else 1):
+                words = learn_words(explainer, lambda: zip(docs, cats), detector.setup)
+            if judging:
+                case = self.case(docs, words.marker, labelled, logits)
+                words = with_shortcuts(words, case, detector.policy, removing)
         detector.set_words(words, classifier)
         return explainer
+
+    def case(self, docs: list[Doc], marker: AnyMarker, labelled: bool, logits: np.ndarray) -> Case:
+        """What the judge is given. `logits` are the model's for `docs`."""
+        model, chosen = self.classifier, within_limits(zip(docs, range(len(docs))))
+        docs, logits = [doc for doc, _ in chosen], logits[[i for _, i in chosen]]
+        truths = model.task.truths(doc.cats for doc in docs) if labelled else None
+        return make_case(model.task, docs, marker, str(self.nlp.lang), truths, logits, model)
 
 
 def is_labelled(records: Sequence[Record]) -> bool:
