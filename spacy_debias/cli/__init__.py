@@ -11,17 +11,18 @@ import typer
 
 from ..about import __version__
 from ..errors import DebiasError
-from . import black_box, project, texts, trained, training
+from . import black_box, project, shortcuts, texts, trained, training
 from .wording import FlagFormatter, with_flags
 
 app = typer.Typer(
-    help=f"Find out whether a text classifier is biased, and correct it. v{__version__}",
+    help=f"Find a text classifier's bias and shortcuts, and correct them. v{__version__}",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 for command in (
     black_box.audit,
+    shortcuts.shortcuts,
     black_box.correct,
     texts.neutralize,
     training.fit,

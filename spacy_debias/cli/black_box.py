@@ -65,8 +65,10 @@ def audit(
     int8: Int8 = False,
     n_process: o.NProcess = 1,
     scheduler: o.Scheduler = None,
+    shortcuts: o.Shortcuts = None,
+    named: o.NamedShortcuts = None,
 ) -> None:
-    """Find out whether a classifier is biased. Needs no data. Exits with 1 if a limit fails."""
+    """Find a classifier's bias and, with texts, its shortcuts. Exits with 1 if a limit fails."""
     reading = o.reading(locals())
     from .. import api
     from ..evaluation.gate import Threshold
@@ -102,6 +104,7 @@ def audit(
         max_explained=max_explained,
         int8=int8,
         workers=Workers(n_process, scheduler, Path(file) if file.endswith(".py") else code, gpu_id),
+        shortcuts=o.shortcut_setting(shortcuts, named),
         **reading,
     )
     if output:
@@ -144,8 +147,11 @@ def correct(
     int8: Int8 = False,
     gpu_id: o.GpuId = -1,
     overwrite: o.Overwrite = False,
+    shortcuts: o.Shortcuts = None,
+    named: o.NamedShortcuts = None,
+    removal: o.Removal = None,
 ) -> None:
-    """Wrap a classifier in a spaCy pipeline that scores all groups alike. Nothing is trained."""
+    """Wrap a classifier so that it scores groups alike and reads no shortcut. Nothing trains."""
     reading = o.reading(locals())
     from .. import api
     from ..classifiers.function import FunctionClassifier
@@ -170,6 +176,8 @@ def correct(
         max_calls=max_calls,
         budget=budget,
         int8=int8,
+        shortcuts=o.shortcut_setting(shortcuts, named),
+        removal=removal,
         **reading,
     )
     save_pipeline(nlp, output)

@@ -52,6 +52,17 @@ Scope = Annotated[
     option("Categories to correct: a,b, all or none. Default: all but the task's subject.", BIAS),
 ]
 NeverCorrect = Annotated[str | None, option("Words or phrases to leave as they are, as a,b.", BIAS)]
+Shortcuts = Annotated[
+    bool | None, option("Whether to look for shortcuts.", BIAS, "--shortcuts/--no-shortcuts")
+]
+NamedShortcuts = Annotated[
+    list[str] | None,
+    option("A word or phrase that is a shortcut. Repeat for more.", BIAS, "--shortcut"),
+]
+Removal = Annotated[
+    float | None,
+    option("0 keeps shortcuts, 0.5 removes them, and 1 leaves only the evidence.", BIAS),
+]
 Lang = Annotated[str | None, option("A spaCy language code. Default: en.", MODEL)]
 Textcat = Annotated[str | None, option("The classifier's name in the pipeline.", MODEL)]
 Vectors = Annotated[str | None, option("A Hugging Face encoder or a spaCy pipeline.", MODEL)]
@@ -120,6 +131,12 @@ def comma_list(text: str | None) -> list[str] | None:
 
 def scope_list(text: str | None) -> list[str] | None:
     return [] if text == "none" else comma_list(text)
+
+
+def shortcut_setting(looking: bool | None, named: list[str] | None) -> bool | list[str] | None:
+    if named and looking is False:
+        raise DebiasError("Give either --shortcut or --no-shortcuts.")
+    return named or looking
 
 
 def parse_overrides(assignments: list[str] | None) -> dict[str, Any]:

@@ -40,10 +40,12 @@ def tune(
     code: o.Code = None,
     gpu_id: o.GpuId = -1,
     overwrite: o.Overwrite = False,
+    removal: o.Removal = None,
 ) -> None:
-    """Set a corrected pipeline's strength or threshold, with no training."""
+    """Set a corrected pipeline's strength, removal or threshold, with no training."""
     reading = o.reading(locals())
     from .. import api
+    from ..correction.fusion import SHORTCUTS_ONLY
     from ..pipeline.assembly import corrected_component
     from ..runs.outputs import check_pipeline_folder, save_pipeline
 
@@ -57,12 +59,16 @@ def tune(
         positive_label=positive_label,
         max_false_positive_rate=max_false_positive_rate,
         min_recall=min_recall,
+        removal=removal,
         **reading,
     )
     save_pipeline(nlp, output)
     pipe = corrected_component(nlp)
     thresholds = "".join(f" Threshold for {k}: {v:.4g}." for k, v in pipe.threshold.items())
-    print(f"Wrote {output}. Strength: {pipe.strength:g}.{thresholds}")
+    removed = f" Removal: {pipe.removal:g}." * (
+        removal is not None or pipe.removal != SHORTCUTS_ONLY
+    )
+    print(f"Wrote {output}. Strength: {pipe.strength:g}.{removed}{thresholds}")
 
 
 def evaluate(

@@ -69,6 +69,9 @@ def fit(
     header: o.Header = None,
     label_separator: o.LabelSeparator = None,
     labels_file: o.LabelsFile = None,
+    shortcuts: o.Shortcuts = None,
+    named: o.NamedShortcuts = None,
+    removal: o.Removal = None,
 ) -> None:
     """Train a fair classifier on labelled texts, and compare it with a plain one.
 
@@ -106,6 +109,8 @@ def fit(
         workers=Workers(n_process, scheduler, code, gpu_id),
         seed=seed,
         convert_only=convert_only,
+        shortcuts=o.shortcut_setting(shortcuts, named),
+        removal=removal,
         **reading,
     )
     if not convert_only:

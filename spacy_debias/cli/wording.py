@@ -6,11 +6,13 @@ import re
 ARGUMENTS = """backbone base budget categories code convert_only dev encoder encoding group_column
 int8 label_column label_names label_separator labels_file lang max_calls max_explained
 max_false_positive_rate min_recall n_process never_correct output overwrite pipeline
-positive_label proportions scheduler scope separator sheet source strength test text_column
+positive_label proportions removal scheduler scope separator sheet source strength test text_column
 textcat threshold""".split()
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in ARGUMENTS} | {
     "header": "--header or --no-header",
     "labels=False": "--no-labels",
+    "shortcuts": "--shortcut",
+    "shortcuts=False": "--no-shortcuts",
 }
 
 

@@ -1,0 +1,60 @@
+"""The command that lists shortcuts."""
+
+import json
+from typing import Annotated
+
+from . import options as o
+from .black_box import LabelNames, MaxCalls, NoLabels
+from .options import MODEL, option
+
+
+def shortcuts(
+    data: o.Data,
+    model: Annotated[
+        str | None, option("Judge this model, as `audit` names it. Default: the data.", MODEL)
+    ] = None,
+    all_words: Annotated[
+        bool, option("List every word that was judged.", None, "--all-words")
+    ] = False,
+    as_json: Annotated[bool, option("Print a JSON object for each.", None, "--json")] = False,
+    text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    label_separator: o.LabelSeparator = None,
+    labels_file: o.LabelsFile = None,
+    no_labels: NoLabels = False,
+    label_names: LabelNames = None,
+    lang: o.Lang = None,
+    textcat: o.Textcat = None,
+    code: o.Code = None,
+    max_calls: MaxCalls = None,
+    gpu_id: o.GpuId = -1,
+) -> None:
+    """List the words and phrases that follow a label though their meaning does not back that."""
+    reading = o.reading(locals())
+    from rich.console import Console
+
+    from .. import api
+    from ..report.as_json import shortcut_as_json
+    from ..report.terminal import shortcut_summary
+
+    o.set_up(gpu_id, code)
+    found = api.find_shortcuts(
+        data,
+        False if no_labels else None,
+        model,
+        all_words,
+        lang=lang,
+        label_names=o.comma_list(label_names),
+        textcat=textcat,
+        max_calls=max_calls,
+        **reading,
+    )
+    if as_json:
+        for own in found:
+            print(json.dumps(shortcut_as_json(own)))
+    else:
+        Console().print(shortcut_summary(found))
