@@ -105,8 +105,12 @@ class Remainder:
             return True
         if hits < DEFINING * truth.sum():
             return False
-        own, exceptions = scores[:, label] * (-1 if absent else 1), held != truth
-        if exceptions.mean() < MIN_EXCEPTIONS:
+        if (held != truth).mean() < MIN_EXCEPTIONS:
             return True
-        middle = (own[truth].mean() + own[~truth].mean()) / 2
-        return bool(np.mean((own - middle)[exceptions] * (2 * truth[exceptions] - 1)) <= 0)
+        # Texts are compared only with those that are alike in holding the words, so whatever else
+        # travels with them cannot count.
+        own = scores[:, label] * (-1 if absent else 1)
+        kinds = [at for at in (held, ~held) if at.any() and truth[at].std()]
+        skills = [2 * roc_auc_score(truth[at], own[at]) - 1 for at in kinds]
+        exceptions = [(held != truth)[at].sum() for at in kinds]
+        return not kinds or bool(np.average(skills, weights=exceptions) < MIN_SKILL)

@@ -65,7 +65,7 @@ class Shortcut:
         share: How much of the uncertainty about the label it removes, from 0 to 1.
         count: The texts that hold it. `counts` are the same, by label.
         example: One of them. It is that of `flip`, if a decision was seen to flip.
-        forms: What is hidden with it: itself with its punctuation, and words that only it has.
+        forms: What is hidden with it: itself with its punctuation, and what comes only with it.
         category: That of the mentions that it is usually found in, if any.
     """
 

@@ -23,6 +23,8 @@ KIN_ODDS, KIN_P, KIN_LIKENESS, MAX_KIN = 2.5, 0.01, 0.3, 500
 # Members are picked for their skew, so the test counts each as chosen from this many words. The
 # second figure keeps the product within a float.
 KIN_CHOICES, MAX_CHOSEN = 1000, 50
+# Chance leaves some members short of those log-odds. Less will do beside this many shortcuts.
+JOINING_ODDS, MIN_RELATIVES = 1.5, 2
 # A word that tells less than this, or has less log-odds, is not worth a person's look.
 SUSPECT_SHARE, SUSPECT_ODDS = 0.01, 1.0
 # A word that tells little is listed only if it is well short of being backed.
@@ -58,7 +60,10 @@ class Screen:
         """A Ruling for each term, as far as counts and meaning can give one."""
         skew, content, unbacked = self.skew, ~self.terms.is_grammar, backing < BACKED
         sharp = content & (skew.share >= GLARING_SHARE) & (skew.log_odds >= GLARING_ODDS)
-        glaring = self.notable & unbacked & (sharp | (skew.share >= PLAIN_SHARE))
+        # What phrases leave of a stop word may be skewed, though the word is not.
+        everywhere = self.labels.skew(self.terms.holders).share
+        plain = (skew.share >= PLAIN_SHARE) & (content | (everywhere >= PLAIN_SHARE))
+        glaring = self.notable & unbacked & (sharp | plain)
         kin = content & unbacked & (skew.p < KIN_P) & (skew.log_odds >= KIN_ODDS)
         rulings = np.full(len(backing), Ruling.SLIGHT)
         rulings[~unbacked] = Ruling.BACKED
@@ -66,16 +71,23 @@ class Screen:
         # The family of a word that tells nearly all would pass on that word's strength alone.
         rulings[self._kindred(kin & (skew.share < PLAIN_SHARE), vectors)] = Ruling.KINDRED
         rulings[glaring] = Ruling.GLARING
+        sure = glaring | (rulings == Ruling.KINDRED)
+        near = content & unbacked & ~sure & (skew.p < KIN_P) & (skew.log_odds >= JOINING_ODDS)
+        relatives = self._are_related(np.flatnonzero(near), np.flatnonzero(sure), vectors)
+        rulings[np.flatnonzero(near)[relatives.sum(axis=1) >= MIN_RELATIVES]] = Ruling.KINDRED
         return rulings
+
+    def _are_related(self, some: np.ndarray, others: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        profile = self.skew.profile
+        are_alike = vectors[some] @ vectors[others].T >= KIN_LIKENESS
+        return are_alike & (profile[some] @ profile[others].T > 0)
 
     def _kindred(self, possible: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         at = np.flatnonzero(possible)
         at = at[np.argsort(-self.skew.share[at], kind="stable")[:MAX_KIN]]
         if not len(at):
             return at
-        profile, own = self.skew.profile[at], vectors[at]
-        linked = (own @ own.T >= KIN_LIKENESS) & (profile @ profile.T > 0)
-        count, family = connected_components(linked)
+        count, family = connected_components(self._are_related(at, at, vectors))
         members = incidence(np.arange(len(at)), family, (len(at), count))
         pooled = self.labels.skew((self.terms.apart[:, at] @ members).sign())
         choices = float(KIN_CHOICES) ** np.minimum(np.bincount(family), MAX_CHOSEN)

@@ -17,7 +17,7 @@ from .depth import Remainder
 from .encoder import LANGUAGE, load_word_encoder
 from .evidence import evidence_words, sharpened
 from .findings import Depth, Judgement, Ruling, Shortcut
-from .glaring import Screen
+from .glaring import GLARING_SHARE, Screen
 from .leaning import try_shortcuts
 from .meaning import (
     BACKED,
@@ -40,6 +40,9 @@ MIN_TEXTS, MIN_OF_A_LABEL = 50, 10
 MAX_LABELS = 60
 # A model leans on a word that moves its log-odds by this share of their usual spread.
 MIN_LEAN = 0.05
+# People do not write the same five words in most texts of a label, so such a line needs this much
+# more backing.
+TEMPLATE_WORDS, TEMPLATE_SHARE, TEMPLATE_DOUBT = 5, 0.4, 1.0
 # More suspects than this would not be read.
 MAX_SUSPECTS = 30
 
@@ -135,10 +138,16 @@ class _Hearing:
         )
         backing = meaning.backing(scores, self.skew.profile)
         for i in range(terms.words, len(terms)):
-            parts = terms.parts[i]
-            best = meaning.backing(scores[parts], self.skew.profile[[i] * len(parts)]).max(
-                initial=0
-            )
+            parts, own, profile = terms.parts[i], meaning, self.skew.profile[[i]]
+            if self.skew.share[i] >= GLARING_SHARE:
+                # The words of a template would otherwise back each other.
+                own = meaning.without(parts)
+                backing[i] = own.backing(own.of([terms.texts[i]]), profile)[0]
+            if self.skew.share[i] >= TEMPLATE_SHARE and len(parts) >= TEMPLATE_WORDS:
+                backing[i] -= TEMPLATE_DOUBT
+            # A notice that says "do not reply" is no complaint, so stop words have no say.
+            content = own.scores[parts[~terms.is_grammar[parts]]]
+            best = own.backing(content, profile.repeat(len(content), axis=0)).max(initial=0)
             backing[i] = max(backing[i], best if best >= WELL_BACKED else -np.inf)
         is_named = meaning.space.is_like_its_label(vectors, self.toward)
         return np.where(is_named, np.maximum(backing, WELL_BACKED), backing)
@@ -150,14 +159,22 @@ class _Hearing:
         of_tokens = self.case.categories[self.case.tokens.positions_of(self.kept)]
         of_places = of_tokens[self.terms.sample.positions]
         categories = leave_mentions(rulings, self.terms, self.labels, of_places)
-        words = self._describe(rulings, as_support(backing), categories)
+        forms = list(self.terms.forms)
+        for i, others in self.terms.companions(np.flatnonzero(_sure(rulings))).items():
+            forms[i] += tuple(s for j in others for s in (self.terms.texts[j], *forms[j]))
+            rulings[others] = Ruling.SLIGHT
+        words = self._describe(rulings, as_support(backing), forms, categories)
         listed = _leaned_on(self.case, [word for word in words if word.ruling.is_listed])
         words = listed + [word for word in words if not word.ruling.is_listed]
         words.sort(key=lambda word: (not word.sure, not word.ruling.is_listed, -word.share))
         return Judgement(depth, tuple(words))
 
     def _describe(
-        self, rulings: np.ndarray, supports: np.ndarray, categories: dict[int, str]
+        self,
+        rulings: np.ndarray,
+        supports: np.ndarray,
+        forms: list[tuple[str, ...]],
+        categories: dict[int, str],
     ) -> list[Shortcut]:
         terms, skew, tokens = self.terms, self.skew, self.terms.sample.tokens
         texts, starts = tokens.texts(), terms.holders.indptr
@@ -178,7 +195,7 @@ class _Hearing:
                     rulings[i],
                     example=texts[own[tokens.lengths[own].argmin()]],
                     counts=tuple(counts[i, :-1].tolist()),
-                    forms=terms.forms[i],
+                    forms=forms[i],
                     category=categories.get(i),
                 )
             )

@@ -108,14 +108,20 @@ class Space:
         scores = learned * first + named * second * weight
         mean, spread = scores.mean(axis=0), np.maximum(scores.std(axis=0), 1e-12)
         directions = directions * first + self.names * second * weight
-        return Meaning(self, (scores - mean) / spread, directions / spread, mean / spread)
+        scaled = (scores - mean) / spread, directions / spread, mean / spread
+        return Meaning(self, pushes, words, *scaled)
 
 
 @dataclass(frozen=True)
 class Meaning:
-    """`scores` say how far each word of the space should push each label, by the others."""
+    """`scores` say how far each word of the space should push each label, by the others.
+
+    It was fitted on the `pushes` of the `words` with these numbers.
+    """
 
     space: Space
+    pushes: np.ndarray
+    words: np.ndarray
     scores: np.ndarray
     directions: np.ndarray
     mean: np.ndarray
@@ -123,6 +129,11 @@ class Meaning:
     def of(self, words: Sequence[str]) -> np.ndarray:
         """The scores of words or phrases that it was not fitted on."""
         return self.space(words) @ self.directions - self.mean
+
+    def without(self, words: np.ndarray) -> "Meaning":
+        """As the other words alone would give it, if there are any."""
+        kept = ~np.isin(self.words, words)
+        return self.space.fit(self.pushes[kept], self.words[kept]) if kept.any() else self
 
     def backing(self, scores: np.ndarray, profile: np.ndarray) -> np.ndarray:
         """The scores, taken in the direction in which each word does push.

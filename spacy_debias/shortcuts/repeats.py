@@ -19,7 +19,10 @@ COHESION, SHORT = 0.25, 3
 # Words at an end are only a frame, as in "I saw it on Netflix", if they have less than this share
 # of the skew that the phrase alone would give them.
 FRAME = 0.2
-SENTENCE_ENDS = (".", "!", "?")
+# A word that tells this much of the label, and this many times what a phrase does, is no part of
+# it. In "awful on Netflix", the brand would go free in the company of evidence.
+STRONG, OUTWEIGHS = 0.1, 1.5
+SENTENCE_ENDS, ARTICLES = (".", "!", "?"), ("a", "an", "the")
 
 
 class Repeat(NamedTuple):
@@ -56,6 +59,7 @@ class _Finder:
         self.sample, self.labels, self.ids = sample, labels, sample.ids
         self.free = np.ones(len(self.ids), bool)
         self.uses = np.bincount(self.ids, minlength=len(sample.words))
+        self.shares = labels.skew(sample.holders()).share * ~sample.is_grammar
         order = np.argsort(self.ids, kind="stable")
         self.places_of = np.split(order, np.cumsum(self.uses)[:-1])
 
@@ -89,7 +93,9 @@ class _Finder:
         starts = self._runs(self._words(repeat), 1)[-1]
         starts = starts[self.free[starts[:, None] + np.arange(repeat.length)].all(axis=1)]
         repeat = repeat._replace(starts=starts)
-        if self.labels.skew(self.sample.holders_of([repeat.starts])).p[0] >= MAX_P:
+        skew = self.labels.skew(self.sample.holders_of([repeat.starts]))
+        strongest = self.shares[self._words(repeat)].max()
+        if skew.p[0] >= MAX_P or strongest >= max(STRONG, OUTWEIGHS * skew.share[0]):
             return None
         self.free[repeat.places] = False
         np.subtract.at(self.uses, self.ids[repeat.places], 1)
@@ -139,6 +145,8 @@ class _Finder:
         if left + right >= repeat.length:
             # Neither end says anything alone, so it is the two together that do.
             return repeat
+        if repeat.length - left - right == 2 and self.sample.words[words[left]] in ARTICLES:
+            left += 1
         inner = Repeat(repeat.starts + left, repeat.length - left - right)
         return self._without_signs(inner) if left or right else repeat
 
@@ -154,6 +162,7 @@ class _Finder:
         """How many words at one end, read inward, say nothing of the label."""
         holders = self.sample.holders_of(self._runs(words, step))
         share, texts = self.labels.skew(holders).share, holders.getnnz(axis=0)
-        # One common word alone is never skewed enough to tell.
-        framing = np.flatnonzero(share[1:-1] < FRAME * share[-1] * texts[-1] / texts[1:-1])
-        return int(framing[-1]) + 2 if len(framing) else 0
+        is_frame = share[:-1] < FRAME * share[-1] * texts[-1] / texts[:-1]
+        # A stop word that mostly stands elsewhere is too common for its skew to tell.
+        is_frame[:1] &= not self.sample.is_grammar[words[0]] or texts[-1] >= COHESION * texts[0]
+        return int(np.flatnonzero(is_frame).max(initial=-1)) + 1

@@ -15,6 +15,8 @@ from .skew import Labels
 MAX_WORDS, MIN_TEXTS = 8000, 2
 # A word belongs to a phrase that holds this share of its uses, and is hidden wherever it stands.
 OWNED = 0.8
+# Two terms travel together if this share of the texts with either have both.
+SAME_TEXTS = 0.9
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Terms:
         words: How many are single words.
         holders: A column per term, with 1 for each text that holds it.
         apart: The same, but a word does not count where it is in a phrase.
-        places: Where each term stands in the sample.
+        places: Where each term stands in the sample, and then the signs that go with it.
         forms: Its other spellings, such as with the punctuation that goes with it.
         parts: The numbers of a phrase's words.
     """
@@ -42,6 +44,22 @@ class Terms:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def companions(self, chosen: np.ndarray) -> dict[int, list[int]]:
+        """Those of these terms that come with a longer one, by that one.
+
+        They are the pieces of a template with gaps, as in "Order 17 was sent by post".
+        """
+        columns = self.holders[:, chosen]
+        shared = (columns.T @ columns).toarray()
+        either = shared.diagonal()[:, None] + shared.diagonal() - shared
+        left, found = np.ones(len(chosen), bool), {}
+        for i in np.argsort([-len(self.texts[own]) for own in chosen], kind="stable"):
+            if left[i]:
+                left[i] = False
+                together = left & (shared[i] >= SAME_TEXTS * either[i])
+                found[int(chosen[i])], left = chosen[together].tolist(), left & ~together
+        return found
 
     @property
     def meant(self) -> list[str]:
@@ -67,7 +85,10 @@ def find_terms(sample: Sample, labels: Labels) -> Terms:
         free[repeat.places] = False
         if repeat.length == 1:
             free[repeat.starts] = True
-            signed[sample.ids[repeat.starts[0]]] = _with_signs(sample, repeat)
+            word = sample.ids[repeat.starts[0]]
+            signed[word] = _with_signs(sample, repeat)
+            signs = np.setdiff1d(repeat.places, repeat.starts)
+            places[word] = np.concatenate([places[word], signs])
     phrases = [repeat for repeat in repeats if repeat.length > 1]
     inner = [sample.ids[own.starts[0] : own.starts[0] + own.length] for own in phrases]
     columns = sample.holders_of([own.starts for own in phrases])
