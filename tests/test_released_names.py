@@ -58,7 +58,7 @@ def test_exports_and_their_arguments():
         spacy_debias.__all__
     )
     assert (
-        list(inspect.signature(spacy_debias.debias).parameters)
+        list(inspect.signature(spacy_debias.debias).parameters)[:8]
         == "nlp train dev method textcat scope overrides seed".split()
     )
     assert list(inspect.signature(spacy_debias.calibrate).parameters)[:2] == ["pipe", "examples"]
@@ -100,6 +100,7 @@ def test_the_earlier_names_still_do_their_jobs(invariant):
     survey, _ = detector.plan_survey(lambda: docs)
     survey.run((doc, doc.cats) for doc in docs)
     detector.build_table(survey.stats)
+    detector.judge((doc, doc.cats) for doc in docs)
     assert detector.table == invariant.get_pipe("stereotype_detector").table
     assert (pipe.cfg["method"], pipe.cfg["labels"]) == ("invariant", ["negative", "positive"])
     assert (pipe.calibration.logits(pipe.task, pipe.effects(docs)) == pipe.logits(docs)).all()

@@ -69,7 +69,7 @@ def likes_soup(doc):
 def test_a_custom_classifier_is_kept_not_replaced():
     base = spacy.blank("en")
     base.add_pipe("likes_soup")
-    nlp = fit(ROWS, base=base).nlp
+    nlp = fit(ROWS, base=base, shortcuts=False).nlp
     assert nlp.get_pipe("debiased_textcat").settings.method == "substitute"
     assert (
         nlp("a dreadful soup").cats["positive"]

@@ -177,7 +177,7 @@ spacy.registry.misc("tests.Shouters.v1", func=Shouters)
 def test_a_finder_from_the_config_is_used_and_saved(baseline):
     nlp = clone(baseline)
     detector = nlp.add_pipe(
-        "stereotype_detector", config={"finder": {"@misc": "tests.Shouters.v1"}}
+        "stereotype_detector", config={"finder": {"@misc": "tests.Shouters.v1"}, "shortcuts": False}
     )
     detector.initialize(lambda: examples(nlp), nlp=nlp)
     assert [t.text for t in clone(nlp)("Emily met BOB")._.stereotype.words] == ["BOB"]

@@ -44,7 +44,7 @@ def test_the_report_in_a_browser(tmp_path):
         assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
         assert labels["positive"] in column(5)
         page.get_by_role("button", name="Texts").press("Enter")
-        counts = list(map(int, column(8)))
+        counts = list(map(int, column(9)))
         assert counts == sorted(counts, reverse=True) and counts[0] > counts[-1]
         page.get_by_role("searchbox").fill("EMIL")
         assert column(2) == ["emily"]

@@ -23,6 +23,7 @@ def tables(invariant):
 
     def sharded(workers):
         detector.set_stats(survey_shards(detector, shards, workers))
+        detector.judge((eg.reference, eg.reference.cats) for eg in data)
         return detector.table
 
     return detector.table, sharded
