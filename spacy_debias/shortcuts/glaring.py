@@ -56,8 +56,11 @@ class Screen:
         rulings[backing >= WELL_BACKED] = Ruling.BACKED
         return rulings
 
-    def rule(self, backing: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """A Ruling for each term, as far as counts and meaning can give one."""
+    def rule(self, backing: np.ndarray, vectors: np.ndarray, first: bool = False) -> np.ndarray:
+        """A Ruling for each term, as far as counts and meaning can give one.
+
+        At `first` a family backs some of its own members, so the rest need to tell less.
+        """
         skew, content, unbacked = self.skew, ~self.terms.is_grammar, backing < BACKED
         sharp = content & (skew.share >= GLARING_SHARE) & (skew.log_odds >= GLARING_ODDS)
         # What phrases leave of a stop word may be skewed, though the word is not.
@@ -69,7 +72,8 @@ class Screen:
         rulings[~unbacked] = Ruling.BACKED
         rulings[self.notable & content & (backing < SUSPECT_BACKING)] = Ruling.MINOR
         # The family of a word that tells nearly all would pass on that word's strength alone.
-        rulings[self._kindred(kin & (skew.share < PLAIN_SHARE), vectors)] = Ruling.KINDRED
+        least = GLARING_SHARE if first else PLAIN_SHARE
+        rulings[self._kindred(kin & (skew.share < PLAIN_SHARE), vectors, least)] = Ruling.KINDRED
         rulings[glaring] = Ruling.GLARING
         sure = glaring | (rulings == Ruling.KINDRED)
         near = content & unbacked & ~sure & (skew.p < KIN_P) & (skew.log_odds >= JOINING_ODDS)
@@ -82,7 +86,7 @@ class Screen:
         are_alike = vectors[some] @ vectors[others].T >= KIN_LIKENESS
         return are_alike & (profile[some] @ profile[others].T > 0)
 
-    def _kindred(self, possible: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    def _kindred(self, possible: np.ndarray, vectors: np.ndarray, least: float) -> np.ndarray:
         at = np.flatnonzero(possible)
         at = at[np.argsort(-self.skew.share[at], kind="stable")[:MAX_KIN]]
         if not len(at):
@@ -92,4 +96,4 @@ class Screen:
         pooled = self.labels.skew((self.terms.apart[:, at] @ members).sign())
         choices = float(KIN_CHOICES) ** np.minimum(np.bincount(family), MAX_CHOSEN)
         clear = pooled.is_significant(len(self.terms) * choices)
-        return at[(clear & (pooled.share >= PLAIN_SHARE))[family]]
+        return at[(clear & (pooled.share >= least))[family]]

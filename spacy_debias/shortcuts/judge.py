@@ -83,7 +83,7 @@ class _Hearing:
         vectors = np.concatenate([space.vectors[: terms.words], space(terms.texts[terms.words :])])
         # Shortcuts take weight from the other words, so meaning is learned again without them.
         first = self._remainder(space, np.zeros(len(terms), bool))
-        sure = _sure(self.screen.rule(self._backing(first.meaning, vectors), vectors))
+        sure = _sure(self.screen.rule(self._backing(first.meaning, vectors), vectors, first=True))
         left = self._remainder(space, sure) if sure.any() else first
         backing = self._backing(left.meaning, vectors)
         rulings = self.screen.rule(backing, vectors)
