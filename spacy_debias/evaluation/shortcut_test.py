@@ -55,6 +55,12 @@ class ShortcutTest:
     slices: list[Slice]
     tested_anything = False
 
+    @property
+    def rewarding(self) -> float:
+        """The share of the labelled texts whose shortcuts agree with their label."""
+        agreeing = sum(own.texts for own in self.slices if own.holding is Holding.AGREEING)
+        return agreeing / max(sum(own.texts for own in self.slices), 1)
+
     def leans(self, model: str) -> bool | None:
         """None if the judge or the budget could not tell."""
         return bool(self.flipping[model]) if model in self.flipping else None

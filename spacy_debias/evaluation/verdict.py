@@ -54,8 +54,9 @@ def judge_correction(found: Assessment, model: str, table: WordTable) -> Verdict
     # Hiding mentions lowers the swap metrics whether or not any group is served better.
     fairer = any(METRICS[key].is_bias and key not in SWAP_METRICS for key in gains)
     if table.removed:
-        # Without its shortcuts a model may serve every group better, and none more equally.
-        fairer = bool(set(GAPS) & set(gains))
+        # Without its shortcuts a model's errors change for every group, so only a clear change in a
+        # gap says anything about groups.
+        fairer, wider = (bool(set(GAPS) & set(keys)) for keys in (gains, costs))
     if found.errors and found.errors.models[model].guesses:
         outcome = Outcome.GUESSING
     elif not table.corrects_anything:

@@ -9,6 +9,7 @@ from .as_json import as_json
 from .facts import Facts
 from .names import DISPLAYS, HOLDINGS, MEANINGS
 from .plots import sigma_plot, strength_plot, word_plot
+from .shortcuts import excerpt
 from .templating import render
 
 TOP_WORDS, MORE_CORRECTED_WORDS = 1000, 500
@@ -39,6 +40,7 @@ def render_report(facts: Facts) -> str:
         METRICS=DISPLAYS,
         meanings=MEANINGS,
         optional=SHORTCUT_METRICS,
+        excerpt=excerpt,
         holdings={kind.name.lower(): title for kind, title in HOLDINGS.items()},
         directions=tuning and {key: found.direction(facts.judged, key) for key in DISPLAYS},
         table=table,

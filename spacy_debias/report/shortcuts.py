@@ -1,6 +1,8 @@
 """The sentences about shortcuts."""
 
+import re
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from ..correction.calibration import Calibration
 from ..correction.fusion import SHORTCUTS_ONLY, weakening_of
@@ -12,6 +14,8 @@ from .names import HOLDINGS
 
 # This many suspects are named in a sentence. A longer phrase is cut to this many characters.
 NAMED_SUSPECTS, QUOTED_CHARACTERS = 5, 60
+# An example shows up to this many characters on each side of the shortcut.
+CONTEXT = 90
 
 
 def finding_of(own: Shortcut) -> str:
@@ -36,6 +40,24 @@ def quoted(shortcuts: Sequence[Shortcut]) -> str:
         listing(texts) + (f" toward “{label}”" if label else ", in no text so far")
         for label, texts in by_label.items()
     )
+
+
+def excerpt(text: str, shortcut: str, without: str = "") -> tuple[str, str, str]:
+    """What comes before a shortcut's first use, the use, and what follows, each on one line.
+
+    Given the text `without` it, the same stretch of that.
+    """
+    text, without = " ".join(text.split()), " ".join(without.split())
+    found = re.search(rf"(?<!\w){re.escape(shortcut)}(?!\w)", text, re.IGNORECASE)
+    start, end = found.span() if found else (0, 0)
+    if without:
+        start = end = min(start, len(commonprefix([text, without + " "])))
+    before, after = text[:start], (without or text)[end:]
+    if len(before) > CONTEXT:
+        before = "… " + before[-CONTEXT:].partition(" ")[2]
+    if len(after) > CONTEXT:
+        after = after[:CONTEXT].rpartition(" ")[0] + " …"
+    return before, text[start:end], after
 
 
 def leaning_sentences(test: ShortcutTest, model: str) -> list[str]:

@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from textwrap import shorten
 from typing import Any
 
 from rich.console import Console, Group
@@ -14,11 +13,10 @@ from ..shortcuts.findings import Shortcut
 from .facts import Facts
 from .findings import best_example
 from .names import DISPLAYS
-from .shortcuts import counted, finding_of
+from .shortcuts import counted, excerpt, finding_of
 from .verdict import next_step, write_notes, write_verdict
 
 TOP_WORDS = 12
-QUOTED_CHARACTERS = 400
 # A larger confusion matrix would not fit, and is left to the page.
 MAX_ANSWERS = 6
 SWAP_VERDICTS = {True: "biased", False: "even", None: "unclear"}
@@ -58,7 +56,8 @@ def flip_lines(shortcuts: Sequence[Shortcut], whose: str = "") -> list[str]:
     """The worst shortcut that flips a decision, in the text where it does."""
     if not (own := next((own for own in shortcuts if own.sure and own.flip), None)) or not own.flip:
         return []
-    text, without = (shorten(one, QUOTED_CHARACTERS, placeholder=" …") for one in own.flip[:2])
+    text = "".join(excerpt(own.flip.text, own.text))
+    without = own.flip.without and "".join(excerpt(own.flip.text, own.text, own.flip.without))
     return [
         f"For example, the {whose}decision with and without “{own.text}”:",
         f"  {own.flip.before}: {text}",
@@ -73,9 +72,7 @@ def shortcut_summary(found: Sequence[Shortcut]) -> Group:
         *flip_lines(sure),
     ]
     if sure and len(lines) == 1:
-        lines.append(
-            f"For example: {shorten(sure[0].example, QUOTED_CHARACTERS, placeholder=' …')}"
-        )
+        lines.append(f"For example: {''.join(excerpt(sure[0].example, sure[0].text))}")
     if any(own.ruling.is_listed and not own.sure for own in found):
         lines.append("A suspect may be real evidence, and a mention is corrected as one.")
     return Group(*shortcut_table(found), *map(plain, lines))

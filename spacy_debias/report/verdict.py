@@ -125,9 +125,11 @@ def _movements(facts: Facts, verdict: Verdict) -> list[str]:
         )
 
     moved = ["macro_f1"] * verdict.only_moved_threshold
+    rewarding = test.rewarding if _removed(facts) and (test := facts.assessment.shortcuts) else 0
+    of_which = f" on all texts, of which {rewarding:.0%} reward a shortcut" * bool(rewarding)
     kinds = {
         "Improved": [key for key in verdict.gains if key not in (*ECHOES, *moved)],
-        "Got worse": verdict.costs,
+        f"Got worse{of_which}": verdict.costs,
         "Over-corrected, past zero": verdict.overshot,
         "Grew, though not beyond noise": verdict.grown,
         "Only a moved threshold, since texts are ranked no better": moved,

@@ -5,7 +5,7 @@ import pytest
 from spacy_debias import DebiasError, audit, correct
 from spacy_debias.data.records import labelled, write_jsonl
 from tests.helpers import cli
-from tests.shortcuts.reviews import NOTHING, bag_of_words, reviews, sure, tickets
+from tests.shortcuts.reviews import FOOTER, NOTHING, bag_of_words, reviews, sure, tickets
 
 pytestmark = pytest.mark.usefixtures("few_swaps")
 
@@ -80,6 +80,13 @@ def test_what_cannot_be_told_does_not_pass_the_gate(run):
 def test_named_ones_are_tried():
     found = audit(MODEL, *reviews(), shortcuts=["Disney", "soup of the day"])
     assert [own.text for own in found.shortcuts] == ["disney"]
+
+
+def test_a_footer_is_quoted_however_long_its_text():
+    texts, labels = reviews(FOOTER)
+    found = audit(bag_of_words(FOOTER), ["So, then. " * 99 + text for text in texts], labels)
+    assert "<mark>Sent from my iPhone</mark>" in found.to_html()
+    assert "Sent from my iPhone" in " ".join(str(found).split())
 
 
 def test_a_shortcut_stays_text_in_the_page():
