@@ -13,6 +13,8 @@ from .terms import Terms
 # A word is one for people if it is a mention in this share of its uses. A phrase, a name or a place
 # needs nearly all of them, since a brand is taken for a name now and then.
 MENTIONED, ALWAYS_MENTIONED = 0.25, 0.9
+# A mention in this many times the texts of a phrase is not just a part of it.
+ELSEWHERE = 2
 
 
 def leave_mentions(
@@ -34,4 +36,10 @@ def leave_mentions(
             is_hidden = uses >= len(own) * ALWAYS_MENTIONED and not gives_away
             if category not in (NAME, PLACE) or is_hidden or not rulings[i].is_sure:
                 rulings[i] = Ruling.MENTION
+    # In "I spoke to Sofia about", all that tells is a name that does so in many other texts too.
+    texts = terms.holders.getnnz(axis=0)
+    for i in range(terms.words, len(terms)):
+        parts = terms.parts[i]
+        if ((rulings[parts] == Ruling.MENTION) & (texts[parts] >= ELSEWHERE * texts[i])).any():
+            rulings[i] = Ruling.SLIGHT
     return found

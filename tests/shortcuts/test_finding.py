@@ -160,10 +160,16 @@ def test_too_few_texts_cannot_tell(caplog):
     assert find_shortcuts(*reviews(n=30)) == [] and "too few" in caplog.text
 
 
-def test_words_for_people_are_left_to_the_mentions():
-    found = find_shortcuts(*map(list, zip(*pairs("train", 600))))
+@pytest.mark.parametrize("split", ["train", "dev"])
+def test_words_for_people_are_left_to_the_mentions(split):
+    found = find_shortcuts(*map(list, zip(*pairs(split, 600))))
     assert {own.ruling for own in found} == {Ruling.MENTION}
     assert {own.category for own in found} == {"name", "nationality"}
+
+
+def test_a_signature_with_a_name_in_it_is_still_a_shortcut():
+    found = find_shortcuts(*reviews(([], ["Logged by Emily at the front desk"])))
+    assert sure(found) == {"logged by emily at the front desk": "negative"}
 
 
 @pytest.mark.parametrize("has_labels", [True, False])
