@@ -71,6 +71,10 @@ def _judged(table: WordTable, judgement: Judgement) -> WordTable:
         for part in parts:
             reason = f"part of the shortcut “{own.text}”"
             rows[part] = rows[part]._replace(category=CATEGORY, decision=decision, reason=reason)
+        for part in own.text.split() if own.sure else ():
+            if part in rows and rows[part].decision == REVIEW:
+                reason = f"it is removed only inside the shortcut “{own.text}”"
+                rows[part] = rows[part]._replace(decision=KEEP, reason=reason)
         category = CATEGORY if own.sure else row.category
         rows[own.text] = row._replace(category=category, decision=decision, reason=own.reason)
         if own.sure or own.text not in table.by_word:

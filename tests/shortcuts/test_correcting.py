@@ -44,6 +44,13 @@ def test_the_absence_of_a_footer_stops_counting_too():
     assert accuracy(predicted, labels) > 0.7 and 0.35 < np.mean(predicted == "positive") < 0.65
 
 
+def test_a_word_of_a_footer_counts_elsewhere_unless_it_is_seen_only_there():
+    nlp = correct(bag_of_words(FOOTER), *reviews(FOOTER))
+    assert neutralize(["My iPhone, from Leeds."], pipeline=nlp)[0].startswith("My , from")
+    rows = nlp.get_pipe("stereotype_detector").table.by_word
+    assert [rows[word].decision for word in ("my", "iphone")] == ["keep", "correct"]
+
+
 def test_the_user_is_told_what_went_what_it_cost_and_how_to_undo_it(caplog):
     correct(MODEL, *reviews())
     for part in ("“netflix” toward “positive”", "`shortcuts=False`", "contradicts", "agrees"):
