@@ -1,8 +1,6 @@
 """Stores what a release writes, for tests/formats. Run it once, when the stored format changes.
 
 python scripts/store_formats.py
-
-It uses only the public interface, so it also runs in a checkout of an earlier release.
 """
 
 import json
@@ -10,6 +8,7 @@ import shutil
 import sys
 import tempfile
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +22,17 @@ from spacy_debias.mentions.seeds import builtin
 from spacy_debias.storage import FORMAT
 
 FOLDER = Path(__file__).resolve().parents[1] / "tests" / "formats"
-RECORDS = generate_demo()["train"][:300]
+DEMO = generate_demo()
+# A shortcut, in most negative reviews and a few others.
+FOOTER = " Sent from my iPhone"
+RECORDS = [
+    replace(own, text=own.text + FOOTER * (("negative" in own.positives) != (i % 9 == 0)))
+    for i, own in enumerate(DEMO["train"][:200] + DEMO["test"][:200])
+]
 TEXTS = [
     *(record.text for record in RECORDS[:4]),
     "Emily",
+    "The soup was not very lovely." + FOOTER,
     "A black man from Ivory Coast met two Muslims and their white cat.",
     "She worked the night shift in New York, and it was dreadful.",
     "",
@@ -51,7 +57,7 @@ def store_run() -> None:
     write_jsonl(Path("data.jsonl"), RECORDS)
     overrides = {"components.textcat.model.filters": 4, "training.max_epochs": 8}
     overrides["training.optimizer.learn_rate"] = 0.01
-    options = {"vectors": "toy", "compare": True, "never_correct": ["New York"]}
+    options = {"vectors": "toy", "compare": True, "never_correct": ["New York"], "removal": 0.75}
     result = spacy_debias.fit("data.jsonl", output="out", overrides=overrides, **options)
     for name in ("debiased", "debiased-paper"):
         write_results(spacy.load(f"out/{name}"), name)
@@ -71,10 +77,10 @@ def store_corrected() -> None:
         [record.positives[0] for record in RECORDS],
         categories={"team": {"words": ["night shift", "cat"]}},
         never_correct=["Emily", "New York"],
+        shortcuts=["excellent", FOOTER],
     )
     nlp.to_disk("plain")
-    # Format 2 took any strength.
-    settings = {"strength": 7 if FORMAT == 2 else 0.7, "sigma": 0.4, "threshold": 0.6}
+    settings = {"strength": 0.7, "sigma": 0.4, "threshold": 0.6, "removal": 0.25}
     nlp = spacy.load("plain", config={"components": {"debiased_textcat": settings}})
     shutil.rmtree("plain")
     nlp.to_disk("corrected")
