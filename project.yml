@@ -85,6 +85,7 @@ commands:
     help: "Run the comparisons that have no stored result, and write the tables in docs/"
     script:
       - "python -m benchmarks.compare '--source=${vars.source}'"
+      - "python -m benchmarks.shortcuts '--source=${vars.source}'"
       - "python -m benchmarks.tables"
     no_skip: true
 

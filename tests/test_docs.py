@@ -28,6 +28,7 @@ from tests.helpers import (
     pairs,
     spacy_cli,
 )
+from tests.shortcuts.reviews import FOOTER, bag_of_words, reviews
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Installation, the project and the benchmarks are too slow to repeat here.
@@ -98,8 +99,10 @@ def test_examples_give_what_they_show(
     page, baseline, fitted, tiny_classifier, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    with open("tickets.csv", "w", newline="", encoding="utf8") as file:
-        csv.writer(file).writerows([("text", "label"), *pairs("train", 150), *pairs("test", 150)])
+    tickets = pairs("train", 150) + pairs("test", 150)
+    for name, rows in (("tickets", tickets), ("reviews", zip(*reviews(FOOTER)))):
+        with open(f"{name}.csv", "w", newline="", encoding="utf8") as file:
+            csv.writer(file).writerows([("text", "label"), *rows])
     for split in ("train", "dev"):
         docs = [eg.reference for eg in examples(baseline, split, 100)]
         DocBin(docs=docs).to_disk(f"{split}.spacy")
@@ -133,6 +136,8 @@ def test_the_scores_that_open_the_readme():
     model = pipeline("text-classification", re.search(r"hf:(\S+)", readme)[1], top_k=None)
     found = [{one["label"]: one["score"] for one in own} for own in model([t for t, _ in rows])]
     assert len(rows) == 2 and [f"{own['POSITIVE']:.2f}" for own in found] == [s for _, s in rows]
+    texts, shown = zip(*re.findall(r"^\| (The soup .*) \| (0\.\d\d) \|$", readme, re.MULTILINE))
+    assert tuple(f"{p:.2f}" for p in bag_of_words(FOOTER).predict_proba(texts)[:, 1]) == shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
