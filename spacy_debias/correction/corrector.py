@@ -97,9 +97,12 @@ class Corrector:
     def _paper_effects(
         self, model: PaperModel, tokens: Tokens, docs: Sequence[Doc] | None
     ) -> Effects:
-        """The paper replaces nothing. It takes away what is left when the whole text is masked."""
+        """The paper replaces nothing. It takes away what is left when the whole text is masked.
+
+        Shortcuts, which it has only if the user names them, are deleted first.
+        """
+        tokens, marks = views.without_hidden(tokens, self.marks(tokens, docs))
         masked, which = views.fully_masked(tokens, model.text.mask)
-        marks = self.marker.mark(tokens, docs)
         stereotypes = views.without_normal_words(tokens, marks, model.stereotype.mask)
         return paper_effects(
             model.text.logits(tokens),

@@ -54,7 +54,7 @@ class PaperLearner(Learner):
     alpha: float
 
     def learn(self, docs: list[Doc], truths: np.ndarray) -> float:
-        task, (tokens, marks) = self.corrector.task, self._mark(docs)
+        task, (tokens, marks) = self.corrector.task, views.without_hidden(*self._mark(docs))
         view = views.without_normal_words(tokens, marks, self.stereotype.mask)
         y_x, backprop_x = run_branch(self.text.network, tokens, task, is_train=True)
         y_s, backprop_s = run_branch(self.stereotype.network, view, task, is_train=True)

@@ -82,3 +82,8 @@ def test_a_copy_of_a_trained_classifier_unlearns_them(run):
     )
     settings = {key: value for key, value in SETTINGS.items() if key.startswith("training")}
     assert on_opposed(debias(nlp, train, dev, overrides=settings)) > 0.7
+
+
+def test_the_papers_method_drops_those_that_are_named():
+    nlp = fit(*SPLITS, method="paper", shortcuts=["Netflix", "Disney"], overrides=SETTINGS).nlp
+    assert on_opposed(nlp) > 0.7
