@@ -39,7 +39,7 @@ def find_shortcuts(
 
     The other arguments are those of `audit`.
     """
-    # scikit-learn and SciPy's statistics take a second to import, and serving needs neither.
+    # scikit-learn takes a second to import, and serving does not need it.
     from ..shortcuts.judge import judge
 
     if not (records := records_of(texts, labels, None, reading)):

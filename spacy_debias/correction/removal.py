@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ..task import Task
 from .fusion import SHORTCUTS_ONLY, Effects, cross_entropy, usual_weak
@@ -68,6 +67,9 @@ def removal_costs(task: Task, effects: Effects, truths: np.ndarray) -> np.ndarra
 
 def _chances(task: Task, evidence: np.ndarray, weak: np.ndarray, truths: np.ndarray) -> np.ndarray:
     """A logistic regression of the labels on the two terms."""
+    # It takes half a second to import, and serving does not need it.
+    from scipy.optimize import minimize
+
     spread = max((evidence + weak).std(axis=0).mean(), 1e-9)
     evidence, weak = evidence / spread, weak / spread
 

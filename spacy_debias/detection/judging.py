@@ -38,7 +38,7 @@ def make_case(
 def with_shortcuts(words: Words, case: Case, policy: Policy, removing: bool = True) -> Words:
     """`removing` also finds the evidence, which only a correction needs."""
     if isinstance(policy.shortcuts, bool):
-        # scikit-learn and SciPy's statistics take a second to import, and serving needs neither.
+        # scikit-learn takes a second to import, and serving does not need it.
         from ..shortcuts.judge import judge
 
         try:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import xlogy
-from scipy.stats import chi2
+from scipy.special import chdtrc, xlogy
 
 from ..task import Task
 
@@ -67,7 +66,7 @@ class Labels:
         freedom = np.maximum((sizes > 0).sum(axis=1) - 1, 1)
         return Skew(
             share=(g / most)[words, question],
-            p=chi2.sf(g[words, question], freedom) * len(totals),
+            p=chdtrc(freedom, g[words, question]) * len(totals),
             toward=question * totals.shape[1] + answer,
             log_odds=odds.max(axis=1) - odds.min(axis=1),
             profile=profile,
