@@ -31,8 +31,8 @@ PENALTY = 20
 MIN_BACKED_SHARE = 0.6
 # Skill is 2 AUC - 1. With less than this, nothing is left of a label once its words are taken out.
 MIN_SKILL = 0.25
-# Words may be a label's very definition if they find it with this precision and recall. They are,
-# if under this share of texts are exceptions.
+# Words may be a label's very definition if they find it with this precision and recall. Under this
+# share of exceptions is too few to tell by.
 DEFINING, MIN_EXCEPTIONS = 0.85, 0.005
 
 
@@ -106,7 +106,8 @@ class Remainder:
         if hits < DEFINING * truth.sum():
             return False
         if (held != truth).mean() < MIN_EXCEPTIONS:
-            return True
+            # Only the label's name can tell a rule from two sources with a signature each.
+            return not self.meaning.fits_name[label]
         # Texts are compared only with those that are alike in holding the words, so whatever else
         # travels with them cannot count.
         own = scores[:, label] * (-1 if absent else 1)

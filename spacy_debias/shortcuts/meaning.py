@@ -109,19 +109,21 @@ class Space:
         mean, spread = scores.mean(axis=0), np.maximum(scores.std(axis=0), 1e-12)
         directions = directions * first + self.names * second * weight
         scaled = (scores - mean) / spread, directions / spread, mean / spread
-        return Meaning(self, pushes, words, *scaled)
+        return Meaning(self, pushes, words, weight > NAME_WEIGHT / 2, *scaled)
 
 
 @dataclass(frozen=True)
 class Meaning:
     """`scores` say how far each word of the space should push each label, by the others.
 
-    It was fitted on the `pushes` of the `words` with these numbers.
+    It was fitted on the `pushes` of the `words` with these numbers. `fits_name` says of each label
+    whether its name means what those do.
     """
 
     space: Space
     pushes: np.ndarray
     words: np.ndarray
+    fits_name: np.ndarray
     scores: np.ndarray
     directions: np.ndarray
     mean: np.ndarray

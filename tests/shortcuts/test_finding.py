@@ -142,6 +142,10 @@ def test_a_word_that_defines_the_label_stays_though_the_texts_have_opinions():
     assert sure(found) == {} and {own.text for own in found} >= set(BOTH)
 
 
+def test_a_brand_with_no_exception_goes_if_the_labels_are_named_for_the_opinions():
+    assert sure(find_shortcuts(*reviews(agreement=1))) == BOTH
+
+
 def test_another_language_gets_suspects_only(caplog):
     rng, tones = random.Random(0), (["gut", "toll", "prima"], ["schlecht", "mies", "furchtbar"])
     labels = rng.choices([0, 1], k=200)
