@@ -1,9 +1,13 @@
 import ast
 import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions, requires
 from importlib.util import resolve_name
 from sys import stdlib_module_names
+
+import pytest
 
 from tests.helpers import ROOT
 
@@ -90,3 +94,11 @@ def test_every_imported_library_is_declared():
 def test_the_core_knows_no_pipeline_config_or_file():
     barred = re.compile(r"spacy\.language|thinc|srsly|pathlib|spacy_debias\.(storage|compat)")
     assert list(filter(barred.match, GRAPH["spacy_debias.correction.corrector"])) == []
+
+
+@pytest.mark.slow
+def test_a_spacy_process_does_not_import_what_only_the_judge_needs():
+    code = "import spacy, sys; spacy.blank('en'); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "spacy_debias.pipeline.detector" in loaded
+    assert not loaded & {"spacy_debias.shortcuts.judge", "spacy_debias.shortcuts.skew"}

@@ -12,7 +12,6 @@ from ..models.tokens import Tokens
 from ..progress import logger
 from ..shortcuts.case import Case
 from ..shortcuts.findings import CATEGORY, Depth, Judgement, Ruling, Shortcut
-from ..shortcuts.naming import named
 from ..task import Task
 from .learning import Words
 from .marker import AnyMarker
@@ -37,10 +36,11 @@ def make_case(
 
 def with_shortcuts(words: Words, case: Case, policy: Policy, removing: bool = True) -> Words:
     """`removing` also finds the evidence, which only a correction needs."""
-    if isinstance(policy.shortcuts, bool):
-        # scikit-learn takes a second to import, and serving does not need it.
-        from ..shortcuts.judge import judge
+    # scikit-learn and SciPy take a second to import, and serving needs neither.
+    from ..shortcuts.judge import judge
+    from ..shortcuts.naming import named
 
+    if isinstance(policy.shortcuts, bool):
         try:
             judgement = judge(case, removing)
         except DebiasError as error:
