@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
+from . import shortcut_tables
 from .compare import stored
 from .markdown import table
 from .plan import BIAS_SETS, MAIN_METHODS, PAPER_METHODS, PAPER_SETS, SWEEP, planned
@@ -335,6 +336,13 @@ def main() -> None:
         "costs": costs(results),
     }
     blocks |= {"cases": cases(results), "mentions": mentions(), "mention_ranges": mention_ranges()}
+    blocks |= {
+        "shortcuts_headline": shortcut_tables.headline(),
+        "shortcuts_finding": shortcut_tables.finding(),
+        "shortcuts_correcting": shortcut_tables.correcting(),
+        "shortcuts_fitting": shortcut_tables.fitting(),
+        "shortcuts_losses": shortcut_tables.losses(OTHER_SETS | SETS),
+    }
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         text = page.read_text("utf8")
         page.write_text(BLOCK.sub(lambda m: f"{m[1]}\n{blocks[m[2]]}\n{m[3]}", text), "utf8")

@@ -1,0 +1,110 @@
+"""The docs' tables about shortcuts, from shortcuts.jsonl."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import getitem
+from statistics import mean
+
+from .markdown import table
+from .shortcuts import stored
+
+PLANTED = {"brands": "Brands", "footer": "A footer", "genres": "Genres"}
+# Each row's title, data set, split and metric, and what Wang and Culotta (AAAI 2021) report.
+REMOVING = [
+    *(
+        (f"{title}, worst group", f"planted_{kind}", "test", "worst_group", "")
+        for kind, title in PLANTED.items()
+    ),
+    ("Edited film reviews", "imdb_counterfactual", "test", "accuracy", "74.4, 85.7, 86.9"),
+    ("The same, unedited", "imdb_counterfactual", "original", "accuracy", ""),
+    ("Edited Kindle sentences", "kindle", "test", "accuracy", "62.4"),
+    ("The same, unedited", "kindle", "original", "accuracy", ""),
+    ("Shortcut Maze, a word", "maze_word", "test", "macro_f1", ""),
+    ("Shortcut Maze, synonyms", "maze_synonyms", "test", "macro_f1", ""),
+]
+# Each set's title, and the AUC that Wang and Culotta (Findings of EMNLP 2020) report.
+JUDGED = {"kindle": ("Kindle sentences", "0.66"), "toxic": ("Toxic comments", "0.82")}
+
+
+def figure(run: str, *keys: str) -> str:
+    """In percent, as the mean over the run's seeds."""
+    rows = [row for name, row in stored().items() if f"{name} ".startswith(f"{run} ")]
+    return f"{100 * mean(reduce(getitem, keys, row) for row in rows):.1f}" if rows else "not run"
+
+
+def finding() -> str:
+    rows, found = [], stored()
+    for kind, title in PLANTED.items():
+        own = found[f"find planted_{kind}"]
+        others = "".join(f", then “{text}”" for text in own["others"])
+        count = f"{own['found']} of {own['planted']}"
+        rows.append([f"{title}, among the first ten", count + others, ""])
+    for name, (title, published) in JUDGED.items():
+        rows.append(
+            [f"{title}, AUC against people", f"{found[f'people {name}']['auc']:.3f}", published]
+        )
+    return table(["`find_shortcuts`", "Here", "Published"], rows)
+
+
+def correcting() -> str:
+    columns = [
+        ("baseline",),
+        ("dev", "default"),
+        ("train", "default"),
+        ("dev", "strongest"),
+        ("train", "strongest"),
+    ]
+    rows = [
+        [title, *(figure(f"correct {name}", *keys, split, metric) for keys in columns), published]
+        for title, name, split, metric, published in REMOVING
+    ]
+    header = ["Before", "Given dev", "Given train", "Dev, strongest", "Train, strongest"]
+    return table(["`correct`, a bag of words", *header, "Published"], rows)
+
+
+def fitting() -> str:
+    columns = ("baseline", "off", "default", "strongest")
+    rows = [
+        [title, *(figure(f"fit {name}", key, split, metric) for key in columns)]
+        for title, name, split, metric, _ in REMOVING
+        if f"fit {name} 0" in stored()
+    ]
+    return table(["`fit`, TextCNN", "Baseline", "`shortcuts=False`", "Default", "Strongest"], rows)
+
+
+def losses(sets: dict[str, str]) -> str:
+    def row(title: str, key: str) -> Sequence[str]:
+        runs = (
+            ("fit imdb_counterfactual", key, "original")
+            if name == "imdb"
+            else (f"fit {name}", key, "test")
+            for name in sets
+        )
+        return [title, *(figure(*run, "macro_f1") for run in runs)]
+
+    return table(
+        ["Macro-F1", *sets.values()], [row("`shortcuts=False`", "off"), row("Default", "default")]
+    )
+
+
+def headline() -> str:
+    rows = [
+        [
+            title,
+            *(
+                figure(f"correct {name}", *keys, split, metric)
+                for keys in (("baseline",), ("dev", "default"))
+            ),
+        ]
+        for title, name, split, metric in (
+            ("Reviews with planted brands, worst group", "planted_brands", "test", "worst_group"),
+            (
+                "Film reviews that people edited to flip the label",
+                "imdb_counterfactual",
+                "test",
+                "accuracy",
+            ),
+            ("The same reviews, unedited", "imdb_counterfactual", "original", "accuracy"),
+        )
+    ]
+    return table(["A bag of words, accuracy in %", "Before", "After `correct`"], rows)
