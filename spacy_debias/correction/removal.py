@@ -12,8 +12,8 @@ REMOVALS = np.arange(20, 37) / 40
 # The most macro-F1 that weakening may cost on texts like the training ones.
 MAX_COST = 0.0125
 # A model with pretrained vectors makes better use of weak words than a bag of words does. Past this
-# it lost more than MAX_COST on held-out training reviews, which a dev set of a few hundred that also
-# chose its checkpoint seldom showed.
+# it lost more than MAX_COST on held-out training reviews, which a dev set of a few hundred that
+# also chose its checkpoint seldom showed.
 MAX_IF_PRETRAINED = 0.675
 # A weaker score may be best at another threshold, so each is tried at these.
 SIGMAS = (0.0, 0.5, 1.0)
