@@ -10,7 +10,7 @@ import numpy as np
 from ..classifiers.base import probabilities
 from ..models.tokens import Tokens
 from ..shortcuts.findings import Depth, Shortcut
-from ..shortcuts.hiding import Hider
+from ..shortcuts.hiding import Hider, holders_of_each
 from ..shortcuts.leaning import try_shortcuts
 from ..task import Task
 from .check import Subject
@@ -123,7 +123,8 @@ def slices_of(
     gold = task.answers(truths)
     has = task.one_hot(gold).reshape(len(gold), -1)
     holding = np.full(len(gold), Holding.NONE)
-    pushing = [(own, Hider(own.spellings).holders(tokens)) for own in shortcuts if own.label]
+    shortcuts = [own for own in shortcuts if own.label]
+    pushing = list(zip(shortcuts, holders_of_each([own.spellings for own in shortcuts], tokens)))
     for _, holders in pushing:
         holding[holders] = Holding.AGREEING
     for own, holders in pushing:

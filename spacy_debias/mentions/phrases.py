@@ -15,9 +15,10 @@ class PhraseFinder:
 
     def __init__(self, phrases: Collection[str]) -> None:
         self.phrases = phrases
-        self._beginnings = {phrase[:end] for phrase in phrases for end in range(1, len(phrase))}
+        beginnings = {phrase[:end] for phrase in phrases for end in range(1, len(phrase))}
+        self._beginnings = beginnings
         self._begins_one = WordCache(
-            lambda forms: np.array([form.lower() in self._beginnings for form in forms], bool),
+            lambda forms: np.array([form.lower() in beginnings for form in forms], bool),
             CACHED_WORDS,
         )
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..classifiers.base import Adapter, Scorer
 from ..models.tokens import Tokens
 from .findings import Flip, Shortcut
-from .hiding import Hider
+from .hiding import Hider, holders_of_each
 
 # Each shortcut is tried in up to this many texts, and all of them in this many calls. The second
 # figure is for a transformer.
@@ -26,8 +26,8 @@ def try_shortcuts(shortcuts: Sequence[Shortcut], model: Adapter, tokens: Tokens)
     if not (count := int(min(calls // (2 * max(len(shortcuts), 1)), MAX_TEXTS))):
         return []
     found = []
-    for shortcut in shortcuts:
-        holders = np.random.default_rng(0).permutation(Hider(shortcut.spellings).holders(tokens))
+    for shortcut, own in zip(shortcuts, holders_of_each([s.spellings for s in shortcuts], tokens)):
+        holders = np.random.default_rng(0).permutation(own)
         tried = len(holders) and shortcut.label
         found.append(_tried(shortcut, model, tokens.take(holders[:count])) if tried else shortcut)
     return found
