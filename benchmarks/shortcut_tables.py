@@ -97,7 +97,12 @@ def headline() -> str:
             ),
         ]
         for title, name, split, metric in (
-            ("Reviews with planted brands, worst group", "planted_brands", "test", "worst_group"),
+            (
+                "Reviews in which a planted brand misleads, at worst",
+                "planted_brands",
+                "test",
+                "worst_group",
+            ),
             (
                 "Film reviews that people edited to flip the label",
                 "imdb_counterfactual",
