@@ -33,11 +33,15 @@ SUSPECT_BACKING = 1.0
 
 @dataclass(frozen=True)
 class Screen:
-    """`skew` is that of the terms, with each word apart from the phrases."""
+    """`skew` is that of the terms, with each word apart from the phrases.
+
+    `everywhere` counts a word inside phrases too.
+    """
 
     terms: Terms
     labels: Labels
     skew: Skew
+    everywhere: Skew
 
     @property
     def notable(self) -> np.ndarray:
@@ -64,8 +68,7 @@ class Screen:
         skew, content, unbacked = self.skew, ~self.terms.is_grammar, backing < BACKED
         sharp = content & (skew.share >= GLARING_SHARE) & (skew.log_odds >= GLARING_ODDS)
         # What phrases leave of a stop word may be skewed, though the word is not.
-        everywhere = self.labels.skew(self.terms.holders).share
-        plain = (skew.share >= PLAIN_SHARE) & (content | (everywhere >= PLAIN_SHARE))
+        plain = (skew.share >= PLAIN_SHARE) & (content | (self.everywhere.share >= PLAIN_SHARE))
         glaring = self.notable & unbacked & (sharp | plain)
         kin = content & unbacked & (skew.p < KIN_P) & (skew.log_odds >= KIN_ODDS)
         rulings = np.full(len(backing), Ruling.SLIGHT)

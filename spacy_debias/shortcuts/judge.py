@@ -75,7 +75,7 @@ class _Hearing:
         self.terms = terms = find_terms(Sample.of(case.tokens.take(kept)), labels)
         self.skew = labels.skew(terms.holders)
         self.toward = self.skew.toward // (1 if self.task.exclusive else 2)
-        self.screen = Screen(terms, labels, labels.skew(terms.apart))
+        self.screen = Screen(terms, labels, labels.skew(terms.apart), self.skew)
 
     def weigh(self, with_evidence: bool) -> Judgement:
         case, terms = self.case, self.terms
