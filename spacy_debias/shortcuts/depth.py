@@ -84,8 +84,7 @@ class Remainder:
         return every, backed
 
     def _skills(self, scores: np.ndarray) -> np.ndarray:
-        pairs = zip(self.truths.T, scores.T)
-        return np.array([2 * roc_auc_score(t, s) - 1 if t.std() else 0 for t, s in pairs])
+        return np.array(list(map(_skill, self.truths.T, scores.T)))
 
     @property
     def backed_words_suffice(self) -> bool:
@@ -112,6 +111,10 @@ class Remainder:
         # travels with them cannot count.
         own = scores[:, label] * (-1 if absent else 1)
         kinds = [at for at in (held, ~held) if at.any() and truth[at].std()]
-        skills = [2 * roc_auc_score(truth[at], own[at]) - 1 for at in kinds]
+        skills = [_skill(truth[at], own[at]) for at in kinds]
         exceptions = [(held != truth)[at].sum() for at in kinds]
         return not kinds or bool(np.average(skills, weights=exceptions) < MIN_SKILL)
+
+
+def _skill(truth: np.ndarray, scores: np.ndarray) -> float:
+    return 2 * roc_auc_score(truth, scores) - 1 if truth.std() else 0
