@@ -7,7 +7,6 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..classifiers.base import Adapter
-from ..errors import DebiasError
 from ..models.tokens import Tokens
 from ..progress import logger
 from ..shortcuts.case import Case
@@ -37,13 +36,13 @@ def make_case(
 def with_shortcuts(words: Words, case: Case, policy: Policy, removing: bool = True) -> Words:
     """`removing` also finds the evidence, which only a correction needs."""
     # scikit-learn and SciPy take a second to import, and serving needs neither.
-    from ..shortcuts.judge import judge
+    from ..shortcuts.judge import NoEncoder, judge
     from ..shortcuts.naming import named
 
     if isinstance(policy.shortcuts, bool):
         try:
             judgement = judge(case, removing)
-        except DebiasError as error:
+        except NoEncoder as error:
             logger.warning("Shortcuts are not looked for. %s", error)
             judgement = Judgement(Depth.NO_ENCODER)
     else:

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..errors import DebiasError
 from ..mentions.language import main_language
 from .case import Case
 from .depth import Remainder
@@ -47,8 +48,11 @@ TEMPLATE_WORDS, TEMPLATE_SHARE, TEMPLATE_DOUBT = 5, 0.4, 1.0
 MAX_SUSPECTS = 30
 
 
+class NoEncoder(DebiasError):
+    """The encoder is needed, and cannot be loaded."""
+
+
 def judge(case: Case, with_evidence: bool = False) -> Judgement:
-    """Raises a DebiasError if the encoder is needed and cannot be loaded."""
     if case.task.shape[0] > MAX_LABELS or case.task.shape[1] > MAX_LABELS:
         return Judgement(Depth.MANY_LABELS)
     firsts = first_copies(case.tokens, case.answers)
@@ -79,7 +83,11 @@ class _Hearing:
 
     def weigh(self, with_evidence: bool) -> Judgement:
         case, terms = self.case, self.terms
-        space = Space(load_word_encoder(), terms.meant, self.task.labels, self.task.exclusive)
+        try:
+            encoder = load_word_encoder()
+        except DebiasError as error:
+            raise NoEncoder(str(error)) from None
+        space = Space(encoder, terms.meant, self.task.labels, self.task.exclusive)
         vectors = np.concatenate([space.vectors[: terms.words], space(terms.texts[terms.words :])])
         # Shortcuts take weight from the other words, so meaning is learned again without them.
         first = self._remainder(space, np.zeros(len(terms), bool))
