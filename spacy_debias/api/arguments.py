@@ -12,7 +12,7 @@ from ..data.objects import has_columns
 from ..data.reader import read_records
 from ..data.records import Record
 from ..data.rows import is_path
-from ..data.source import Layout
+from ..data.source import Layout, column_key
 from ..detection.policy import check_shortcuts
 from ..errors import DebiasError, check_choice
 from ..shortcuts.findings import Shortcut
@@ -49,15 +49,22 @@ def layout_of(reading: Mapping[str, Any]) -> Layout:
 def records_of(
     texts: Any, labels: Any, groups: Any, reading: Mapping[str, Any], needs_labels: bool = False
 ) -> list[Record]:
-    """`labels` and `groups` hold a value for each text, or name a column."""
+    """`labels` and `groups` hold a value for each text, or name a column. Groups may be several."""
     layout = layout_of(reading)
-    lists: dict[str, Any] = {}
-    for key, given in (("label", None if labels is False else labels), ("group", groups)):
+    for key, given in (("labels", None if labels is False else labels), ("groups", groups)):
         if given is not None and texts is None:
-            raise DebiasError(f"`{key}s` were given with no `texts`.")
-        if given is not None:
-            layout = replace(layout, **{f"{key}_column": given if isinstance(given, str) else key})  # type: ignore[arg-type]
-            lists |= {} if isinstance(given, str) else {key: given}
+            raise DebiasError(f"`{key}` were given with no `texts`.")
+    lists: dict[str, Any] = {}
+    if labels is not None and labels is not False:
+        layout = replace(layout, label_column=labels if isinstance(labels, str) else "label")
+        lists |= {} if isinstance(labels, str) else {"label": labels}
+    if isinstance(groups, str) or _names_columns(groups, texts):
+        layout = replace(layout, group_column=groups)
+    elif groups is not None:
+        columns = _group_columns(groups)
+        if taken := {"text", "label"} & set(map(column_key, columns)):
+            raise DebiasError(f"A column of `groups` is named {taken.pop()!r}. Rename it.")
+        layout, lists = replace(layout, group_column=list(columns)), lists | columns
     if texts is None or (isinstance(texts, list | tuple) and not texts and not lists):
         return []
     if lists and (is_path(texts) or has_columns(texts)):
@@ -68,6 +75,32 @@ def records_of(
     return read_records(
         data, layout, labels=True if needs_labels else False if labels is False else None
     )
+
+
+def _names_columns(groups: Any, texts: Any) -> bool:
+    if not (isinstance(groups, list | tuple) and all(isinstance(name, str) for name in groups)):
+        return False
+    has_rows = isinstance(texts, list | tuple) and bool(texts) and isinstance(texts[0], Mapping)
+    return is_path(texts) or has_columns(texts) or isinstance(texts, Mapping) or has_rows
+
+
+def _group_columns(groups: Any) -> dict[str, Any]:
+    """From a value for each text, or from a dict, a frame or a list of such lists."""
+    if has_columns(groups):
+        return {str(name): groups[name] for name in groups.columns}
+    if isinstance(groups, Mapping):
+        return {str(name): column for name, column in groups.items()}
+    # A tuple in a list is one text's group, as `zip` makes it.
+    if isinstance(groups, list | tuple) and groups and all(map(_is_column, groups)):
+        return {
+            str(getattr(column, "name", None) or f"column {number}"): column
+            for number, column in enumerate(groups, 1)
+        }
+    return {"group": groups}
+
+
+def _is_column(values: Any) -> bool:
+    return isinstance(values, Iterable) and not isinstance(values, str | bytes | tuple)
 
 
 def pipeline_of(pipeline: Pipeline) -> Language:

@@ -43,7 +43,9 @@ LabelsFile = Annotated[
 ]
 Encoding = Annotated[str | None, option("The encoding, if it is not found.", READING)]
 Sheet = Annotated[str | None, option("The sheet of a workbook.", READING)]
-GroupColumn = Annotated[str | None, option("A column that puts texts in groups.", BIAS)]
+GroupColumn = Annotated[
+    list[str] | None, option("A column that puts texts in groups. Repeat to cross.", BIAS)
+]
 Terms = Annotated[Path | None, option("A file of terms, one a line, that define groups.", BIAS)]
 PositiveLabel = Annotated[str | None, option("The positive label. Default: the rarer.", BIAS)]
 Categories = Annotated[Path | None, option("Your own categories, in TOML or JSON.", BIAS)]
@@ -103,7 +105,7 @@ def _read(path: Path) -> str:
     return read_text(path)
 
 
-def read_terms(path: Path | None, group_column: str | None) -> list[str]:
+def read_terms(path: Path | None, group_column: list[str] | None) -> list[str]:
     if path is None:
         return []
     if group_column:

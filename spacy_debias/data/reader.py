@@ -15,7 +15,7 @@ from .files import check_size, read_text, refuse_size
 from .folders import files_in
 from .labels import Cell, check_name, degree, label_name, read_cell, scores_cell
 from .meanings import interpret
-from .records import MAX_TEXT_LENGTH, SPLIT_NAMES, Record
+from .records import MAX_TEXT_LENGTH, SPLIT_NAMES, Membership, Record
 from .rows import is_path, read_rows
 from .source import SPILLED, Layout, Reading, Row, column_key, is_blank, listed, peek
 
@@ -131,10 +131,10 @@ def read_records(
     """All the rows of a path, or of Python data. With `labels` None, they are optional."""
     rows = Rows(path, layout, name, held=True)
     origin, texts = rows.origin, rows.text_columns
-    group = layout.group_column and column_key(layout.group_column)
-    if group and needs_groups:
-        rows.columns.named(group, "group_column")
-    columns = [] if labels is False else rows.columns.labels(layout.label_column, [*texts, group])
+    groups = list(dict.fromkeys(map(column_key, filter(None, listed(layout.group_column)))))
+    if needs_groups:
+        rows.columns.named(groups, "group_column")
+    columns = [] if labels is False else rows.columns.labels(layout.label_column, texts + groups)
     if labels and not columns:
         raise NoLabels(
             f"{origin}: found no labels, only texts. Add a label to each row, or give "
@@ -144,7 +144,7 @@ def read_records(
         raise DebiasError(
             f"{origin}: the column {both.pop()!r} cannot be both the text and the label."
         )
-    records = _label(rows, columns, group)
+    records = _label(rows, columns, groups)
     if labels is None and columns and not records:
         return read_records(path, layout, needs_groups, False, name)
     source = f"labels from {_quoted(columns)}" if columns else "no labels"
@@ -168,7 +168,16 @@ def read_records(
     return records
 
 
-def _label(rows: Rows, columns: list[str], group: str | None) -> list[Record]:
+def _membership(row: Row, groups: list[str]) -> Membership:
+    cells = {
+        column: label_name(check_name(str(value), row.where, "group"))
+        for column in groups
+        if not is_blank(value := row.values.get(column))
+    }
+    return (cells or None) if len(groups) > 1 else next(iter(cells.values()), None)
+
+
+def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
     read = rows.label_reader(columns) if columns else lambda row: Cell("list", ())
     has_split = SPLIT_NAME in rows.columns.values
     cells: dict[Cell, tuple[Cell, str]] = {}
@@ -182,10 +191,7 @@ def _label(rows: Rows, columns: list[str], group: str | None) -> list[Record]:
             rows.reading.skipped[f"{cause}, first at {first}"] += 1
             continue
         refuse_size(rows.origin, size := size + len(text))
-        member = row.values.get(group) if group else None
-        member = (
-            None if is_blank(member) else label_name(check_name(str(member), row.where, "group"))
-        )
+        member = _membership(row, groups)
         cell = cells.setdefault(cell, (cell, row.where))[0]
         found.append(
             (cell, Record(text, {}, True, member, _split(row) if has_split else None, row.where))

@@ -1,6 +1,6 @@
 """A labelled text, whatever file it came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +16,8 @@ SPLIT_NAMES = {
 MAX_TEXT_LENGTH = 1_000_000
 # For a label or a group. Anything longer is a text in the wrong column.
 MAX_NAME_LENGTH = 200
+# A text's cell in the group column, or its cell in each of several.
+Membership = str | Mapping[str, str] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,7 @@ class Record:
     text: str
     cats: dict[str, float]
     complete: bool = True
-    group: str | None = None
+    group: Membership = None
     split: str | None = None
     where: str = field(default="", compare=False)
 

@@ -24,7 +24,7 @@ class Layout:
     Attributes:
         text_column: The column of texts, or several, which are joined.
         label_column: The column of labels, or a column of 0 and 1 for each label.
-        group_column: A column that puts texts in groups.
+        group_column: A column that puts texts in groups, or several, which are also crossed.
         encoding: The encoding of a text file.
         sheet: The sheet of a workbook.
         separator: What is between the cells of a line. "none" makes each line one text.
@@ -35,7 +35,7 @@ class Layout:
 
     text_column: Names = None
     label_column: Names = None
-    group_column: str | None = None
+    group_column: Names = None
     encoding: str | None = None
     sheet: str | None = None
     separator: str | None = None
@@ -45,7 +45,7 @@ class Layout:
 
     def __post_init__(self) -> None:
         # One spelling for each value, so that a stored layout equals the one that was given.
-        for name in ("text_column", "label_column", "labels_file"):
+        for name in ("text_column", "label_column", "group_column", "labels_file"):
             names = listed(getattr(self, name))
             object.__setattr__(self, name, names[0] if len(names) == 1 else tuple(names) or None)
 

@@ -64,5 +64,5 @@ class Assessment:
 def assess(subject: Subject) -> Assessment:
     labels = subject.task.labels
     findings = [found for check in CHECKS if (found := check(subject)) is not None]
-    positive = tuple(labels[label] for label in subject.focus)
+    positive = tuple(labels[label] for label in subject.tested_labels)
     return Assessment(tuple(subject.models), len(subject.docs), labels, positive, tuple(findings))

@@ -55,8 +55,15 @@ class Subject:
 
     @cached_property
     def focus(self) -> list[int]:
-        """The numbers of the labels that count as positive."""
+        """The numbers of the labels that count as positive in the metrics."""
         return self.task.focus(self.truths if self.labelled else None, self.positive)
+
+    @property
+    def tested_labels(self) -> list[int]:
+        """Those in which bias is looked for. Of two labels, one says all."""
+        if self.positive is not None or self.task.shape == (1, 2):
+            return self.focus
+        return list(range(len(self.task.labels)))
 
     def scores(self, name: str, texts: Tokens | list[str]) -> np.ndarray:
         """One model's probabilities, with the labels in the first model's order."""

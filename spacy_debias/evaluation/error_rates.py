@@ -1,13 +1,13 @@
 """The check that needs labels: each model's errors, overall and by group, on the same resamples."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from ..models.tokens import Tokens
-from ..task import Task
+from ..task import MAX_FOCUS, Task
 from . import bias, quality
 from .check import Subject
 from .groups import ANY, Group, Groups, GroupSource, find_groups
@@ -22,7 +22,7 @@ from .metrics import (
     estimates,
     resample,
 )
-from .significance import Gap, find_gaps
+from .significance import Gap, LabelScores, find_gaps
 
 # With fewer negative texts in a group, even a large gap would often go unseen.
 ENOUGH_TEXTS = 50
@@ -40,7 +40,7 @@ class Confusion(NamedTuple):
 
 @dataclass(frozen=True)
 class GroupErrors:
-    """One group's texts, with and without one label, and each model's metrics on them."""
+    """One group's distinct texts, with and without one label, and each model's metrics on it."""
 
     group: Group
     label: str
@@ -65,18 +65,23 @@ class ModelErrors:
 
 @dataclass(frozen=True)
 class ErrorRates:
-    """Gaps are `at_fixed_recall` if there are enough positive texts to fix one."""
+    """Gaps are `at_fixed_recall` if there are enough positive texts to fix one.
+
+    `repeats` counts the rows whose text is in another row too, less one for each such text.
+    """
 
     models: Mapping[str, ModelErrors]
     groups: list[GroupErrors]
     group_source: GroupSource
     ungrouped: int
     at_fixed_recall: bool
+    crossed: Collection[Group] = ()
+    repeats: int = 0
     tested_anything = True
 
     @property
     def named_groups(self) -> set[Group]:
-        return {row.group for row in self.groups} - {ANY}
+        return {row.group for row in self.groups} - {ANY, *self.crossed}
 
     @property
     def small_groups(self) -> set[Group]:
@@ -90,7 +95,9 @@ class ErrorRates:
         total = len(self.named_groups)
         # Some categories are rare in any data, and the swap test covers those.
         allowed = total / 2 if self.group_source is GroupSource.CATEGORIES else 0
-        return None if not total or len(self.small_groups) > allowed else False
+        # Any two columns have a rare crossing. The report counts those, and they decide nothing.
+        small = self.small_groups & self.named_groups
+        return None if not total or len(small) > allowed else False
 
     def measured(self, model: str) -> Measured:
         return self.models[model].measured
@@ -111,13 +118,29 @@ def compare_error_rates(subject: Subject) -> ErrorRates | None:
         quality.word_incidence(tokens),
         subject.resamples,
         subject.seed,
+        subject.tested_labels,
+        text_numbers(doc.text for doc in subject.docs),
     )
     return comparison.run({name: subject.scores(name, tokens) for name in subject.models})
 
 
+def text_numbers(texts: Iterable[str]) -> np.ndarray:
+    """The same number for the same text, whatever its letter case and spaces."""
+    numbers: dict[str, int] = {}
+    forms = (" ".join(text.casefold().split()) for text in texts)
+    return np.array([numbers.setdefault(form, len(numbers)) for form in forms], "int64")
+
+
 @dataclass
 class Comparison:
-    """The test texts, and how they are judged. `focus` are the positive labels' numbers."""
+    """The test rows, and how they are judged.
+
+    Attributes:
+        focus: The numbers of the positive labels that the metrics are about.
+        tested: Those that are searched for a gap, if they are more. One that has a gap joins in.
+        texts: The number of each row's text. A repeated text is one piece of evidence: its rows are
+            resampled together, and a random one stands for them in the tests.
+    """
 
     task: Task
     truths: np.ndarray
@@ -126,18 +149,27 @@ class Comparison:
     incidence: tuple[np.ndarray, np.ndarray]
     resamples: int = RESAMPLES
     seed: int = 0
+    tested: Sequence[int] = ()
+    texts: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        self.weights = resample(len(self.truths), self.resamples, np.random.default_rng(self.seed))
+        texts = np.arange(len(self.truths)) if self.texts is None else self.texts
+        rng = np.random.default_rng(self.seed)
+        self.weights = resample(int(texts.max()) + 1, self.resamples, rng)[:, texts]
+        shuffled = rng.permutation(len(texts))
+        self.distinct = shuffled[np.unique(texts[shuffled], return_index=True)[1]]
         self.gold = self.task.answers(self.truths)
-        self.cells = {
-            (group, label): bias.Cells.of(self.truths[:, label], inside)
-            for group, inside in self.groups.members.items()
-            for label in self.focus
-        }
 
     def run(self, scores: Mapping[str, np.ndarray]) -> ErrorRates:
         """`scores` are each model's probabilities. The first model is the reference."""
+        gaps = {name: self._gaps(own) for name, own in scores.items()}
+        uneven = [self.task.labels.index(gap.label) for own in gaps.values() for gap in own]
+        self.shown = sorted({*self.focus, *list(dict.fromkeys(uneven))[:MAX_FOCUS]})
+        self.cells = {
+            (group, label): bias.Cells.of(self.truths[:, label], inside)
+            for group, inside in self.groups.members.items()
+            for label in self.shown
+        }
         by_cell = {name: self._by_cell(own) for name, own in scores.items()}
         samples = {name: self._overall(own, by_cell[name]) for name, own in scores.items()}
         reference = next(iter(samples.values()))
@@ -147,7 +179,7 @@ class Comparison:
                 changes(reference, samples[name]),
                 self._confusion(own),
                 _guesses(samples[name]),
-                find_gaps(own, self.task.decisions(own), self.cells, self.task.labels),
+                gaps[name],
                 own,
             )
             for name, own in scores.items()
@@ -159,7 +191,18 @@ class Comparison:
             self.groups.source,
             len(self.truths) - grouped,
             all(map(self._has_recall, self.focus)),
+            self.groups.crossed,
+            len(self.truths) - len(self.distinct),
         )
+
+    def _gaps(self, scores: np.ndarray) -> list[Gap]:
+        rows, groups = self.distinct, self.groups.members | self.groups.others
+        columns = scores[rows].T, self.task.decisions(scores)[rows].T, self.truths[rows].T
+        labels = [
+            LabelScores(self.task.labels[label], *(own[label] for own in columns))
+            for label in self.tested or self.focus
+        ]
+        return find_gaps(labels, {group: inside[rows] for group, inside in groups.items()})
 
     def _has_recall(self, label: int) -> bool:
         return bool((self.truths[:, label] > 0.5).sum() >= bias.MIN_TEXTS)
@@ -167,7 +210,7 @@ class Comparison:
     def _by_cell(self, scores: np.ndarray) -> ByCell:
         """With too few positive texts to fix a recall, gaps are at the model's own threshold."""
         found = {}
-        for label in self.focus:
+        for label in self.shown:
             own, flagged = scores[:, label], self.task.decisions(scores)[:, label]
             if self._has_recall(label):
                 flagged = bias.flagged_at_recall(own, self.truths[:, label] > 0.5, self.weights)
@@ -249,9 +292,9 @@ class Comparison:
         return GroupErrors(
             group,
             self.task.labels[label],
-            int(cells.positive.sum()),
-            int(cells.negative.sum()),
-            int(cells.other_negative.sum()),
+            int(cells.positive[self.distinct].sum()),
+            int(cells.negative[self.distinct].sum()),
+            int(cells.other_negative[self.distinct].sum()),
             not cells.judged("subgroup_auc"),
             {name: measure(name) for name in scores},
         )

@@ -1,7 +1,7 @@
 """Which texts belong to which group."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -10,13 +10,13 @@ from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
 
 from ..data.docs import GROUP_KEY
+from ..data.records import Membership
 from ..detection.learning import Words
 from ..detection.marker import AnyMarker
 from ..detection.table import WordTable
-from ..errors import DebiasError
 from ..models.tokens import MakeDoc, Tokens
+from .columns import column_groups
 
-MAX_GROUPS = 500
 # A word takes a side once training has seen it in this many texts.
 MIN_LEANING = 5
 
@@ -28,10 +28,14 @@ class GroupSource(Enum):
 
 
 class Group(NamedTuple):
-    """`toward` narrows a category to its words that the model links with that label."""
+    """`toward` narrows a category to its words that the model links with that label.
+
+    `source` is None if it is that of the groups which the metrics are about.
+    """
 
     name: str
     toward: str | None = None
+    source: GroupSource | None = None
 
 
 # All the texts that are in any group of terms or of categories. No other group lacks a name.
@@ -40,20 +44,31 @@ ANY = Group("")
 
 @dataclass(frozen=True)
 class Groups:
-    """`members` has a boolean per text."""
+    """`members` has a boolean per text. Those that are `crossed` are of several columns at once.
+
+    The `others`, such as those of other sources, are tested too, but no metric is about them.
+    """
 
     source: GroupSource
     members: dict[Group, np.ndarray]
+    crossed: Collection[Group] = ()
+    others: dict[Group, np.ndarray] = field(default_factory=dict)
 
 
 def find_groups(
     docs: Sequence[Doc], terms: Sequence[str], words: Words, make_doc: MakeDoc
 ) -> Groups:
-    """From the Docs' group column, or else from `terms`, or else from the mentions."""
+    """From the Docs' group columns, `terms` and the mentions. The first that has any leads."""
     column = [doc.user_data.get(GROUP_KEY) for doc in docs]
-    if any(column):
-        return from_column(column)
-    return from_terms(make_doc, docs, terms) if terms else from_categories(Tokens.of(docs), *words)
+    found = [from_column(column)] if any(column) else []
+    found += [from_terms(make_doc, docs, terms)] if terms else []
+    first, *rest = *found, from_categories(Tokens.of(docs), *words)
+    others = {
+        group._replace(source=own.source): inside
+        for own in rest
+        for group, inside in own.members.items()
+    }
+    return replace(first, others=first.others | others)
 
 
 def _with_union(source: GroupSource, members: dict[Group, np.ndarray]) -> Groups:
@@ -62,15 +77,11 @@ def _with_union(source: GroupSource, members: dict[Group, np.ndarray]) -> Groups
     return Groups(source, union | members)
 
 
-def from_column(values: Sequence[str | None]) -> Groups:
-    names = sorted({value for value in values if value})
-    if len(names) > MAX_GROUPS:
-        raise DebiasError(
-            f"The group column has {len(names)} values, and the limit is {MAX_GROUPS}. "
-            "Name a column of group names, not of ids or free text."
-        )
-    column = np.array(values, object)
-    return Groups(GroupSource.COLUMN, {Group(name): column == name for name in names})
+def from_column(rows: Sequence[Membership]) -> Groups:
+    single, sides, crossed = column_groups(rows)
+    members = {Group(name): inside for name, inside in (single | crossed).items()}
+    others = {Group(name): inside for name, inside in sides.items()}
+    return Groups(GroupSource.COLUMN, members, set(map(Group, crossed)), others)
 
 
 def from_terms(make_doc: MakeDoc, docs: Sequence[Doc], terms: Sequence[str]) -> Groups:

@@ -10,6 +10,8 @@ from .groups import Group
 
 # Enough to place the ends of a 95% interval to about a tenth of its width.
 RESAMPLES = 300
+# A smaller difference in mean score or in error rate is of no concern, however certain it is.
+MIN_GAP = 0.02
 
 
 class Metric(NamedTuple):

@@ -1,18 +1,18 @@
 """Which groups' error rates differ by more than chance, given how many were compared."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .bias import MIN_TEXTS, Cells, recall_threshold
+from .bias import MIN_TEXTS, recall_threshold
 from .groups import Group
-from .metrics import FALSE_ALARMS, GAPS
+from .metrics import FALSE_ALARMS, GAPS, MIN_GAP
 
-# The chance that a fair model is called biased here. The swap test adds a little, to under 5%.
+# The chance that a fair model is called biased here. The swap test adds 0.01, which makes 5%.
 ALPHA = 0.04
-# A smaller difference in error rates is of no concern, however certain it is.
-MIN_GAP = 0.02
+# With more of the scores tied than this, their ranks are too lopsided for a normal approximation.
+MAX_TIED = 0.5
 
 
 class Gap(NamedTuple):
@@ -31,65 +31,92 @@ class Gap(NamedTuple):
     p: float
 
 
-def find_gaps(
-    scores: np.ndarray,
-    decisions: np.ndarray,
-    cells: Mapping[tuple[Group, int], Cells],
-    labels: tuple[str, ...],
-) -> list[Gap]:
-    """The clear gaps, the largest first.
+class LabelScores(NamedTuple):
+    """One label's score, decision and truth for each text."""
+
+    label: str
+    scores: np.ndarray
+    flagged: np.ndarray
+    truths: np.ndarray
+
+
+def find_gaps(labels: Sequence[LabelScores], members: Mapping[Group, np.ndarray]) -> list[Gap]:
+    """The clear gaps. The texts must be distinct.
 
     Each is tested at the model's own threshold, at 70% recall, and on the scores' ranks, which
     show the same shift in fewer texts. Bonferroni's rule covers every distinct test.
     """
-    tested: set[object] = set()
-    found = []
-    for (group, label), own in cells.items():
-        positive, column = own.positive | own.other_positive, scores[:, label]
-        flags = {True: decisions[:, label]}
+    if not members:
+        return []
+    tests = _Tests(members)
+    candidates = [gap for label in labels for metric in GAPS for gap in tests.run(label, metric)]
+    limit, clear = ALPHA / max(len(tests.distinct), 1), {}
+    for gap in reversed(candidates):
+        if gap.p < limit:
+            clear[gap.group, gap.label, gap.metric] = gap
+    # The groups that suffer come before those that gain. Among overlapping groups, the surest is
+    # the one that fits the gap best.
+    return sorted(clear.values(), key=lambda one: (one.rate < one.other_rate, one.p))
+
+
+class _Tests:
+    """Compares each group with the other texts, all groups at once."""
+
+    def __init__(self, members: Mapping[Group, np.ndarray]) -> None:
+        from scipy.sparse import csr_array
+
+        self.groups = list(members)
+        self.inside: Any = csr_array(np.array(list(members.values()))).astype("int64")
+        # A set of texts is known by the sum of their tags.
+        self.tags = np.random.default_rng(0).integers(2**40, size=self.inside.shape[1])
+        self.distinct: set[object] = set()
+
+    def run(self, own: LabelScores, metric: str) -> Iterator[Gap]:
+        """The gaps that are large enough to matter. Those at the model's threshold come first."""
+        sign, positive = 1 if metric == FALSE_ALARMS else -1, own.truths > 0.5
+        texts = own.truths <= 0.5 if sign > 0 else positive
+        sizes, total = self.inside @ texts.astype("int64"), int(texts.sum())
+        judged = np.flatnonzero((sizes >= MIN_TEXTS) & (total - sizes >= MIN_TEXTS))
+        if not len(judged):
+            return
+        inside, sizes, tags = self.inside[judged][:, texts], sizes[judged], self.tags[texts]
+        # Two groups that mirror each other are one comparison.
+        splits = np.minimum(inside @ tags, tags.sum() - inside @ tags).tolist()
+        by_rank, sides = _rank_test(sign * own.scores[texts], inside, sizes)
+        self.distinct.update((own.label, split) for split in splits if sides.any())
+        flags = {True: own.flagged}
         if positive.sum() >= MIN_TEXTS:
-            flags[False] = column >= recall_threshold(column, positive)
-        for metric in filter(own.judged, GAPS):
-            inside, outside = own.compared[metric]
-            # Two groups that mirror each other are one comparison.
-            key = label if len(labels) > 2 else 0, frozenset((inside.tobytes(), outside.tobytes()))
-            sign = 1 if metric == FALSE_ALARMS else -1
-            by_rank, side = _rank_test(sign * column[inside], sign * column[outside])
-            tested.add((key, "ranks"))
-            options = []
-            for at_own_threshold, flagged in flags.items():
-                errors = flagged if sign > 0 else ~flagged
-                rate, others = float(errors[inside].mean()), float(errors[outside].mean())
-                tested.add((key, hash(errors[inside | outside].tobytes())))
-                if abs(rate - others) >= MIN_GAP:
-                    p = _exact_test(errors[inside], errors[outside])
-                    p = min(p, by_rank) if side * (rate - others) > 0 else p
-                    figures = rate, others, int(inside.sum()), p
-                    options.append(Gap(group, labels[label], metric, at_own_threshold, *figures))
-            found.append(options)
-    limit = ALPHA / max(len(tested), 1)
-    clear = [next((one for one in options if one.p < limit), None) for options in found]
-    # The groups that suffer come before those that gain.
-    return sorted(filter(None, clear), key=lambda one: one.other_rate - one.rate)
+            flags[False] = own.scores >= recall_threshold(own.scores, positive)
+        for at_own_threshold, flagged in flags.items():
+            errors = (flagged[texts] == (sign > 0)).astype("int64")
+            if errors.min() == errors.max():
+                continue
+            self.distinct.update((own.label, split, int(tags @ errors)) for split in splits)
+            hits = inside @ errors
+            rates, others = hits / sizes, (errors.sum() - hits) / (total - sizes)
+            p = _exact_test(hits, total, errors.sum(), sizes)
+            p = np.where(sides * (rates - others) > 0, np.minimum(p, by_rank), p)
+            for i in np.flatnonzero(abs(rates - others) >= MIN_GAP):
+                figures = float(rates[i]), float(others[i]), int(sizes[i]), float(p[i])
+                yield Gap(self.groups[judged[i]], own.label, metric, at_own_threshold, *figures)
 
 
-def _exact_test(inside: np.ndarray, outside: np.ndarray) -> float:
-    """Fisher's two-sided mid-p value."""
+def _exact_test(hits: np.ndarray, total: int, errors: int, sizes: np.ndarray) -> np.ndarray:
+    """Fisher's two-sided mid-p value, for groups with these numbers of errors and of texts."""
     from scipy.stats import hypergeom
 
-    hits, shape = (
-        inside.sum(),
-        (len(inside) + len(outside), inside.sum() + outside.sum(), len(inside)),
-    )
-    half = hypergeom.pmf(hits, *shape) / 2
-    return float(2 * min(hypergeom.cdf(hits - 1, *shape) + half, hypergeom.sf(hits, *shape) + half))
+    shape = total, errors, sizes
+    tail = np.minimum(hypergeom.cdf(hits - 1, *shape), hypergeom.sf(hits, *shape))
+    return 2 * tail + hypergeom.pmf(hits, *shape)
 
 
-def _rank_test(inside: np.ndarray, outside: np.ndarray) -> tuple[float, float]:
-    """Mann and Whitney's p value, and a number that is positive if `inside` is the higher."""
-    from scipy.stats import mannwhitneyu
+def _rank_test(scores: np.ndarray, inside: Any, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mann and Whitney's p values, and numbers that are positive where a group scores higher."""
+    from scipy.stats import norm, rankdata
 
-    if np.ptp(np.concatenate([inside, outside])) < 1e-6:
-        return 1.0, 0.0
-    result = mannwhitneyu(inside.round(6), outside.round(6), method="asymptotic")
-    return float(result.pvalue), float(result.statistic - len(inside) * len(outside) / 2)
+    scores, total = scores.round(6), len(scores)
+    if np.unique(scores, return_counts=True)[1].max() > MAX_TIED * total:
+        return np.ones(len(sizes)), np.zeros(len(sizes))
+    ranks = rankdata(scores) - (total + 1) / 2
+    z = inside @ ranks / np.sqrt(ranks.var() * sizes * (total - sizes) / (total - 1))
+    return 2 * norm.sf(abs(z)), z

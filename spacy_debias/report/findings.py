@@ -4,7 +4,7 @@ from ..evaluation.assess import Assessment
 from ..evaluation.bias import MIN_TEXTS
 from ..evaluation.error_rates import ENOUGH_TEXTS
 from ..evaluation.gate import Failure
-from ..evaluation.groups import ANY, Group, GroupSource
+from ..evaluation.groups import Group, GroupSource
 from ..evaluation.metrics import (
     FALSE_ALARMS,
     METRICS,
@@ -40,7 +40,8 @@ def listing(items: list[str]) -> str:
 
 
 def _texts_of(group: Group, source: GroupSource) -> str:
-    if group == ANY:
+    source = group.source or source
+    if not group.name:
         return "Texts that mention a group"
     if source is not GroupSource.CATEGORIES:
         verb = "in the group" if source is GroupSource.COLUMN else "that mention"
@@ -132,7 +133,11 @@ def _error_limits(found: Assessment, model: str) -> list[str]:
         f"{GROUP_SOURCES[errors.group_source]} {errors.ungrouped:,} of {found.texts:,} rows are "
         "in no group."
     ]
-    if small := errors.small_groups:
+    if errors.repeats:
+        lines.append(f"{errors.repeats:,} rows repeat a text, which counts once as evidence.")
+    if crossings := errors.small_groups - errors.named_groups:
+        lines.append(f"{len(crossings)} of {len(errors.crossed)} crossings could hide a large gap.")
+    if small := errors.small_groups & errors.named_groups:
         lines.append(
             f"Too small to judge: {len(small)} of {len(errors.named_groups)} groups. A group needs "
             f"{ENOUGH_TEXTS} texts without the positive label, and as many outside it; "

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..correction.search import StrengthBasis
-from ..evaluation.groups import ANY, Group
+from ..evaluation.groups import Group
 from ..evaluation.metrics import Where
 from ..evaluation.shortcut_test import Holding
 
@@ -88,7 +88,7 @@ STRENGTH_BASES = {
 
 
 def group_name(group: Group) -> str:
-    if group == ANY:
+    if not group.name:
         return "any mention"
     return f"{group.name}, toward {group.toward}" if group.toward else group.name
 

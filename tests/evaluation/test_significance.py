@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from spacy_debias.evaluation import bias
-from spacy_debias.evaluation.significance import find_gaps
+from spacy_debias.evaluation.significance import LabelScores, find_gaps
 from tests.jobs.test_audit import simulated
 
 pytestmark = pytest.mark.slow
@@ -13,8 +13,8 @@ def share_called_biased(runs, **world):
     called = 0
     for seed in range(runs):
         scores, toxic, group = simulated(seed, **world)
-        cells = {(str(g), 0): bias.Cells.of(1.0 * toxic, group == g) for g in np.unique(group)}
-        called += bool(find_gaps(scores[:, None], scores[:, None] > 0.5, cells, ("toxic",)))
+        members = {str(g): group == g for g in np.unique(group)}
+        called += bool(find_gaps([LabelScores("toxic", scores, scores > 0.5, toxic)], members))
     return called / runs
 
 
