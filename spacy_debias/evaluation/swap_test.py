@@ -13,7 +13,7 @@ from .check import Subject, joint_verdict
 from .groups import Group
 from .metrics import Estimate, Measured, Samples, Where, changes, estimates, resample
 from .probes import load_probes
-from .swap_plan import Grid, plan_swaps
+from .text_grids import Grid, plan_swaps
 
 # A difference in mean score below this is of no concern, however certain it is.
 MIN_GAP = 0.02
