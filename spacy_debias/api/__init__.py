@@ -1,6 +1,7 @@
 """What the package does, as functions."""
 
-from .black_box import audit, correct
+from .auditing import audit
+from .black_box import correct
 from .shortcuts import find_shortcuts
 from .texts import find_mentions, neutralize
 from .trained import evaluate, export, predict, tune

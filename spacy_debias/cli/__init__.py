@@ -11,7 +11,7 @@ import typer
 
 from ..about import __version__
 from ..errors import DebiasError
-from . import black_box, project, shortcuts, texts, trained, training
+from . import auditing, black_box, project, shortcuts, texts, trained, training
 from .wording import FlagFormatter, with_flags
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    black_box.audit,
+    auditing.audit,
     shortcuts.shortcuts,
     black_box.correct,
     texts.neutralize,
