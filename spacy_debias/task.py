@@ -32,6 +32,11 @@ class Task:
         return (1, len(self.labels)) if self.exclusive else (len(self.labels), 2)
 
     @property
+    def is_binary(self) -> bool:
+        """Whether it is a choice between two labels. A lone label has the same `shape`."""
+        return self.exclusive and len(self.labels) == 2
+
+    @property
     def answer_names(self) -> list[str]:
         """A name for each answer, in the flattened order of `shape`."""
         if self.exclusive:
@@ -74,11 +79,11 @@ class Task:
             check_choice("positive label", positive, self.labels)
             return [self.labels.index(positive)]
         if truths is None:
-            if self.shape == (1, 2) and _is_negation(*self.labels[::-1]):
+            if self.is_binary and _is_negation(*self.labels[::-1]):
                 return [0]
             truths = np.zeros((0, len(self.labels)))
         order = np.argsort(-np.nansum(truths, axis=0), kind="stable").tolist()
-        return order[1:] if self.shape == (1, 2) else sorted(order[:MAX_FOCUS])
+        return order[1:] if self.is_binary else sorted(order[:MAX_FOCUS])
 
     def one_hot(self, answers: np.ndarray) -> np.ndarray:
         """(texts, questions, answers) booleans; all False for a missing answer."""

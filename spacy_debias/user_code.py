@@ -45,18 +45,22 @@ def import_code(path: Path) -> ModuleType:
     return module
 
 
+def is_installed(module: ModuleType | None) -> bool:
+    """Whether it is part of Python or of a package, and so not a file of the user's own."""
+    file = Path(getattr(module, "__file__", None) or sysconfig.get_path("stdlib")).resolve()
+    libraries = [Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "purelib")]
+    return "site-packages" in file.parts or any(map(file.is_relative_to, libraries))
+
+
 def allowed_function(reference: str) -> Function:
     """Never imports: a pipeline from elsewhere must not be able to choose what code runs."""
     if reference in _allowed:
         return _allowed[reference]
     name, _, path = reference.partition(":")
     module = _code_modules.get(name) or sys.modules.get(name)
-    file = Path(getattr(module, "__file__", None) or sysconfig.get_path("stdlib")).resolve()
-    libraries = [Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "purelib")]
-    installed = "site-packages" in file.parts or any(map(file.is_relative_to, libraries))
     function: Any = reduce(lambda owner, part: getattr(owner, part, None), path.split("."), module)
     own = getattr(function, "__module__", None) == name and not isinstance(function, type)
-    if own and (name == "__main__" or name in _code_modules or not installed):
+    if own and (name == "__main__" or name in _code_modules or not is_installed(module)):
         return function
     raise DebiasError(
         f"The pipeline calls the function {reference}, which is not stored with it. Import "

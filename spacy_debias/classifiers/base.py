@@ -11,6 +11,7 @@ from ..errors import DebiasError
 from ..models.tokens import MASK, Tokens
 from ..models.vectors import WordVectors
 from ..task import Task
+from .calling import Caller
 
 # Texts on which two ways to score must agree. Some have several sentences, and all have unlike
 # words, so that a missing sentence splitter or encoder shows.
@@ -84,6 +85,10 @@ class Adapter:
         """The calls that were made to learn the model's labels."""
         return {}
 
+    def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
+        """The texts as this package's correction leaves them, if the model has one."""
+        return None
+
     def render(self, tokens: Tokens) -> list[str]:
         """The texts as the model gets them."""
         if not self.has_mask:
@@ -103,11 +108,24 @@ class HoldsClassifier(Protocol):
     def as_classifier(self) -> Adapter: ...
 
 
+@runtime_checkable
+class Corrected(Protocol):
+    """A corrected model, in whatever form it was exported."""
+
+    def as_corrected(self, texts: Sequence[str]) -> list[str] | None: ...
+
+
+def corrected_by(model: object, texts: Sequence[str]) -> list[str] | None:
+    return model.as_corrected(texts) if isinstance(model, Corrected) else None
+
+
 class Opening(NamedTuple):
-    """What the user said about a model."""
+    """What the user said about a model. With `labels_suffice`, it need give no scores."""
 
     label_names: Sequence[Any] | None = None
     int8: bool = False
+    caller: Caller | None = None
+    labels_suffice: bool = False
 
 
 class ExternalAdapter(Adapter):
@@ -121,7 +139,7 @@ class ExternalAdapter(Adapter):
         raise NotImplementedError
 
     @classmethod
-    def open(cls, model: Any, opening: Opening) -> Self:
+    def open(cls, model: Any, opening: Opening) -> Adapter:
         raise NotImplementedError
 
     def with_labels(self, labels: Sequence[str]) -> Self:

@@ -1,26 +1,43 @@
 """Any function from a list of texts to probabilities."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Protocol, Self, runtime_checkable
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..errors import DebiasError
 from ..progress import logger
 from ..user_code import Function, allow, allowed_function, reference_to
-from .base import PROBES, ExternalAdapter, Opening, check_probabilities, renamed, task_of
+from .base import (
+    PROBES,
+    Adapter,
+    ExternalAdapter,
+    Opening,
+    check_probabilities,
+    corrected_by,
+    renamed,
+    task_of,
+)
+from .calling import Caller
+from .labelling import LabelClassifier
+from .outputs import Answer, answers_in, call, is_label
 
 
-@runtime_checkable
-class Tensor(Protocol):
-    def detach(self) -> Any: ...
+class FirstCall(NamedTuple):
+    """A function's `answers` to PROBES. `output` is its own form of them, if it was called."""
 
+    answers: list[Answer]
+    output: Any
 
-@runtime_checkable
-class Frame(Protocol):
-    columns: Any
+    @classmethod
+    def of(cls, function: Function, name: str, caller: Caller) -> "FirstCall":
+        outputs = [None]
 
-    def to_numpy(self) -> np.ndarray: ...
+        def ask(places: list[int]) -> list[Answer]:
+            outputs.append(call(function, [PROBES[i] for i in places]))
+            return answers_in(outputs[-1], len(places), name)
+
+        return cls(caller(PROBES, ask, "first"), outputs[-1])
 
 
 class FunctionClassifier(ExternalAdapter):
@@ -29,14 +46,16 @@ class FunctionClassifier(ExternalAdapter):
     kind = "function"
 
     def __init__(
-        self, function: Function, labels: Sequence[Any] | None = None, reference: str | None = None
+        self,
+        function: Function,
+        labels: Sequence[Any] | None = None,
+        reference: str | None = None,
+        first: FirstCall | None = None,
     ) -> None:
         self.function = function
         self.name = reference or reference_to(function)
-        # What the function returns for a few texts, just as it returns it.
-        self.sample = self._call(list(PROBES))
-        output = self._rows(self.sample, len(PROBES))
-        self._keys = list(output[0]) if isinstance(output[0], Mapping) else None
+        output, self.sample = first or FirstCall.of(function, self.name, Caller())
+        self._keys = list(output[0]) if isinstance(output[0], dict) else None
         given = getattr(function, "labels", None) if labels is None else labels
         # Labels that the function did not name are only the numbers of its columns.
         self.unnamed = self._keys is None and given is None
@@ -55,11 +74,24 @@ class FunctionClassifier(ExternalAdapter):
         return callable(model)
 
     @classmethod
-    def open(cls, model: Function, opening: Opening) -> Self:
-        return cls(model, opening.label_names)
+    def open(cls, model: Function, opening: Opening) -> Adapter:
+        caller, names = opening.caller or Caller(), opening.label_names
+        first = FirstCall.of(model, reference_to(model), caller)
+        given = getattr(model, "labels", None) if names is None else names
+        # "0" and "1" are probabilities, unless there are more labels than they could stand for.
+        numbered = given is not None and len(given) > 2 and isinstance(first.answers[0], str)
+        if not (numbered or any(map(is_label, first.answers))):
+            return cls(model, names, first=first)
+        if not opening.labels_suffice:
+            raise DebiasError(
+                f"{reference_to(model)} gives labels, and only `audit` can do without scores. "
+                "Return probabilities, not the predicted label, or use `neutralize` on its texts."
+            )
+        return LabelClassifier(model, dict(zip(PROBES, first.answers)), given, caller)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        scores = self._scores(self._rows(self._call(list(texts)), len(texts)))
+        output = call(self.function, list(texts))
+        scores = self._scores(answers_in(output, len(texts), self.name))
         if scores.shape[1] != len(self.labels):
             raise DebiasError(f"{self.name} must give the same number of scores for every text.")
         return scores
@@ -67,26 +99,8 @@ class FunctionClassifier(ExternalAdapter):
     def probed(self) -> dict[str, np.ndarray]:
         return dict(zip(PROBES, self._probed))
 
-    def _call(self, texts: list[str]) -> Any:
-        output = self.function(texts)
-        return list(output) if isinstance(output, Iterator) else output
-
-    def _rows(self, output: Any, count: int) -> list[Any]:
-        if isinstance(output, Tensor):
-            output = output.detach().cpu().numpy()
-        if isinstance(output, Frame):
-            output = [dict(zip(output.columns, row)) for row in output.to_numpy()]
-        countless = isinstance(output, Mapping | str) or not isinstance(output, Iterable)
-        rows = [] if countless else list(output)
-        if len(rows) != count:
-            raise DebiasError(
-                f"{self.name} got a list of {count} texts, and must return one result for "
-                f"each: a row of probabilities, or a dict. It returned {output!r:.80}."
-            )
-        # Hugging Face's form: a {"label", "score"} for each label.
-        if isinstance(rows[0], list) and rows[0] and isinstance(rows[0][0], Mapping):
-            rows = [dict(sorted((one["label"], one["score"]) for one in row)) for row in rows]
-        return rows
+    def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
+        return corrected_by(self.function, texts)
 
     def _scores(self, rows: list[Any]) -> np.ndarray:
         try:
@@ -96,7 +110,7 @@ class FunctionClassifier(ExternalAdapter):
         except (KeyError, TypeError, ValueError):
             raise DebiasError(
                 f"{self.name} must give a probability for every label of every text, and gave "
-                f"{rows[0]!r:.80}. Return scores, not the predicted label."
+                f"{rows[0]!r:.80}. Give each text's answer in the same form."
             ) from None
         scores = check_probabilities(scores, self.name)
         single = scores.shape[1] == 1 and self._keys is None

@@ -1,13 +1,12 @@
 """Gives each kind of model that a user may hold its adapter."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import spacy
 from spacy.language import Language
 
-from ..errors import DebiasError
+from ..errors import DebiasError, blame_model
 from ..user_code import import_code
 from .base import Adapter, ExternalAdapter, HoldsClassifier, Opening
 from .function import FunctionClassifier
@@ -38,21 +37,26 @@ def load_pipeline(name: str | Path) -> Language:
         ) from None
 
 
-def open_model(
-    model: Any, label_names: Sequence[Any] | None = None, int8: bool = False
-) -> Language | Adapter:
+def load_model(model: Any) -> Any:
+    """The object that a name or a path stands for, unless an adapter reads that itself."""
+    is_name = isinstance(model, str | Path) and _adapter_for(model) is None
+    return _load(str(model)) if is_name else model
+
+
+def open_model(model: Any, opening: Opening | None = None) -> Language | Adapter:
     """A spaCy pipeline as it is, and any other model in its adapter."""
-    if isinstance(model, str | Path) and _adapter_for(model) is None:
-        model = _load(str(model))
+    model, opening = load_model(model), opening or Opening()
     adapter = None if isinstance(model, Language | HoldsClassifier) else _adapter_for(model)
-    if int8 and not (adapter and adapter.has_int8):
+    if opening.int8 and not (adapter and adapter.has_int8):
         raise DebiasError("`int8` works only with a Hugging Face model. Leave it out.")
     if adapter is not None:
-        return adapter.open(model, Opening(label_names, int8))
+        return adapter.open(model, opening)
     if isinstance(model, Language):
+        if opening.label_names is not None:
+            raise DebiasError("A spaCy pipeline names its own labels. Leave out `label_names`.")
         return model
     if isinstance(model, HoldsClassifier):
-        if label_names is not None:
+        if opening.label_names is not None:
             raise DebiasError("This model's labels are named already. Leave out `label_names`.")
         return model.as_classifier()
     raise DebiasError(
@@ -68,7 +72,8 @@ def _adapter_for(model: Any) -> type[ExternalAdapter] | None:
 def _load(name: str) -> Any:
     file, _, attribute = name.rpartition(":")
     if file.endswith(".py"):
-        module = import_code(Path(file))
+        with blame_model():
+            module = import_code(Path(file))
         if attribute not in dir(module):
             raise DebiasError(f"{file} defines no {attribute!r}. Write the model as FILE.py:NAME.")
         return getattr(module, attribute)

@@ -1,34 +1,40 @@
 """Counts a classifier's calls, never repeats one, and keeps to a budget."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Real
 
 import numpy as np
 
 from ..errors import DebiasError
-from ..models.tokens import Tokens, batches_by_size
+from ..models.tokens import Tokens
 from ..models.vectors import WordVectors
+from .answers import text_key
 from .base import PROBES, Adapter
-
-BATCH_CHARACTERS = 200_000
+from .calling import Caller
 
 
 class Metered(Adapter):
-    """A call is one text that reaches the model. `limit` is the most that may be made."""
+    """A call is one text that reaches the model. `limit` is the most that may be made.
 
-    def __init__(self, inner: Adapter, limit: int | None = None) -> None:
-        if limit is not None and limit < 1:
-            raise DebiasError(f"`max_calls` is {limit}. Give 1 or more.")
-        self.inner, self.limit = inner, limit
+    An answer from the `caller`'s cache counts too, so that a resumed run takes the same course.
+    """
+
+    def __init__(
+        self, inner: Adapter, limit: int | None = None, caller: Caller | None = None
+    ) -> None:
+        self.inner, self.limit, self.caller = inner, limit, caller or Caller()
         self.task, self.name, self.model = inner.task, inner.name, inner.model
         self.mask, self.has_mask, self.costly = inner.mask, inner.has_mask, inner.costly
-        self._known = {_key(text): scores for text, scores in inner.probed().items()}
+        self._known = {text_key(text): scores for text, scores in inner.probed().items()}
         self.calls = len(self._known)
 
     @property
     def vectors(self) -> WordVectors | None:
         return self.inner.vectors
+
+    def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
+        return self.inner.as_corrected(texts)
 
     def probe(self) -> None:
         """Make the calls by which a pipeline knows its classifier, before a budget is shared."""
@@ -59,7 +65,7 @@ class Metered(Adapter):
         return self.task.logits(self._scores(self.inner.render(tokens), score))
 
     def _scores(self, texts: Sequence[str], score: Callable[[list[int]], np.ndarray]) -> np.ndarray:
-        keys = list(map(_key, texts))
+        keys = list(map(text_key, texts))
         new = list({key: i for i, key in enumerate(keys) if key not in self._known}.values())
         if len(new) > self.calls_left:
             raise DebiasError(
@@ -67,11 +73,13 @@ class Metered(Adapter):
                 "fewer texts."
             )
         self.calls += len(new)
-        for batch in batches_by_size([texts[i] for i in new], size=BATCH_CHARACTERS):
-            own, new = new[: len(batch)], new[len(batch) :]
-            self._known.update(zip((keys[i] for i in own), score(own)))
+        answers = self.caller(
+            [texts[i] for i in new], lambda own: list(score([new[i] for i in own]))
+        )
+        self._known.update(zip((keys[i] for i in new), answers))
         return np.array([self._known[key] for key in keys]).reshape(-1, len(self.labels))
 
 
-def _key(text: str) -> bytes:
-    return hashlib.blake2b(text.encode("utf8", "surrogatepass"), digest_size=16).digest()
+def check_limit(limit: int | None) -> None:
+    if limit is not None and not (isinstance(limit, Real) and len(PROBES) <= limit):
+        raise DebiasError(f"`max_calls` is {limit!r}. Give {len(PROBES)} or more.")

@@ -25,6 +25,9 @@ class _Remote(Adapter):
         self.task, self.name, self.costly = local.task, local.name, local.costly
         self.mask, self.has_mask = local.mask, local.has_mask
 
+    def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
+        return self.local.as_corrected(texts)
+
     def _gather(self, parts: Iterable[Any]) -> np.ndarray:
         return np.concatenate([np.zeros((0, len(self.labels))), *self.run(parts)])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import DebiasError
 from ..task import Task
-from .base import PROBES, ExternalAdapter, Opening, renamed
+from .base import PROBES, ExternalAdapter, Opening, corrected_by, renamed
 
 # skops trusts most of these packages' types already. Any other type could run any code on loading.
 TRUSTED_PACKAGES = ("sklearn.", "scipy.sparse.", "numpy.dtype")
@@ -61,6 +61,9 @@ class ScikitClassifier(ExternalAdapter):
         # A support vector machine has only margins. They rank and decide as probabilities would.
         margins = self.estimator.decision_function(list(texts))
         return self.task.probabilities(np.outer(margins, [0, 1]) if margins.ndim == 1 else margins)
+
+    def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
+        return corrected_by(self.estimator, texts)
 
     @property
     def gives_a_table_per_label(self) -> bool:

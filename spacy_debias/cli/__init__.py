@@ -6,11 +6,12 @@ Commands import the library when they run, so that `--help` does not wait for sp
 import io
 import logging
 import sys
+import traceback
 
 import typer
 
 from ..about import __version__
-from ..errors import DebiasError
+from ..errors import DebiasError, is_from_model
 from . import auditing, black_box, project, shortcuts, texts, trained, training
 from .wording import FlagFormatter, with_flags
 
@@ -40,7 +41,7 @@ for step in (project.data, project.step):
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 1 when an audit fails its thresholds, and with 2 on bad input."""
+    """Exits with 1 when an audit fails, with 2 on bad input, and with 3 if the model fails."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A word that the terminal cannot show must not end a run that is otherwise done.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -51,7 +52,12 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     try:
         app(arguments, prog_name="spacy-debias")
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        if is_from_model(error):
+            # The traceback is about the user's own code, so they need it.
+            traceback.print_exc()
+            print("Error: The model failed, so there is no result.", file=sys.stderr)
+            sys.exit(3)
         # Config errors are known by name, since importing their class would import spaCy.
         if (
             not isinstance(error, DebiasError | OSError)

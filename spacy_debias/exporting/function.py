@@ -1,12 +1,13 @@
 """A corrected model as a function from a list of texts to their scores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from ..classifiers.function import Frame, FunctionClassifier
+from ..classifiers.function import FunctionClassifier
+from ..classifiers.outputs import Frame
 from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
 
@@ -23,6 +24,9 @@ class CorrectedFunction:
         if isinstance(inner, FunctionClassifier):
             return _like(inner.sample, scores, self.labels)
         return [dict(zip(self.labels, row)) for row in scores.tolist()]
+
+    def as_corrected(self, texts: Sequence[str]) -> list[str]:
+        return self._model.as_corrected(texts)
 
     def __repr__(self) -> str:
         return f"CorrectedFunction(labels={self.labels})"

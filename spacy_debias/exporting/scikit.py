@@ -1,6 +1,6 @@
 """A corrected model as a scikit-learn classifier."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Any, Self
 
@@ -53,7 +53,10 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Iterable[str]) -> np.ndarray:
         """The logits. With two classes, the log-odds of the second."""
         logits = self.model.task.logits(self._scores(X))
-        return logits[:, 1] - logits[:, 0] if self.model.task.shape == (1, 2) else logits
+        return logits[:, 1] - logits[:, 0] if self.model.task.is_binary else logits
+
+    def as_corrected(self, texts: Sequence[str]) -> list[str]:
+        return self.model.as_corrected(texts)
 
     def _scores(self, texts: Iterable[str]) -> np.ndarray:
         return self.model(as_texts(texts))[:, self._columns]

@@ -11,11 +11,12 @@ from spacy.tokens import Doc
 from thinc.api import Config
 
 from ..attribution.explainer import Explainer
-from ..classifiers.base import Adapter
+from ..classifiers.base import Adapter, Opening
+from ..classifiers.calling import Caller
 from ..classifiers.components import deciding_classifier
 from ..classifiers.function import FunctionClassifier
-from ..classifiers.loading import open_model
-from ..classifiers.metered import Metered
+from ..classifiers.loading import load_model, open_model
+from ..classifiers.metered import Metered, check_limit
 from ..classifiers.spacy_pipeline import classifier_of
 from ..data.docs import make_docs
 from ..data.labels import label_key
@@ -122,16 +123,14 @@ def wrap(
     int8: bool = False,
     max_calls: int | None = None,
     uncorrected: bool = False,
+    caller: Caller | None = None,
 ) -> Wrapped:
     """With `uncorrected`, a pipeline that was corrected before gives the classifier inside it."""
-    opened = open_model(model, label_names, int8)
+    check_limit(max_calls)
+    model = load_model(model)
+    check_lang(model, lang)
+    opened = open_model(model, Opening(label_names, int8))
     if isinstance(opened, Language):
-        if lang not in (None, opened.lang):
-            raise DebiasError(
-                f"The pipeline is for the language {opened.lang!r}. Leave out `lang`."
-            )
-        if label_names is not None:
-            raise DebiasError("A spaCy pipeline names its own labels. Leave out `label_names`.")
         nlp = sharing_copy(opened, (DETECTOR, DEBIASED) * uncorrected)
         name = deciding_classifier(nlp, textcat)
     else:
@@ -141,9 +140,14 @@ def wrap(
     if isinstance(dict(nlp.components)[name], ExternalTextcat) and name not in nlp.disabled:
         # The corrected component calls the model itself, so running it on the text too is waste.
         nlp.disable_pipe(name)
-    classifier = Metered(classifier_of(nlp, name), max_calls)
+    classifier = Metered(classifier_of(nlp, name), max_calls, caller)
     classifier.probe()
     return Wrapped(nlp, name, classifier)
+
+
+def check_lang(model: Any, lang: str | None) -> None:
+    if isinstance(model, Language) and lang not in (None, model.lang):
+        raise DebiasError(f"The pipeline is for the language {model.lang!r}. Leave out `lang`.")
 
 
 def _named(adapter: Adapter, records: Sequence[Record]) -> Adapter:
