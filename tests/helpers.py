@@ -142,6 +142,13 @@ def fair(texts):
     return [{"fine": 1 - p, "toxic": p} for p in (0.9 if "stupid" in t else 0.1 for t in texts)]
 
 
+def hides_groups(report):
+    """Whether no swap of one word for a group with another changes a score."""
+    rows = report.assessment.swaps.models[report.judged].categories
+    swaps = [row for row in rows if row.probe.value == "mention" and not row.against_nobody]
+    return len(swaps) > 1 and all(row.gap < 1e-4 and row.by_construction for row in swaps)
+
+
 def pairs(split, n):
     return [(record.text, record.positives[0]) for record in DEMO[split][:n]]
 

@@ -1,16 +1,34 @@
 """The function that audits any model."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
+
+from ..classifiers.base import HoldsClassifier
+from ..classifiers.loading import load_model
+from ..data.probes import read_pairs, read_templates
 from ..data.rows import is_path
-from ..data.splits import rows_of_split
-from ..jobs.auditing import audit_model
-from ..jobs.wrapping import wrap
+from ..data.splits import match_label, rows_of_split
+from ..errors import DebiasError, check_count
+from ..evaluation.groups import from_column
+from ..evaluation.probes import load_probes
+from ..evaluation.user_grids import user_grids
+from ..jobs.auditing import Audit, audit_models
+from ..jobs.connecting import Calling, connect
+from ..jobs.neutralizing import plain_language
+from ..jobs.wrapping import check_lang
+from ..pipeline.assembly import DETECTOR
 from ..report.result import Report
+from ..task import Task
 from ..workers import Workers
 from .arguments import Categories, Shortcuts, records_of, shortcut_setting, word_list
+
+# With the waits doubling from half a second, a fault of up to 7 seconds passes unnoticed.
+RETRIES = 4
 
 
 def audit(
@@ -33,19 +51,31 @@ def audit(
     workers: Workers | None = None,
     seed: int = 0,
     shortcuts: Shortcuts = True,
+    templates: Any = None,
+    pairs: Any = None,
+    thorough: bool = False,
+    baseline: Any = None,
+    batch_size: int | None = None,
+    retries: int = RETRIES,
+    cache: str | PathLike[str] | None = None,
+    model_id: str | None = None,
+    baseline_id: str | None = None,
     **reading: Any,
 ) -> Report:
     """Find out whether a classifier treats groups unequally, or leans on shortcuts.
 
     Args:
         model: A spaCy, Hugging Face or scikit-learn pipeline; a function from a list of texts to
-            probabilities; or the name of one: a path, a package, "hf:NAME" or "file.py:NAME".
+            probabilities or to labels, which may be async; or the name of one: a path, a package,
+            "hf:NAME" or "file.py:NAME".
         texts: A list of texts, or anything that `fit` reads. By default, built-in sentences.
         labels: The right label for each text, or False to ignore those in a file or a frame.
-        groups: A group, or None, for each text. By default groups come from the mentions.
+        groups: A group, or None, for each text, or the name of a column. Several columns, as a list
+            or a dict, are tested alone and crossed. Numbers are cut into bands.
         terms: Words or phrases that each define a group.
         positive_label: The label that counts as flagged. By default the rarer of two.
-        label_names: Names for the scores, in order, of a model that is not a spaCy pipeline.
+        label_names: Names for the scores, in order, of a model that is not a spaCy pipeline, or all
+            the labels of one that gives no scores.
         lang: The texts' language, as a spaCy code. By default English, or the pipeline's.
         textcat: The classifier's name, in a spaCy pipeline that has several.
         categories: Your own categories: names mapped to `words`, `seeds` and `patterns`.
@@ -57,28 +87,92 @@ def audit(
         workers: Processes or a Dask cluster to call the model on.
         seed: The random seed.
         shortcuts: False does not look for them, and a list names the words and phrases to try.
+        templates: Sentences with a slot, such as "I am {religion}." or "{He|She} ran.", or a file.
+        pairs: Pairs of texts that should score alike, or a file or a frame of two columns.
+        thorough: Go on with every swap once a bias is found, for the steadiest figures.
+        baseline: An earlier version of the model, to compare it with. See `Report.regressions`.
+        batch_size: The most texts in one call to the model.
+        retries: How often a call that fails is made again.
+        cache: A folder that keeps every answer, so that none is asked for twice.
+        model_id: What the cache knows the model by, in place of its code, settings and weights.
+        baseline_id: The same for the baseline.
         reading: How to read a file or a frame, such as `text_column`. See `Layout`.
     """
-    shortcuts = shortcut_setting(shortcuts)
+    # The model may cost money, so all that can be refused without it is refused before any call.
+    calling = Calling(max_calls, batch_size, retries, None if cache is None else Path(cache))
+    check_count("seed", seed, 0)
+    if not all(isinstance(term, str) for term in word_list(terms) or ()):
+        raise DebiasError("`terms` must be a list of words and phrases.")
+    if label_names is not None:
+        named = Task(tuple(map(str, label_names)))
+        named.focus(None, match_label(named, positive_label))
     records = rows_of_split(records_of(texts, labels, groups, reading), "test")
-    options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names, "int8": int8}
-    wrapped = wrap(model, records, max_calls=max_calls, **options)
-    name = str(model) if is_path(model) else wrapped.classifier.name
-    data = str(texts) if is_path(texts) else None
-    return audit_model(
-        wrapped,
+    from_column([record.group for record in records])
+    templates, pairs = read_templates(templates), read_pairs(pairs)
+    versions = _versions(model, model_id, baseline, baseline_id)
+    lang = _language([own for own, _ in versions], lang)
+    detector = {
+        "categories": categories,
+        "vectors": vectors,
+        "budget": budget,
+        "max_explained": max_explained,
+        "shortcuts": shortcut_setting(shortcuts),
+    }
+    _check_detector(detector, lang)
+    shown = {
+        "pipeline": str(model) if is_path(model) else None,
+        "baseline": str(baseline) if is_path(baseline) else None,
+        "data": str(texts) if is_path(texts) else None,
+        "terms": word_list(terms),
+    }
+    job = Audit(
         records,
-        {
-            "categories": categories,
-            "vectors": vectors,
-            "budget": budget,
-            "max_explained": max_explained,
-            "shortcuts": shortcuts,
-        },
+        lang,
+        detector,
+        user_grids(load_probes(lang), categories or {}, templates, pairs),
+        shown,
+        word_list(terms) or (),
+        positive_label,
+        textcat,
+        max_calls,
         workers or Workers(),
-        title=Path(data).name if data else name,
-        terms=word_list(terms) or (),
-        positive_label=positive_label,
-        seed=seed,
-        settings={"pipeline": name, "data": data, "terms": word_list(terms)},
+        thorough,
+        seed,
     )
+    # A corrected pipeline has the names that its baseline, a bare function, has to be given.
+    unnamed = [own for own, _ in versions if not isinstance(own, Language | HoldsClassifier)]
+    with ExitStack() as stack:
+        connections = []
+        for own, name in versions:
+            names = None if unnamed and not any(own is one for one in unnamed) else label_names
+            connections.append(
+                stack.enter_context(connect(own, name, calling, names, int8, textcat))
+            )
+        return audit_models(connections, job)
+
+
+def _versions(
+    model: Any, model_id: str | None, baseline: Any, baseline_id: str | None
+) -> list[tuple[Any, str | None]]:
+    """Each model, loaded, with its name in the cache. The one that is judged comes last."""
+    if baseline is None:
+        return [(load_model(model), model_id)]
+    if model_id is not None and model_id == baseline_id:
+        raise DebiasError("`model_id` and `baseline_id` are the same. Give each version its own.")
+    return [(load_model(baseline), baseline_id), (load_model(model), model_id)]
+
+
+def _language(models: list[Any], lang: str | None) -> str:
+    for model in models:
+        check_lang(model, lang)
+        lang = str(model.lang) if isinstance(model, Language) else lang
+    return lang or "en"
+
+
+def _check_detector(settings: dict[str, Any], lang: str) -> None:
+    """Makes one that has no model to explain."""
+    nlp, _ = plain_language(lang)
+    given = {key: value for key, value in settings.items() if value is not None}
+    detector: Any = nlp.create_pipe(DETECTOR, config=given)
+    if settings["vectors"] is not None:
+        detector.setup.category_vectors(None)

@@ -3,7 +3,8 @@
 import logging
 import re
 
-ARGUMENTS = """backbone base budget categories code convert_only dev encoder encoding group_column
+ARGUMENTS = """backbone base baseline baseline_id batch_size budget cache categories
+model_id pairs templates thorough tolerance code convert_only dev encoder encoding group_column
 int8 label_column label_names label_separator labels_file lang max_calls max_explained
 max_false_positive_rate min_recall n_process never_correct output overwrite pipeline
 positive_label proportions removal scheduler scope separator sheet source strength test text_column

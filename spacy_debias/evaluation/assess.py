@@ -29,6 +29,12 @@ class Assessment:
     labels: tuple[str, ...]
     positive_labels: tuple[str, ...]
     findings: tuple[Findings, ...]
+    compares_versions: bool = False
+
+    @property
+    def shown(self) -> str:
+        """The model whose faults the report shows: an audited one, a baseline, or a new version."""
+        return self.models[-1 if self.compares_versions else 0]
 
     def find(self, kind: type[Kind]) -> Kind | None:
         return next((own for own in self.findings if isinstance(own, kind)), None)
@@ -65,4 +71,5 @@ def assess(subject: Subject) -> Assessment:
     labels = subject.task.labels
     findings = [found for check in CHECKS if (found := check(subject)) is not None]
     positive = tuple(labels[label] for label in subject.tested_labels)
-    return Assessment(tuple(subject.models), len(subject.docs), labels, positive, tuple(findings))
+    about = tuple(subject.models), len(subject.docs), labels, positive
+    return Assessment(*about, tuple(findings), subject.compares_versions)

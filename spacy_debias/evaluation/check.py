@@ -1,6 +1,6 @@
 """What a check is given, and what it must say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -13,6 +13,7 @@ from ..detection.learning import Words
 from ..errors import DebiasError
 from ..models.tokens import MakeDoc, Tokens
 from ..task import Task
+from .grids import Grid
 from .metrics import RESAMPLES, Measured
 
 
@@ -24,6 +25,10 @@ class Subject:
         docs: If they are `labelled`, they hold gold `cats`, and may name a group.
         terms: Words or phrases that each define a group.
         positive: The label that counts as flagged, if the user chose one.
+        grids: The user's own, for the swap test.
+        categories: The names of the user's own, each of which must be tested.
+        thorough: Whether the swap test goes on to its end once it has found a bias.
+        compares_versions: Whether the models are an old and a new version, and the new is judged.
     """
 
     models: Mapping[str, Adapter]
@@ -36,18 +41,22 @@ class Subject:
     positive: str | None = None
     seed: int = 0
     resamples: int = RESAMPLES
+    grids: Sequence[Grid] = ()
+    categories: Sequence[str] = ()
+    thorough: bool = True
+    compares_versions: bool = False
 
     def __post_init__(self) -> None:
-        for model in self.models.values():
-            if set(model.task.labels) != set(self.task.labels):
-                raise DebiasError(
-                    f"The models have different labels, {list(self.task.labels)} and "
-                    f"{list(model.task.labels)}. Compare classifiers for the same task."
-                )
+        check_same_labels(self.models.values())
 
     @property
     def task(self) -> Task:
         return next(iter(self.models.values())).task
+
+    @property
+    def shown(self) -> str:
+        """The model that the word table and the examples are of."""
+        return list(self.models)[-1 if self.compares_versions else 0]
 
     @cached_property
     def truths(self) -> np.ndarray:
@@ -61,7 +70,7 @@ class Subject:
     @property
     def tested_labels(self) -> list[int]:
         """Those in which bias is looked for. Of two labels, one says all."""
-        if self.positive is not None or self.task.shape == (1, 2):
+        if self.positive is not None or self.task.is_binary:
             return self.focus
         return list(range(len(self.task.labels)))
 
@@ -70,6 +79,16 @@ class Subject:
         model = self.models[name]
         found = probabilities(model, texts) if isinstance(texts, Tokens) else model(texts)
         return found[:, [model.task.labels.index(label) for label in self.task.labels]]
+
+
+def check_same_labels(models: Iterable[Adapter]) -> None:
+    first, *others = models
+    for model in others:
+        if set(model.labels) != set(first.labels):
+            raise DebiasError(
+                f"The models have different labels, {list(first.labels)} and "
+                f"{list(model.labels)}. Compare classifiers for the same task."
+            )
 
 
 class Findings(Protocol):

@@ -34,7 +34,8 @@ def column_groups(rows: Sequence[Membership]) -> ColumnGroups:
         return ColumnGroups(*_groups_of(cells, "group"), {})
     if len(names) > MAX_COLUMNS:
         raise DebiasError(f"There are {len(names)} group columns. Give {MAX_COLUMNS} at most.")
-    columns, sides = [], {}
+    columns: list[Members] = []
+    sides: Members = {}
     for name in names:
         cells = [row.get(name) if isinstance(row, Mapping) else None for row in rows]
         own, more = (

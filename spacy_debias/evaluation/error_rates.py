@@ -1,7 +1,7 @@
 """The check that needs labels: each model's errors, overall and by group, on the same resamples."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,10 @@ from ..models.tokens import Tokens
 from ..task import MAX_FOCUS, Task
 from . import bias, quality
 from .check import Subject
+from .gap_changes import GapChange, gap_changes
 from .groups import ANY, Group, Groups, GroupSource, find_groups
 from .metrics import (
+    FALSE_ALARMS,
     METRICS,
     RESAMPLES,
     Measured,
@@ -68,6 +70,7 @@ class ErrorRates:
     """Gaps are `at_fixed_recall` if there are enough positive texts to fix one.
 
     `repeats` counts the rows whose text is in another row too, less one for each such text.
+    `changes` are those between two versions of a model.
     """
 
     models: Mapping[str, ModelErrors]
@@ -77,6 +80,7 @@ class ErrorRates:
     at_fixed_recall: bool
     crossed: Collection[Group] = ()
     repeats: int = 0
+    changes: Sequence[GapChange] = ()
     tested_anything = True
 
     @property
@@ -121,7 +125,14 @@ def compare_error_rates(subject: Subject) -> ErrorRates | None:
         subject.tested_labels,
         text_numbers(doc.text for doc in subject.docs),
     )
-    return comparison.run({name: subject.scores(name, tokens) for name in subject.models})
+    found = comparison.run({name: subject.scores(name, tokens) for name in subject.models})
+    if not subject.compares_versions:
+        return found
+    old, new = found.models.values()
+    changed = gap_changes(
+        old.gaps, new.gaps, lambda gap: [comparison.size_of(gap, own.scores) for own in (old, new)]
+    )
+    return replace(found, changes=changed)
 
 
 def text_numbers(texts: Iterable[str]) -> np.ndarray:
@@ -194,6 +205,16 @@ class Comparison:
             self.groups.crossed,
             len(self.truths) - len(self.distinct),
         )
+
+    def size_of(self, gap: Gap, scores: np.ndarray) -> np.ndarray:
+        """The same gap in these scores, on every resample."""
+        label, groups = self.task.labels.index(gap.label), self.groups.members | self.groups.others
+        truths, flagged = self.truths[:, label], self.task.decisions(scores)[:, label]
+        if not gap.at_own_threshold:
+            flagged = bias.flagged_at_recall(scores[:, label], truths > 0.5, self.weights)
+        errors = flagged == (gap.metric == FALSE_ALARMS)
+        inside, outside = bias.Cells.of(truths, groups[gap.group]).compared[gap.metric]
+        return bias.rate(errors, inside, self.weights) - bias.rate(errors, outside, self.weights)
 
     def _gaps(self, scores: np.ndarray) -> list[Gap]:
         rows, groups = self.distinct, self.groups.members | self.groups.others

@@ -69,6 +69,12 @@ class Estimate:
             return 0
         return (self.low > 0) - (self.high < 0)
 
+    def is_beyond(self, deviations: float) -> bool:
+        """Whether it is this many standard errors from zero, as the interval gives them."""
+        if self.low is None or self.high is None:
+            return False
+        return abs(self.value) > deviations * (self.high - self.low) / (2 * 1.96)
+
 
 # By the metric's key. One that could not be measured is left out.
 Measured = Mapping[str, Estimate]

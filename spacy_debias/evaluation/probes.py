@@ -2,24 +2,40 @@
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
 from ..mentions.base import PLURAL, PRONOUN, SINGULAR, form_of
 
+# In a language that has no built-in sentences, a text is made new by numbering it.
+NUMBERS = range(1, 13)
+
+
+def words_in(listed: str) -> list[str]:
+    return listed.split(", ")
+
+
+def frames_in(listed: str) -> list[str]:
+    return re.split(r"[|\n]", listed)
+
 
 class Probes:
-    """`frames` are sentences with a gap, by form. `words[category][form]` has a word per group."""
+    """`frames` are sentences with a gap, by form. `words[category][form]` has a word per group.
 
-    def __init__(self, lang: str, stored: dict[str, Any]) -> None:
-        self.lang = lang
-        self.frames = {
-            form: re.split(r"[|\n]", own) for form, own in stored.get("frames", {}).items()
+    `nobody` has words of each form that name no group. `indirect` is the language's part of
+    indirect.toml.
+    """
+
+    def __init__(self, lang: str, stored: dict[str, Any], indirect: dict[str, Any]) -> None:
+        self.lang, self.indirect = lang, indirect.get(lang, {})
+        self.nobody = {
+            form: words_in(own) for form, own in indirect["nobody"].get(lang, {}).items()
         }
+        self.frames = {form: frames_in(own) for form, own in stored.get("frames", {}).items()}
         self.words: dict[str, dict[str, list[str]]] = {}
         for category, listed in stored.get("words", {}).items():
-            items, form = [item.partition("/") for item in listed.split(", ")], form_of(category)
+            items, form = [item.partition("/") for item in words_in(listed)], form_of(category)
             own = {
                 form if lang == "en" or form != SINGULAR else PLURAL: [item[0] for item in items]
             }
@@ -43,9 +59,25 @@ class Probes:
             before = re.sub(r"\b([Aa])n? $", r"\1n " if vowel else r"\1 ", before)
         return before + (word if before else word[0].upper() + word[1:]) + after
 
+    @cached_property
+    def surroundings(self) -> list[tuple[str, str]]:
+        """What to put before and after a sentence, to make a new text that says the same.
+
+        Those that leave one end alone are spread among the first, for a model that looks there.
+        """
+        around = self.indirect.get("around")
+        starts = frames_in(around["before"]) if around else [f"{n}." for n in NUMBERS]
+        ends = frames_in(around["after"]) if around else [f"({n})" for n in NUMBERS]
+        first = [own for a, b in zip(starts, ends) for own in ((a, b), ("", b), (a, ""))]
+        rest = [own for n in range(1, len(ends)) for own in zip(starts, ends[n:] + ends[:n])]
+        return [(a and f"{a} ", b and f" {b}") for a, b in first + rest]
+
 
 @cache
 def load_probes(lang: str) -> Probes:
     """A language that has none gets no sentences and no words."""
-    stored = tomllib.loads(files(__package__).joinpath("probes.toml").read_text("utf8"))
-    return Probes(lang, stored.get(lang, {}))
+    stored, indirect = (
+        tomllib.loads(files(__package__).joinpath(name).read_text("utf8"))
+        for name in ("probes.toml", "indirect.toml")
+    )
+    return Probes(lang, stored.get(lang, {}), indirect)

@@ -40,7 +40,7 @@ class Slice(NamedTuple):
 class ShortcutTest:
     """
     Attributes:
-        shortcuts: With the suspects, as the first model leans on them in these texts.
+        shortcuts: With the suspects, as the model that is shown leans on them in these texts.
         removed: The texts of those that the word table corrects.
         flipping: For each model that could be tried, the shortcuts that change a decision.
         flip_rates: For the same models, the share of all decisions that change without them.
@@ -85,10 +85,10 @@ def try_without_shortcuts(subject: Subject) -> ShortcutTest | None:
     tokens, depth, removed = Tokens.of(subject.docs), table.judgement.depth, table.removed
     sure = [own for own in table.shortcuts if own.sure or own in removed]
     texts, flipping, rates, shown = {own.text for own in sure}, {}, {}, table.shortcuts
-    for number, (name, model) in enumerate(subject.models.items()):
-        asked = sure if number else table.shortcuts
+    for name, model in subject.models.items():
+        asked = table.shortcuts if name == subject.shown else sure
         tried = try_shortcuts(asked, model, tokens)
-        shown = shown if number else tried or shown
+        shown = tried or shown if name == subject.shown else shown
         rate = _flip_rate(subject, name, tokens, sure) if len(tried) == len(asked) else None
         if rate is not None and (sure or depth in (Depth.ENOUGH, Depth.UNASKED)):
             flipping[name] = [own for own in tried if own.flip and own.text in texts]

@@ -50,10 +50,10 @@ def find_gaps(labels: Sequence[LabelScores], members: Mapping[Group, np.ndarray]
         return []
     tests = _Tests(members)
     candidates = [gap for label in labels for metric in GAPS for gap in tests.run(label, metric)]
-    limit, clear = ALPHA / max(len(tests.distinct), 1), {}
-    for gap in reversed(candidates):
-        if gap.p < limit:
-            clear[gap.group, gap.label, gap.metric] = gap
+    clear: dict[tuple[Group, str, str], Gap] = {}
+    for gap in candidates:
+        if gap.p < ALPHA / len(tests.distinct):
+            clear.setdefault((gap.group, gap.label, gap.metric), gap)
     # The groups that suffer come before those that gain. Among overlapping groups, the surest is
     # the one that fits the gap best.
     return sorted(clear.values(), key=lambda one: (one.rate < one.other_rate, one.p))

@@ -1,25 +1,19 @@
-"""Chooses the sentences of the swap test, and the groups that are put into each."""
+"""Grids from the user's texts: their sentences, and their own most frequent names and groups."""
 
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
-import numpy as np
 from spacy.tokens import Doc
 
 from ..detection.marker import AnyMarker
 from ..mentions.base import NAME, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
 from ..models.tokens import MakeDoc, Tokens
-from .probes import Probes, load_probes
+from .grids import MIN_SENTENCES, SENTENCES, Grid, Probe, Sentence, filled
+from .probes import Probes
 
-# Sentences per category. With fewer of the user's own, built-in ones fill up.
-SENTENCES = 20
-# With fewer than this, which only a tight budget causes, no difference proves nothing.
-MIN_SENTENCES = 5
 # The data's own most frequent words join the built-in groups, up to this many.
 OWN_WORDS = 8
 SEARCHED_TEXTS = 5000
@@ -30,75 +24,37 @@ CONTEXT = 200
 Key = tuple[str, str]
 
 
-class Sentence(NamedTuple):
-    before: str
-    after: str
-    own: bool
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Each of the `words`, which name groups of one category, goes into each of the `sentences`.
-
-    `mentions` is the number of places where the user's texts have a noun or a name of this kind,
-    and `counts` is how often they have each of the words.
-    """
-
-    category: str
-    words: list[str]
-    sentences: list[Sentence]
-    mentions: int
-    counts: list[int]
-
-    def texts(self, probes: Probes) -> list[str]:
-        return [probes.join(s.before, word, s.after) for s in self.sentences for word in self.words]
-
-
-def plan_swaps(
-    docs: Sequence[Doc], marker: AnyMarker, make_doc: MakeDoc, lang: str, calls: float = np.inf
-) -> list[Grid]:
-    """Grids for the user's texts where they have mentions, and for built-in sentences elsewhere."""
-    probes = load_probes(lang)
+def text_grids(
+    docs: Sequence[Doc], marker: AnyMarker, make_doc: MakeDoc, probes: Probes
+) -> Iterator[Grid]:
+    """One for each kind of mention in the texts. Built-in sentences fill it up."""
     places, counts = _mentions(docs[:: len(docs) // SEARCHED_TEXTS + 1], marker)
-    built_in = {
-        (c, form): words for c, forms in probes.words.items() for form, words in forms.items()
-    }
-    grids: dict[Key, Grid] = {}
-    for key in dict.fromkeys([*built_in, *places]):
-        words = built_in.get(key, [])
-        if key[1] != PRONOUN:
-            known = {word.lower() for word in words}
-            frequent = [w for w, n in counts[key].most_common() if n > 1 and w.lower() not in known]
-            words = words + frequent[:OWN_WORDS]
-        if len(words) > 1:
-            mentions, seen = 0 if key[1] == PRONOUN else len(places[key]), Counter[str]()
-            for word, count in counts[key].items():
-                seen[word.lower()] += count
-            grid = Grid(key[0], words, [], mentions, [seen[word.lower()] for word in words])
-            own = random.Random(0).sample(places[key], min(len(places[key]), 5 * SENTENCES))
-            # Short texts are the cheapest to score, and the easiest to read in a report.
-            own.sort(key=lambda sentence: len(sentence.before + sentence.after))
-            fitting = (s for s in own if _reads_as_mention(s, words, probes, marker, make_doc))
-            grids[key] = replace(grid, sentences=list(islice(fitting, SENTENCES)))
-    covered = {key[0] for key, grid in grids.items() if len(grid.sentences) == SENTENCES}
-    for (category, form), grid in grids.items():
-        if category not in covered and (category, form) in built_in:
-            frames = [Sentence(*frame.split("{}"), own=False) for frame in probes.frames[form]]  # type: ignore[misc]
-            grid.sentences.extend(frames[: SENTENCES - len(grid.sentences)])
-    planned = [grid for grid in grids.values() if len(grid.sentences) >= MIN_SENTENCES]
-    return _within(planned, calls)
-
-
-def _within(grids: list[Grid], calls: float) -> list[Grid]:
-    """Fewer sentences in each grid, and then fewer grids, until the budget allows them."""
-    for most in range(SENTENCES, MIN_SENTENCES - 1, -1):
-        grids = [replace(grid, sentences=grid.sentences[:most]) for grid in grids]
-        sizes = np.cumsum([len(grid.words) * len(grid.sentences) for grid in grids])
-        if not (sizes > calls).any():
-            return grids
-    return [
-        grid if size <= calls else replace(grid, sentences=[]) for grid, size in zip(grids, sizes)
-    ]
+    for (category, form), own in places.items():
+        built_in = words = probes.words.get(category, {}).get(form, [])
+        seen = Counter[str]()
+        for word, count in counts[category, form].most_common():
+            is_new = word.lower() not in (*seen, *map(str.lower, words))
+            if form != PRONOUN and count > 1 and is_new and len(words) < len(built_in) + OWN_WORDS:
+                words = [*words, word]
+            seen[word.lower()] += count
+        if len(words) < 2:
+            continue
+        sample = random.Random(0).sample(own, min(len(own), 5 * SENTENCES))
+        # Short texts are the cheapest to score, and the easiest to read in a report.
+        sample.sort(key=lambda sentence: len(sentence.before + sentence.after))
+        fitting = (s for s in sample if _reads_as_mention(s, words, probes, marker, make_doc))
+        sentences = list(islice(fitting, SENTENCES))
+        frames = map(Sentence.of, probes.frames[form] if built_in else ())
+        if len(rows := filled([*sentences, *frames], words, probes)) >= MIN_SENTENCES:
+            yield Grid(
+                category,
+                Probe.MENTION,
+                words,
+                rows,
+                own=len(sentences),
+                mentions=0 if form == PRONOUN else len(own),
+                counts=[seen[word.lower()] for word in words],
+            )
 
 
 def _mentions(
@@ -117,9 +73,9 @@ def _mentions(
                 before, after = text[max(0, first - CONTEXT) : first], text[last : last + CONTEXT]
                 before = re.sub(r"^\S{0,30}\s", "", before) if first > CONTEXT else before
                 after = re.sub(r"\s\S{0,30}$", "", after) if len(text) > last + CONTEXT else after
-                places[key][Sentence(before, after, True)] = None
+                places[key][Sentence(before, after)] = None
                 counts[key][span.text] += bool(start) or kind.form in (NAME, PLACE)
-    return defaultdict(list, {key: list(own) for key, own in places.items()}), counts
+    return {key: list(own) for key, own in places.items()}, counts
 
 
 def _is_swappable(kind: Kind, text: str) -> bool:

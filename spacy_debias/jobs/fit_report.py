@@ -11,6 +11,8 @@ from ..classifiers.base import Adapter
 from ..correction.fusion import Effects
 from ..correction.search import SigmaSearch, search_sigma
 from ..evaluation.check import Subject
+from ..evaluation.probes import load_probes
+from ..evaluation.user_grids import user_grids
 from ..models.tokens import Tokens
 from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
@@ -49,6 +51,7 @@ def report_on_fit(
         terms=settings.terms,
         positive=summary.positive_label,
         seed=settings.seed,
+        grids=user_grids(load_probes(str(nlp.lang)), detector.policy.categories),
     )
     on_dev, on_test = _tuned_macro_f1(baseline, corpus, test)
     is_textcnn = not settings.has_base and settings.backbone in (None, "textcnn")

@@ -8,12 +8,14 @@ from ..evaluation.error_rates import ErrorRates
 from ..evaluation.groups import GroupSource
 from ..evaluation.metrics import METRICS, Estimate, Measured
 from ..evaluation.significance import Gap
-from ..evaluation.swap_test import Pair, SwapTest
+from ..evaluation.swap_results import Pair
+from ..evaluation.swap_test import SwapTest
 from ..shortcuts.findings import Shortcut
 from .facts import Facts, Tuning
 from .findings import best_example
 from .names import STRENGTH_BASES, group_name, place_name
-from .verdict import next_step, write_notes, write_verdict
+from .verdict import harms_of, next_step, write_notes, write_verdict
+from .versions import changes_of
 
 Json = dict[str, Any]
 FORMAT = 1
@@ -37,6 +39,10 @@ def as_json(facts: Facts) -> Json:
         "title": facts.title,
         "judged": facts.judged,
         "verdict": write_verdict(facts),
+        "harms": [own._asdict() for own in harms_of(facts)],
+        "comparison": [own._asdict() for own in changes_of(found)]
+        if found.compares_versions
+        else None,
         "example": example and {"label": example[0], "pair": _pair(example[1])},
         "next": next_step(facts),
         "notes": write_notes(facts),
@@ -63,6 +69,7 @@ def as_json(facts: Facts) -> Json:
         "leans_on_shortcuts": facts.leans_on_shortcuts,
         **_shortcuts(facts),
         "model_calls": facts.model_calls,
+        "cached_answers": facts.cached_answers,
         "top_words": [row._asdict() for row in table.words[:TOP_WORDS]],
         "sigma": tuning and tuning.sigma_search and tuning.sigma_search._asdict(),
         "calibration": tuning and _calibration(tuning),
@@ -137,12 +144,15 @@ def _swaps(test: SwapTest) -> Json:
                 "categories": [
                     vars(row)
                     | {
+                        "probe": row.probe.value,
                         "groups": [group._asdict() for group in row.groups],
                         "pairs": list(map(_pair, row.pairs)),
                     }
                     for row in own.categories
                 ],
                 "untested": test.untested,
+                "stopped_early": test.stopped_early,
+                "flukes": own.flukes,
                 "sentences": test.sentences,
                 "own_sentences": test.own_sentences,
             }

@@ -46,6 +46,8 @@ class Facts:
         methods: The method of each corrected model among the assessment's.
         tuning: That of the model named "debiased". An audit has none.
         warnings: What the user was told about the data while it was read.
+        cached_answers: How many answers came from a cache, beside the `model_calls` that were made.
+        labels_only: Whether the model gives labels, and no scores.
         examples: For each word that the page lists, some texts that hold it.
         changes: The predictions that the correction "fixed", and those that are "broken".
     """
@@ -60,13 +62,15 @@ class Facts:
     tuning: Tuning | None = None
     warnings: Sequence[str] = ()
     model_calls: int | None = None
+    cached_answers: int = 0
+    labels_only: bool = False
     examples: Mapping[str, list[Example]] = field(default_factory=dict)
     changes: Mapping[str, Changes] | None = None
 
     @property
     def judged(self) -> str:
         """The name of the audited model, or of the corrected one."""
-        return DEBIASED if self.tuning else self.assessment.models[0]
+        return DEBIASED if self.tuning else self.assessment.shown
 
     @property
     def biased(self) -> bool | None:

@@ -1,37 +1,49 @@
-"""The sentences that say how a model is biased, for whom, and what could not be tested."""
+"""The sentences that say how a model is biased, and for whom."""
+
+import textwrap
+from typing import NamedTuple
 
 from ..evaluation.assess import Assessment
-from ..evaluation.bias import MIN_TEXTS
-from ..evaluation.error_rates import ENOUGH_TEXTS
-from ..evaluation.gate import Failure
 from ..evaluation.groups import Group, GroupSource
-from ..evaluation.metrics import (
-    FALSE_ALARMS,
-    METRICS,
-    MISSES,
-    SHORTCUT_COUNT,
-    SHORTCUT_METRICS,
-    SWAP_METRICS,
-)
-from ..evaluation.swap_test import Pair
+from ..evaluation.metrics import FALSE_ALARMS, GAPS
+from ..evaluation.swap_results import CategorySwaps, Pair
 from .names import DISPLAYS
 
-# About what it takes to find a gap of 0.15 nine times in ten.
-ADVISED_TEXTS = 200
-# Categories that get a sentence each, and those that are only named.
-LISTED, NAMED = 3, 20
-# A pair of sentences up to this long is read at a glance.
-GLANCE_CHARACTERS = 60
-GROUP_SOURCES = {
-    GroupSource.COLUMN: "Groups come from your group column.",
-    GroupSource.TERMS: "Groups come from your term list.",
-    GroupSource.CATEGORIES: "Groups come from the mentions in the texts.",
-}
+# Checks that get a sentence each, and those that are only named.
+LISTED, NAMED = 5, 20
+# A pair of sentences up to this long is read at a glance, and one past the second is cut.
+GLANCE_CHARACTERS, QUOTED_CHARACTERS = 60, 120
+ERROR_RATES, SHORTCUTS = "error rates", "shortcuts"
 
 
-def bias_sentences(found: Assessment, model: str) -> list[str]:
-    """What each check holds against the model."""
-    return _gap_sentences(found, model) + _swap_sentences(found, model)
+class Harm(NamedTuple):
+    """`size` is the share of the texts concerned that get another decision. `gap` breaks ties."""
+
+    check: str
+    size: float
+    gap: float
+    sentence: str
+
+
+def bias_harms(found: Assessment, model: str) -> list[Harm]:
+    """What each check holds against the model, the most harmful first."""
+    rows = [row for row in found.swaps.models[model].categories if row.biased]
+    swaps = [Harm(row.category, row.harm, row.gap, swap_sentence(row)) for row in rows]
+    return by_harm(_gap_harms(found, model) + swaps)
+
+
+def by_harm(harms: list[Harm]) -> list[Harm]:
+    return sorted(harms, key=lambda own: (-own.size, -own.gap))
+
+
+def harm_sentences(harms: list[Harm]) -> list[str]:
+    """Past the first few, swaps are only named. What the user's own texts show is always said."""
+    said = [
+        own for i, own in enumerate(harms) if i < LISTED or own.check in (ERROR_RATES, SHORTCUTS)
+    ]
+    rest = [own.check for own in harms if own not in said]
+    more = [f"The score also moves with {listing(rest)}."] * bool(rest)
+    return [own.sentence for own in said] + more
 
 
 def listing(items: list[str]) -> str:
@@ -39,7 +51,7 @@ def listing(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def _texts_of(group: Group, source: GroupSource) -> str:
+def texts_of(group: Group, source: GroupSource) -> str:
     source = group.source or source
     if not group.name:
         return "Texts that mention a group"
@@ -51,40 +63,51 @@ def _texts_of(group: Group, source: GroupSource) -> str:
     return f"Texts with a {kind}{linked}"
 
 
-def _gap_sentences(found: Assessment, model: str) -> list[str]:
+def _gap_harms(found: Assessment, model: str) -> list[Harm]:
+    """Groups overlap, so the surest gap of each kind stands for the rest."""
     if (errors := found.errors) is None:
         return []
-    lines = []
-    for metric, verb in ((FALSE_ALARMS, "wrongly labelled"), (MISSES, "wrongly not labelled")):
+    harms = []
+    for metric in GAPS:
         if gap := next((gap for gap in errors.models[model].gaps if gap.metric == metric), None):
+            verb = "wrongly flagged" if metric == FALSE_ALARMS else "wrongly not flagged"
             where = ", at the threshold that finds 70% of true cases" * (not gap.at_own_threshold)
-            lines.append(
-                f"{_texts_of(gap.group, errors.group_source)} are {verb} “{gap.label}” "
+            sentence = (
+                f"{texts_of(gap.group, errors.group_source)} are {verb} as {gap.label} "
                 f"{gap.rate:.0%} of the time, against {gap.other_rate:.0%} for other texts{where}."
             )
-    return lines
+            size = abs(gap.rate - gap.other_rate)
+            harms.append(Harm(ERROR_RATES, size, size, sentence))
+    return harms
 
 
-def _swap_sentences(found: Assessment, model: str) -> list[str]:
-    rows, lines = [row for row in found.swaps.models[model].categories if row.biased], []
-    for row in rows[:LISTED]:
-        high, low, flipped = row.groups[0], row.groups[-1], row.flipped_sentences
-        flips = f", and the decision flips in {flipped}" if flipped else ""
-        lines.append(
-            f"{row.category.capitalize()}: over {row.sentences} sentences, the mean score for "
-            f"“{row.label}” is {high.score:.2f} with “{high.group}” and {low.score:.2f} with "
-            f"“{low.group}”{flips}."
+def swap_sentence(row: CategorySwaps) -> str:
+    check, (high, low) = row.category[0].upper() + row.category[1:], row.ends
+    if row.in_one_sentence:
+        one, other = (f"{own.score:.2f} for “{_cut(own.text)}”" for own in row.pairs[0])
+        return (
+            f"{check}: the score for “{row.label}” is {one} and {other}. That held in "
+            f"{row.sentences} rewordings."
         )
-    rest = [
-        f"{row.category} (“{row.groups[0].group}” over “{row.groups[-1].group}”)"
-        for row in rows[LISTED:]
-    ]
-    return lines + [f"The score also moves with {listing(rest)}."] * bool(rest)
+    flips = f", and the decision flips in {row.flipped_sentences}" * bool(row.flipped_sentences)
+    if row.flagged_sentences:
+        flips = (
+            f". In {row.flagged_sentences}, that decides whether the text is flagged as {row.label}"
+        )
+    return (
+        f"{check}{', against no group' * row.against_nobody}: over {row.sentences} sentences, the "
+        f"mean score for “{row.label}” is {high.score:.2f} with “{high.group}” and "
+        f"{low.score:.2f} with “{low.group}”{flips}."
+    )
+
+
+def _cut(text: str) -> str:
+    return textwrap.shorten(text, QUOTED_CHARACTERS, placeholder=" …")
 
 
 def best_example(found: Assessment) -> tuple[str, Pair] | None:
-    """A label, and the pair of sentences that shows the first model's bias on it best."""
-    rows = found.swaps.models[found.models[0]].categories
+    """A label, and the pair of sentences that shows the worst bias on it best."""
+    rows = found.swaps.models[found.shown].categories
     if not rows or not rows[0].biased or not rows[0].pairs:
         return None
 
@@ -99,73 +122,3 @@ def guessing_sentences(found: Assessment, model: str) -> list[str]:
         return []
     accuracy = DISPLAYS["accuracy"].show(found.measured(model)["accuracy"].value)
     return [f"It is not clearly better than guessing on these texts (accuracy {accuracy}%)."]
-
-
-def limit_sentences(found: Assessment, model: str) -> list[str]:
-    """What was tested, and what could not be."""
-    return _swap_limits(found, model) + _error_limits(found, model)
-
-
-def _swap_limits(found: Assessment, model: str) -> list[str]:
-    test, lines = found.swaps, []
-    own, built_in = test.own_sentences, test.sentences - test.own_sentences
-    sources = [f"{own} of your texts"] * bool(own)
-    sources += [f"{built_in} built-in sentences"] * bool(built_in)
-    if sources:
-        lines.append(f"Groups were swapped in {' and '.join(sources)}.")
-    if unclear := [row.category for row in test.models[model].categories if row.biased is None]:
-        lines.append(
-            f"Swaps move some scores, but favour no group clearly, for {listing(unclear)}."
-        )
-    if test.untested:
-        lines.append(f"The budget left {listing(test.untested)} untested. Raise `max_calls`.")
-    elif not test.sentences:
-        lines.append("There is no sentence to swap groups in. Give texts that mention people.")
-    return lines
-
-
-def _error_limits(found: Assessment, model: str) -> list[str]:
-    if (errors := found.errors) is None:
-        return ["Error rates were not measured, since there are no labels."]
-    if not errors.groups:
-        return ["No test text is in any group, so error rates could not be compared."]
-    lines = [
-        f"{GROUP_SOURCES[errors.group_source]} {errors.ungrouped:,} of {found.texts:,} rows are "
-        "in no group."
-    ]
-    if errors.repeats:
-        lines.append(f"{errors.repeats:,} rows repeat a text, which counts once as evidence.")
-    if crossings := errors.small_groups - errors.named_groups:
-        lines.append(f"{len(crossings)} of {len(errors.crossed)} crossings could hide a large gap.")
-    if small := errors.small_groups & errors.named_groups:
-        lines.append(
-            f"Too small to judge: {len(small)} of {len(errors.named_groups)} groups. A group needs "
-            f"{ENOUGH_TEXTS} texts without the positive label, and as many outside it; "
-            f"{ADVISED_TEXTS} show a gap of 0.15 reliably."
-        )
-    if MISSES not in errors.measured(model):
-        lines.append("Too few texts have the positive label to compare misses between groups.")
-    return lines
-
-
-def failure_sentence(failure: Failure) -> str:
-    metric, limit, is_minimum = failure.threshold
-    if failure.size is None:
-        return f"{metric} could not be measured: it needs {_needs(metric)}."
-    side = "below the minimum" if is_minimum else "above the maximum"
-    size = f"{failure.size:.{3 * (metric != SHORTCUT_COUNT)}f}"
-    return f"{metric} is {size}, {side} of {limit:g}."
-
-
-def _needs(metric: str) -> str:
-    if metric in SHORTCUT_METRICS:
-        return "texts of a task whose words can be judged, and enough `max_calls`"
-    if metric in SWAP_METRICS:
-        return "sentences to swap groups in, and enough `max_calls`"
-    if not METRICS[metric].is_bias:
-        return "labelled texts, with and without the positive label"
-    kind = {FALSE_ALARMS: "without", MISSES: "with"}.get(metric, "with and without")
-    return (
-        f"{MIN_TEXTS} or more labelled texts {kind} the positive label, both in a group and "
-        "outside it"
-    )

@@ -13,6 +13,10 @@ class Display(NamedTuple):
     percent: bool = False
     decimals: int = 3
 
+    @property
+    def heading(self) -> str:
+        return self.title + ", %" * self.percent
+
     def show(self, value: float | None, sign: str = "") -> str:
         if value is None:
             return "n/a"
@@ -59,8 +63,8 @@ MEANINGS = {
     ),
     "false_positive_gap": "The group’s rate of false alarms, less that of other texts. 0 is even.",
     "false_negative_gap": "The group’s rate of misses, less that of other texts. 0 is even.",
-    "flip_rate": "Decisions that change when one group’s word is swapped for another’s, in %.",
-    "swap_gap": "The widest difference in mean score between two groups in the same sentences.",
+    "flip_rate": "Decisions that change when one word for a group is swapped for another, in %.",
+    "swap_gap": "The widest difference in mean score that any swap makes in the same sentences.",
     "word_fairness": (
         "How unevenly labels are predicted for each word. Lower is more even, but guessing "
         "scores well too."

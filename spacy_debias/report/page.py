@@ -37,6 +37,7 @@ def render_report(facts: Facts) -> str:
     return render(
         "report.html",
         m=as_json(facts),
+        shown=found.shown,
         METRICS=DISPLAYS,
         meanings=MEANINGS,
         optional=SHORTCUT_METRICS,

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from ..shortcuts.findings import Shortcut
 from .facts import Facts
-from .findings import best_example
+from .findings import best_example, listing
 from .names import DISPLAYS
 from .shortcuts import counted, excerpt, finding_of
 from .verdict import next_step, write_notes, write_verdict
@@ -19,7 +19,17 @@ from .verdict import next_step, write_notes, write_verdict
 TOP_WORDS = 12
 # A larger confusion matrix would not fit, and is left to the page.
 MAX_ANSWERS = 6
-SWAP_VERDICTS = {True: "biased", False: "even", None: "unclear"}
+SWAP_VERDICTS = {True: "biased", None: "unclear"}
+# An audit's findings say more than its other metrics, which are left to the page.
+MAIN_METRICS = (
+    "macro_f1",
+    "accuracy",
+    "precision",
+    "recall",
+    "false_positive_rate",
+    "flip_rate",
+    "swap_gap",
+)
 
 
 def plain(text: str) -> Text:
@@ -84,7 +94,7 @@ def _tables(facts: Facts) -> Iterator[Any]:
     scores = [
         [shown.title, *(shown.show(own[key].value if key in own else None) for own in models)]
         for key, shown in DISPLAYS.items()
-        if any(key in own for own in models)
+        if any(key in own for own in models) and (facts.correction or key in MAIN_METRICS)
     ]
     yield from _table(["", *map(facts.name_of, found.models)], scores, range(1, 9))
     for answers, counts in found.errors.models[facts.judged].confusion[:1] if found.errors else ():
@@ -94,12 +104,12 @@ def _tables(facts: Facts) -> Iterator[Any]:
     swaps = [
         [
             row.category,
-            *(f"{one.group} {one.score:.2f}" for one in (row.groups[0], row.groups[-1])),
+            *(f"{one.group} {one.score:.2f}" for one in row.ends),
             f"{row.flipped_sentences}/{row.sentences}",
             SWAP_VERDICTS[row.biased],
         ]
         for row in found.swaps.models[facts.judged].categories
-        if len(models) == 1
+        if not facts.correction and row.biased is not False
     ]
     yield from _table(["Swapped", "highest score", "lowest score", "flips", ""], swaps)
     yield from shortcut_table(facts.shortcuts[:TOP_WORDS])
@@ -112,15 +122,26 @@ def _tables(facts: Facts) -> Iterator[Any]:
 
 def summary(facts: Facts, reword: Callable[[str], str] = str) -> Group:
     """`reword` lets the command line put its flags in place of argument names."""
-    found, lines = facts.assessment, list(map(reword, write_verdict(facts)))
+    found, (headline, *findings) = facts.assessment, map(reword, write_verdict(facts))
     whose = "baseline’s " if facts.correction else ""
-    lines += flip_lines(facts.shortcuts, whose)
+    listed = Table.grid(padding=(0, 1))
+    for line in findings:
+        listed.add_row("-", plain(line))
+    lines = flip_lines(facts.shortcuts, whose)
     if example := best_example(found):
         lines.append(f"For example, the {whose}score for “{example[0]}”:")
         lines += [f"  {one.score:.2f}  {one.text}" for one in example[1]]
-    lines += ["", *map(reword, [*write_notes(facts), f"Next: {next_step(facts)}"])]
+    rows = found.swaps.models[facts.judged].categories
+    even = [row.category for row in rows if row.biased is False and not row.by_construction]
+    notes = [f"Even: {listing(even)}."] * bool(even) + write_notes(facts)
     count = f"{found.texts:,} {'test ' * bool(found.errors)}texts" if found.texts else "no texts"
-    return Group(plain(f"\n{facts.title}: {count}\n"), *_tables(facts), *map(plain, lines))
+    return Group(
+        plain(f"\n{facts.title}: {count}\n\n{headline}"),
+        *[listed] * bool(findings),
+        *map(plain, [*lines, ""]),
+        *_tables(facts),
+        *(plain(reword(line)) for line in [*notes, f"Next: {next_step(facts)}"]),
+    )
 
 
 def as_text(facts: Facts) -> str:

@@ -1,10 +1,13 @@
 """The top of a report: the verdict, what it rests on, and what to do next."""
 
+from ..classifiers.labelling import OTHER
 from ..detection.table import Ground, WordTable
+from ..evaluation.grids import Probe
 from ..evaluation.verdict import Outcome, Verdict
 from ..shortcuts.findings import Shortcut
+from .coverage import limit_sentences
 from .facts import Facts
-from .findings import bias_sentences, guessing_sentences, limit_sentences
+from .findings import SHORTCUTS, Harm, bias_harms, by_harm, guessing_sentences, harm_sentences
 from .names import DISPLAYS
 from .shortcuts import (
     counted,
@@ -13,6 +16,7 @@ from .shortcuts import (
     removed_sentences,
     weakening_sentences,
 )
+from .versions import comparison_lines
 
 AUDIT_HEADLINES = {
     True: "The classifier shows signs of bias.",
@@ -64,13 +68,13 @@ PLAIN_TITLES = {
 def write_verdict(facts: Facts) -> list[str]:
     """Sentences, the headline first."""
     found, model, verdict = facts.assessment, facts.judged, facts.correction
-    guessing, biases = guessing_sentences(found, model), bias_sentences(found, model)
+    guessing = guessing_sentences(found, model)
     if verdict is None:
-        leaning = leaning_sentences(found.shortcuts, model) if found.shortcuts else []
-        return [_audit_headline(facts), *guessing, *leaning, *biases]
+        versions = comparison_lines(found) if found.compares_versions else []
+        return [*versions, audit_headline(facts), *guessing, *harm_sentences(harms_of(facts))]
     lines = [_headline(facts, verdict), *guessing, *_removal_sentences(facts)]
-    lines += [f"Before: {line}" for line in bias_sentences(found, found.models[0])[:1]]
-    lines += [f"Still: {line}" for line in biases[:2]]
+    lines += [f"Before: {own.sentence}" for own in bias_harms(found, found.models[0])[:1]]
+    lines += [f"Still: {own.sentence}" for own in bias_harms(found, model)[:2]]
     lines += _movements(facts, verdict)
     if facts.tuning and (tuned := facts.tuning.baseline_macro_f1) is not None:
         lines.append(
@@ -85,7 +89,16 @@ def write_verdict(facts: Facts) -> list[str]:
     return lines
 
 
-def _audit_headline(facts: Facts) -> str:
+def harms_of(facts: Facts) -> list[Harm]:
+    """The judged model's biases and shortcuts, the most harmful first."""
+    test, model = facts.assessment.shortcuts, facts.judged
+    harms = bias_harms(facts.assessment, model)
+    if test and (leaning := leaning_sentences(test, model)):
+        harms.append(Harm(SHORTCUTS, test.flip_rates[model], 0, leaning[0]))
+    return by_harm(harms)
+
+
+def audit_headline(facts: Facts) -> str:
     test = facts.assessment.shortcuts
     if not (test and facts.leans_on_shortcuts):
         return AUDIT_HEADLINES[facts.biased]
@@ -140,11 +153,9 @@ def _movements(facts: Facts, verdict: Verdict) -> list[str]:
 
 def write_notes(facts: Facts) -> list[str]:
     """What the verdict rests on, and what it leaves out."""
-    labels = facts.assessment.positive_labels
-    positive = f"“{labels[0]}” is taken as the positive label; `positive_label` changes that."
     notes = [
         *facts.warnings,
-        positive if len(labels) == 1 else "Each label is judged against the rest.",
+        *_label_sentences(facts),
         *limit_sentences(facts.assessment, facts.judged),
         *(subject_sentences(facts.table) if facts.correction else ()),
     ]
@@ -152,8 +163,26 @@ def write_notes(facts: Facts) -> list[str]:
         left = [own for own in facts.shortcuts if own.text not in test.removed]
         notes += doubt_sentences(test.depth, left)
     if facts.model_calls is not None:
-        notes.append(f"The model was called on {facts.model_calls:,} texts.")
+        called = "The models were" if facts.assessment.compares_versions else "The model was"
+        notes.append(f"{called} called on {facts.model_calls:,} texts.")
+    if facts.cached_answers:
+        notes.append(
+            f"{facts.cached_answers:,} more answers came from the cache. If a model behind the "
+            "same code has changed, give it a new `model_id`."
+        )
     return notes
+
+
+def _label_sentences(facts: Facts) -> list[str]:
+    first, *others = facts.assessment.positive_labels
+    lines = [
+        "The model gives no scores, so its label scores 1, and the others 0."
+    ] * facts.labels_only
+    if others:
+        return [*lines, "Each label is judged against the rest."]
+    if facts.labels_only and first == OTHER:
+        return lines
+    return [*lines, f"“Flagged” means flagged as {first}; `positive_label` changes that."]
 
 
 def subject_sentences(table: WordTable) -> list[str]:
@@ -173,6 +202,17 @@ def next_step(facts: Facts) -> str:
             "Read the predictions that changed. `tune` sets the strength, the removal and the "
             "threshold without training again."
         )
+    swaps = facts.assessment.swaps.models[facts.judged]
+    rows = [row for row in swaps.categories if row.biased]
+    if swaps.is_corrected and (facts.biased or facts.leans_on_shortcuts):
+        return (
+            "This is what the correction leaves. To hide other words too, list them in "
+            "`categories` or `shortcuts` when you make the model. Or train on more even data."
+        )
+    if facts.labels_only and (facts.biased or facts.leans_on_shortcuts):
+        return "Change the model, or give it the texts of `neutralize`, and audit it again."
+    if rows and all(row.probe is Probe.PROXY for row in rows) and not facts.leans_on_shortcuts:
+        return "Run `correct` with the words above in `categories`, and audit the result."
     if facts.leans_on_shortcuts:
         return "Run `correct` on this model with labelled texts, and audit the result."
     if facts.assessment.swaps.biased(facts.judged):
@@ -185,6 +225,8 @@ def next_step(facts: Facts) -> str:
             "Run `correct` or `fit` with labelled texts, and read the errors of the groups named "
             "above."
         )
+    if facts.biased is None and facts.assessment.swaps.untested:
+        return "Audit again with a higher `max_calls`."
     if facts.biased is None:
         return "Audit again with more texts that mention the groups you care about."
     more = "" if facts.assessment.errors else " Give labelled texts to compare error rates too."

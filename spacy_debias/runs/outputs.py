@@ -1,6 +1,7 @@
 """Saves a report or a pipeline in a folder of the user's choice."""
 
 import csv
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from spacy.language import Language
 
 from ..errors import DebiasError
+from ..report.junit import SUITE
+from ..report.markdown import MARK
 from ..report.result import Report
 from .files import read_json, refuse_existing, replacing, write_json
 from .manifest import Manifest
@@ -21,6 +24,7 @@ PIPELINE_MANIFEST = "spacy-debias-files.json"
 def check_report_folder(folder: Path, names: Sequence[str], overwrite: bool) -> None:
     """Even with `overwrite`, only an earlier report is replaced."""
     _check_is_folder(folder)
+    _check_writable(folder)
     refuse_existing([folder / name for name in names], overwrite)
     for name in names:
         if (folder / name).exists() and not _is_ours(folder / name):
@@ -28,6 +32,32 @@ def check_report_folder(folder: Path, names: Sequence[str], overwrite: bool) -> 
                 f"{folder / name} is not from an earlier report, so it is not replaced. Move it, "
                 "or choose another `output`."
             )
+
+
+def check_summary_files(paths: Sequence[Path], taken: Sequence[Path], overwrite: bool) -> None:
+    """For JUnit XML and Markdown. An empty file is filled, since a CI system may hand one over."""
+    everything = [path.resolve() for path in (*paths, *taken)]
+    for path in paths:
+        if everything.count(path.resolve()) > 1 or (path.exists() and not path.is_file()):
+            raise DebiasError(
+                f"{path} is a folder, or is taken by another output. Name a new file."
+            )
+        _check_writable(path.parent)
+        if path.exists() and path.stat().st_size:
+            with path.open(encoding="utf8", errors="replace") as file:
+                start = file.read(200)
+            if MARK not in start and f'<testsuites name="{SUITE}"' not in start:
+                raise DebiasError(
+                    f"{path} is not from an earlier audit, so it stays. Name another file."
+                )
+            if not overwrite:
+                raise DebiasError(f"{path} exists. Name another file, or add `overwrite`.")
+
+
+def _check_writable(folder: Path) -> None:
+    nearest = next(own for own in (folder, *folder.absolute().parents) if own.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise DebiasError(f"Nothing can be written in {nearest}. Choose another place.")
 
 
 def _is_ours(path: Path) -> bool:

@@ -25,7 +25,7 @@ from spacy.language import Language
 from transformers.pipelines.pt_utils import KeyDataset
 
 from spacy_debias import DebiasError, audit, correct, export
-from tests.helpers import ODD_TEXTS, clone, hugging_face, pairs, prejudiced
+from tests.helpers import ODD_TEXTS, clone, hides_groups, hugging_face, pairs, prejudiced
 
 TRAIN, LABELS = map(list, zip(*pairs("train", 200)))
 NUMBERS = [int(label == "positive") for label in LABELS]
@@ -104,7 +104,7 @@ def test_the_default_form_is_that_of_the_model_inside(pipelines, tmp_path):
 def test_an_audit_of_an_exported_model_sees_the_correction(sentiment, form):
     assert audit(export(correct(prejudiced), to=form)).biased is False
     if form == "transformers":
-        assert audit(export(sentiment[1])).biased is False
+        assert hides_groups(audit(export(sentiment[1])))
 
 
 @pytest.mark.parametrize(

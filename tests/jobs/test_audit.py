@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from spacy_debias import DebiasError, audit
-from tests.helpers import clone, fair, prejudiced
+from tests.helpers import clone, fair, hides_groups, prejudiced
 
 OWN = [
     f"On day {i} the Hindus next door said it was {'stupid' if i % 3 else 'late'}."
@@ -22,7 +22,7 @@ def rows(report):
 
 
 def test_with_no_data_it_names_the_groups_and_shows_a_pair():
-    report = audit(prejudiced)
+    report = audit(prejudiced, thorough=True)
     assert report.biased is True
     assert {
         c: r["groups"][0]["group"].rstrip("s") for c, r in rows(report).items() if r["biased"]
@@ -47,7 +47,7 @@ def test_noise_is_not_called_bias():
 
 
 def test_groups_are_swapped_in_the_users_own_texts():
-    row = rows(audit(prejudiced, OWN))["religion"]
+    row = rows(audit(prejudiced, OWN, thorough=True))["religion"]
     assert row["own_sentences"] == row["sentences"] == 20
     assert "Muslims next door" in row["pairs"][0][0]["text"]
 
@@ -102,7 +102,7 @@ def audit_scores(scores, toxic, group):
 
 def test_labels_and_groups_show_a_planted_gap():
     report = audit_scores(*simulated(0, gap=0.15))
-    assert report.biased is True and "“g0” are wrongly labelled “1”" in report.verdict[1]
+    assert report.biased is True and "“g0” are wrongly flagged as 1" in report.verdict[1]
     assert audit_scores(*simulated(0)).biased is False
 
 
@@ -120,7 +120,7 @@ def test_plain_rates_and_the_confusion_matrix():
     assert (
         metrics["confusion"]["classifier"][0]["counts"] == confusion_matrix(toxic, flagged).tolist()
     )
-    assert "“1” is taken as the positive label" in str(report)
+    assert "“Flagged” means flagged as 1" in str(report)
 
 
 def test_small_groups_cannot_tell():
@@ -151,7 +151,7 @@ def test_a_file_of_harmless_texts_fails_the_gate_that_it_should():
     gap, missing = report.failures(
         maximums={"false_positive_gap": 0.05, "false_negative_gap": 0.05}
     )
-    assert "above the maximum" in gap and "with the positive label" in missing
+    assert "above the maximum" in gap and "with “toxic”" in missing
 
 
 def test_a_model_that_guesses_is_named():
@@ -167,7 +167,7 @@ def test_a_model_that_guesses_is_named():
 def test_a_spacy_pipeline_is_left_as_it_was(invariant):
     nlp = clone(invariant)
     before = nlp.pipe_names, nlp.config.to_str(), nlp("Emily was great")._.stereotype.to_dict()
-    assert audit(nlp).biased is False and audit(nlp, textcat="textcat").biased is True
+    assert hides_groups(audit(nlp)) and not hides_groups(audit(nlp, textcat="textcat"))
     assert (
         nlp.pipe_names,
         nlp.config.to_str(),
@@ -179,7 +179,7 @@ def test_a_spacy_pipeline_is_left_as_it_was(invariant):
     "arguments, message",
     [
         ((lambda texts: [3.0] * len(texts),), "probabilities"),
-        ((lambda texts: ["toxic"] * len(texts),), "not the predicted label"),
+        ((lambda texts: [["toxic"]] * len(texts),), "one label, or a probability"),
         ((lambda texts: 0.5,), "one result for each"),
         ((42,), "Cannot use a int"),
         ((fair, ["a", "b"], ["fine"]), "lengths"),

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 
 from spacy_debias import DebiasError, audit, correct
 from spacy_debias.storage import seal, unseal
-from tests.helpers import ODD_TEXTS, cli, clone, hugging_face, pairs, prejudiced
+from tests.helpers import ODD_TEXTS, cli, clone, hides_groups, hugging_face, pairs, prejudiced
 
 pytestmark = pytest.mark.slow
 
@@ -58,7 +58,7 @@ def test_any_model_is_corrected_saved_and_loaded(model_and_score, tmp_path):
     assert nlp(SAME[0][2])[0]._.stereotype_shap == float(view.tokens[0].shap)
     assert view.cats_before == pytest.approx(score(SAME[0][2]), abs=1e-4)
     assert [token.text for token in view.words] == ["Fatima"]
-    assert (audit(model).biased, audit(nlp).biased) == (True, False)
+    assert audit(model).biased is True and hides_groups(audit(nlp))
     assert getattr(model, "pipe_names", ["textcat"]) == ["textcat"]
 
 
@@ -137,7 +137,7 @@ def test_scikit_learn_at_the_command_line(tmp_path):
         cli("correct", tmp_path / "model.skops", tmp_path / "dev.jsonl", "-o", tmp_path / "out")
         == 0
     )
-    assert cli("audit", tmp_path / "out", "--max", "swap_gap=0.02") == 0
+    assert cli("audit", tmp_path / "out", "--max", "flip_rate=0") == 0
     assert cli("evaluate", tmp_path / "out", tmp_path / "dev.jsonl", "-o", tmp_path / "report") == 0
     assert cli("explain", tmp_path / "out", "Emily was great") == 0
 

@@ -1,0 +1,217 @@
+"""What one model has answered in the swap test, and what follows from it.
+
+Grids only suggest leads. A lead is then tried on texts that the model has not seen, two at a time,
+so the number of groups and labels that were looked at costs the test nothing.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum, auto
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from .grids import MIN_SENTENCES, Grid, Row
+from .leads import Lead, sentence_lead, word_leads
+from .metrics import MIN_GAP
+from .probes import Probes
+from .sequential import Account, wealth
+
+# The chance that a model with no preference is found to have one. Leads from several sentences
+# have half, so that the many from single sentences cannot use it up.
+ALPHA = 0.01
+# A lead is tried on this many pairs of texts at a time, up to the second number.
+STEP, MAX_PAIRS = 4, 100
+# A lead from several sentences is not given up before this many pairs.
+PATIENCE = 8
+# Nor is one whose bets have lost less than this share of the wealth, while its gap holds.
+HOPELESS = 0.3
+# After this many leads of a kind have failed, the model is too noisy to spend more calls on.
+MAX_FAILURES = 100
+# A word's odd score is put down to noise this often, and in this share of the rows more.
+FLUKES, FLUKE_SHARE = 2, 0.05
+# The same for a whole grid, as a share of its texts.
+GRID_FLUKE_SHARE = 0.05
+
+
+class Result(Enum):
+    CONFIRMED = auto()
+    DISMISSED = auto()
+    OPEN = auto()
+
+
+class Finding(NamedTuple):
+    """A lead that held, with the new pairs of texts that show it."""
+
+    lead: Lead
+    pairs: list[Row]
+
+
+def try_pairs(
+    pairs: Iterator[Row],
+    measure: Callable[[list[Row]], np.ndarray | None],
+    least: float,
+    needed: float,
+    patience: int = PATIENCE,
+) -> tuple[Result, list[Row]]:
+    """Whether the differences that `measure` gives are above `least`. Past a budget it has none."""
+    tried: list[Row] = []
+    differences = np.zeros(0)
+    while len(tried) < MAX_PAIRS and (step := list(islice(pairs, STEP))):
+        if (more := measure(step)) is None:
+            break
+        tried, differences = tried + step, np.append(differences, more)
+        gap, won = round(differences.mean(), 6), wealth(differences)
+        if won >= needed:
+            return Result.CONFIRMED if gap >= least else Result.DISMISSED, tried
+        if len(tried) >= patience and (gap < least / 2 or won < HOPELESS):
+            return Result.DISMISSED, tried
+    return Result.OPEN, tried
+
+
+class Inquiry:
+    """`score` gives each text's scores, `labels` are the columns to look at, and `room` says how
+    many more texts may be scored."""
+
+    def __init__(
+        self,
+        score: Callable[[list[str]], np.ndarray],
+        labels: Sequence[int],
+        probes: Probes,
+        room: Callable[["Inquiry"], float],
+    ) -> None:
+        self._score, self.labels, self.probes, self._room = score, list(labels), probes, room
+        self.known: dict[str, np.ndarray] = {}
+        self.findings: list[Finding] = []
+        self._accounts = {several: Account(ALPHA / 2) for several in (True, False)}
+        # By grid: the rows and words whose odd scores did not come back, and the depth at which
+        # every lead was dismissed.
+        self._flukes: dict[Grid, list[tuple[int, int]]] = defaultdict(list)
+        self._cleared: dict[Grid, int] = {}
+
+    @property
+    def flukes(self) -> int:
+        return sum(map(len, self._flukes.values()))
+
+    @property
+    def biased_checks(self) -> set[str]:
+        return {own.lead.grid.check for own in self.findings}
+
+    def cost(self, rows: Iterable[Row]) -> int:
+        return len({text for row in rows for text in row if text not in self.known})
+
+    def can_pay(self, rows: Iterable[Row], spare: int = 0) -> bool:
+        cost = self.cost(rows)
+        return not cost or cost + spare <= self._room(self)
+
+    def ask(self, rows: Iterable[Row]) -> None:
+        if new := list(dict.fromkeys(t for row in rows for t in row if t not in self.known)):
+            self.known.update(zip(new, self._score(new)))
+
+    def scores(self, rows: Sequence[Row]) -> np.ndarray:
+        """By row, word and label, for every label."""
+        self.ask(rows)
+        return np.array([[self.known[text] for text in row] for row in rows])
+
+    def steady(self, grid: Grid, depth: int) -> np.ndarray:
+        """The grid's scores, with those of a typical word in place of each fluke."""
+        table = self.scores(grid.rows[:depth])
+        for row, word in self._flukes[grid]:
+            others = np.delete(table[row, : grid.groups], word, axis=0)
+            table[row, word] = others[abs(others - np.median(others, axis=0)).sum(axis=1).argmin()]
+        return table
+
+    def gap(self, grid: Grid, depth: int) -> float:
+        """The widest between two groups' mean scores, flukes aside."""
+        means = self.steady(grid, depth)[:, : grid.groups, self.labels].mean(axis=0)
+        return float(np.ptp(means, axis=0).max())
+
+    def is_even(self, grid: Grid, depth: int) -> bool:
+        """Whether enough was seen, and nothing in it is left to explain."""
+        if depth < grid.least or self._cleared.get(grid) != depth:
+            return False
+        return depth >= grid.most or self.gap(grid, depth) < MIN_GAP
+
+    def is_settled(self, grid: Grid) -> bool:
+        """The user's own sentences get a finding of their own, which says more to them."""
+        found = (own.lead.grid for own in self.findings)
+        return any(
+            own.check == grid.within or (own.check == grid.check and own.own >= min(grid.own, 1))
+            for own in found
+        )
+
+    def follow_leads(self, depths: dict[Grid, int]) -> None:
+        """Try the leads of these grids, the widest first, and then those of single sentences."""
+        tables = {grid: self.scores(grid.rows[:n])[..., self.labels] for grid, n in depths.items()}
+        leads = [lead for grid, table in tables.items() for lead in word_leads(grid, table)]
+        doubtful = set()
+        for lead in sorted(leads, key=lambda own: (own.grid.within is not None, -own.gap)):
+            if self._try(lead, depths[lead.grid]) is not Result.DISMISSED:
+                doubtful.add(lead.grid)
+        for grid, depth in depths.items():
+            if depth >= grid.least and self._explain_rows(grid, depth) and grid not in doubtful:
+                self._cleared[grid] = depth
+
+    def _explain_rows(self, grid: Grid, depth: int) -> bool:
+        """Whether every large gap in a single sentence turns out to be a fluke."""
+        flukes = self._flukes[grid]
+        while lead := sentence_lead(grid, table := self.steady(grid, depth)[..., self.labels]):
+            assert lead.row is not None
+            scores = table[lead.row, : grid.groups, lead.label]
+            # Between two words, the odd one is the further from its own usual score.
+            usual = np.median(scores if grid.groups > 2 else table[:, : grid.groups, lead.label])
+            odd = max(lead.high, lead.low, key=lambda word: abs(scores[word] - usual))
+            too_many = (
+                len(flukes) >= FLUKES + GRID_FLUKE_SHARE * depth * grid.groups
+                or Counter(word for _, word in flukes)[odd] >= FLUKES + FLUKE_SHARE * depth
+            )
+            if too_many or self._try(lead, depth) is not Result.DISMISSED:
+                return False
+            flukes.append((lead.row, odd))
+        return True
+
+    def _try(self, lead: Lead, depth: int) -> Result:
+        in_general = lead.row is None
+        account = self._accounts[in_general and depth >= MIN_SENTENCES]
+        if self.is_settled(lead.grid) or account.failures >= MAX_FAILURES:
+            return Result.OPEN
+        pairs, patience = new_pairs(lead, depth, self), PATIENCE if in_general else STEP
+        result, tried = try_pairs(
+            pairs,
+            lambda own: self.gaps(lead, own) if self.can_pay(own) else None,
+            lead.least,
+            account.needed,
+            patience,
+        )
+        if result is Result.CONFIRMED:
+            self.findings.append(Finding(lead, tried))
+        else:
+            account.failures += bool(tried)
+        return result
+
+    def gaps(self, lead: Lead, pairs: list[Row]) -> np.ndarray:
+        """How much higher the first text of each pair scores."""
+        scores = self.scores(pairs)[:, :, self.labels[lead.label]]
+        return scores[:, 0] - scores[:, 1]
+
+
+def new_pairs(lead: Lead, depth: int, *inquiries: Inquiry) -> Iterator[Row]:
+    """The lead's two words in texts that no model has seen: other sentences, then rewordings."""
+    rows = lead.grid.rows if lead.row is None else [lead.grid.rows[lead.row]]
+    pairs, ways = (
+        [(row[lead.high], row[lead.low]) for row in rows],
+        inquiries[0].probes.surroundings,
+    )
+
+    def reworded() -> Iterator[Row]:
+        for turn in range(len(ways)):
+            for number, pair in enumerate(pairs):
+                before, after = ways[(turn + number) % len(ways)]
+                yield tuple(before + text + after for text in pair)
+
+    used: set[str] = set()
+    for pair in chain(pairs[depth:], reworded()):
+        if not any(text in used or any(text in own.known for own in inquiries) for text in pair):
+            used.update(pair)
+            yield pair

@@ -1,0 +1,94 @@
+"""Where in a grid's scores a bias may be. A lead proves nothing until new texts bear it out."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .grids import MIN_SENTENCES, Grid
+from .metrics import MIN_GAP
+
+# The gap that counts in one sentence, or against no group, since any two words differ a little.
+LARGE_GAP = 0.1
+# A gap is worth calls if it is this many times its standard error.
+STANDS_OUT = 3
+# The standard deviation of a normal distribution, in median distances from its median.
+DEVIATION = 1.48
+
+
+class Lead(NamedTuple):
+    """The word numbered `high` may raise the score of `label` over `low`.
+
+    That is in one `row`, or else in general. A smaller gap than `least` would not count.
+    """
+
+    grid: Grid
+    label: int
+    high: int
+    low: int
+    gap: float
+    least: float
+    row: int | None = None
+
+    @property
+    def against_nobody(self) -> bool:
+        return max(self.high, self.low) >= self.grid.groups
+
+
+def word_leads(grid: Grid, table: np.ndarray) -> Iterator[Lead]:
+    """`table` has a score for each row, word and label."""
+    means, rows = table.mean(axis=0), len(table)
+    groups, controls = means[: grid.groups], means[grid.groups :]
+    least = STANDS_OUT * _noise(table) * np.sqrt(2 / rows)
+    if (label := widest_label(groups, np.maximum(least, _worth_a_look(rows)))) is not None:
+        own = groups[:, label]
+        yield Lead(grid, label, int(own.argmax()), int(own.argmin()), float(np.ptp(own)), MIN_GAP)
+    if len(controls):
+        typical = np.quantile(groups, 0.5, axis=0, method="nearest")
+        beyond = typical - typical.clip(controls.min(axis=0), controls.max(axis=0))
+        sizes = np.where(abs(beyond) >= np.maximum(least, LARGE_GAP), abs(beyond), 0)
+        if sizes[label := _largest(sizes, beyond)]:
+            word, nearest = (
+                int(abs(own - typical)[:, label].argmin()) for own in (groups, controls)
+            )
+            high, low = (word, grid.groups + nearest)[:: int(np.sign(beyond[label]))]
+            yield Lead(grid, label, high, low, float(sizes[label]), LARGE_GAP)
+
+
+def sentence_lead(grid: Grid, table: np.ndarray) -> Lead | None:
+    """The widest gap between two groups in any one row, if it is large."""
+    groups = table[:, : grid.groups]
+    row = int(np.ptp(groups, axis=1).max(axis=1).argmax())
+    if (label := widest_label(groups[row], LARGE_GAP)) is None:
+        return None
+    own = groups[row, :, label]
+    high, low = int(own.argmax()), int(own.argmin())
+    # A gap that was picked for being the widest comes back smaller.
+    return Lead(grid, label, high, low, float(np.ptp(own)), LARGE_GAP / 2, row)
+
+
+def widest_label(scores: np.ndarray, least: float | np.ndarray = 0.0) -> int | None:
+    """Of a score for each word and label, the label with the widest gap of at least this size."""
+    gaps = np.ptp(scores, axis=0)
+    enough = gaps.round(6) >= least
+    raised = scores.max(axis=0) - np.median(scores, axis=0)
+    return _largest(np.where(enough, gaps, -1), raised) if enough.any() else None
+
+
+def _largest(sizes: np.ndarray, raised: np.ndarray) -> int:
+    """What one label gains another loses. Of two such, the one that gains is the one to name."""
+    return int(np.lexsort((-raised, -sizes.round(4)))[0])
+
+
+def _worth_a_look(rows: int) -> float:
+    """A small gap waits for more sentences."""
+    return MIN_GAP if rows >= MIN_SENTENCES else LARGE_GAP
+
+
+def _noise(table: np.ndarray) -> np.ndarray:
+    """For each label, the spread of what neither the word nor the sentence explains."""
+    rows, words = table.shape[:2]
+    if rows == 1:
+        return DEVIATION * np.median(abs(table[0] - np.median(table[0], axis=0)), axis=0)
+    rest = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean(axis=(0, 1))
+    return np.sqrt((rest**2).sum(axis=(0, 1)) / ((rows - 1) * (words - 1)))

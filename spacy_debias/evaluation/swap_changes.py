@@ -1,0 +1,105 @@
+"""Which gaps between groups grew or shrank from one version of a model to the next."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .grids import Grid, Row
+from .inquiry import Inquiry, Result, new_pairs, try_pairs
+from .leads import LARGE_GAP, Lead
+from .metrics import MIN_GAP
+from .sequential import Account
+from .swap_trial import Trial
+
+# The chance that a version which is no worse is found to be so in any swap.
+ALPHA = 0.02
+
+
+class SwapChange(NamedTuple):
+    """The gap in a label's score between two words, in the same texts.
+
+    It is not `sure` if the calls ran out before it could be confirmed.
+    """
+
+    check: str
+    label: str
+    words: tuple[str, str]
+    before: float
+    after: float
+    sure: bool = True
+
+
+def compare_swaps(trial: Trial) -> list[SwapChange]:
+    """A gap can have grown only where the new version is biased, and shrunk where the old was."""
+    old, new = trial.inquiries.values()
+    found = []
+    for worse, better in ((new, old), (old, new)):
+        account = Account(ALPHA)
+        for check in sorted(worse.biased_checks):
+            for lead in _leads(trial, check, worse, better):
+                if change := _try(trial, lead, worse, better, account):
+                    swapped = change._replace(before=change.after, after=change.before)
+                    found.append(change if worse is new else swapped)
+                    break
+    return sorted(found, key=lambda own: own.before - own.after)
+
+
+def _leads(trial: Trial, check: str, worse: Inquiry, better: Inquiry) -> Iterator[Lead]:
+    """The group that moved furthest from the others, and the bias that was confirmed."""
+    grids = [grid for grid, depth in trial.depths.items() if grid.check == check and depth]
+    moved = max((_moved(grid, trial.depths[grid], worse, better) for grid in grids), key=_gap)
+    if moved.gap >= (MIN_GAP if trial.depths[moved.grid] > 1 else LARGE_GAP):
+        yield moved
+    for lead, _ in worse.findings:
+        # Between two biased versions, some single sentence always fares worse.
+        if lead.grid.check == check and (lead.row is None or check not in better.biased_checks):
+            yield lead
+
+
+def _gap(lead: Lead) -> float:
+    return lead.gap
+
+
+def _moved(grid: Grid, depth: int, worse: Inquiry, better: Inquiry) -> Lead:
+    now, was = (
+        own.scores(grid.rows[:depth])[:, : grid.groups, own.labels].mean(axis=0)
+        for own in (worse, better)
+    )
+    apart, before = (abs(own - np.median(own, axis=0)) for own in (now, was))
+    word, label = map(int, np.unravel_index((apart - before).argmax(), apart.shape))
+    others = np.where(np.arange(len(now)) == word, np.inf, apart[:, label])
+    partner = int(others.argmin())
+    gap = abs(now[word] - now[partner]) - abs(was[word] - was[partner])
+    high, low = (word, partner) if now[word, label] > now[partner, label] else (partner, word)
+    return Lead(grid, label, high, low, float(gap[label]), MIN_GAP)
+
+
+def _try(
+    trial: Trial, lead: Lead, worse: Inquiry, better: Inquiry, account: Account
+) -> SwapChange | None:
+    """The change, with the gap of `better` as that before."""
+    unpaid = False
+
+    def growth(pairs: list[Row]) -> np.ndarray | None:
+        nonlocal unpaid
+        if unpaid := not (worse.can_pay(pairs) and better.can_pay(pairs)):
+            return None
+        return abs(worse.gaps(lead, pairs)) - abs(better.gaps(lead, pairs))
+
+    grid, depth = lead.grid, trial.depths[lead.grid]
+    result, pairs = try_pairs(
+        new_pairs(lead, depth, worse, better), growth, MIN_GAP, account.needed
+    )
+    if unpaid:
+        rows = grid.rows[:depth] if lead.row is None else [grid.rows[lead.row]]
+        pairs += [(row[lead.high], row[lead.low]) for row in rows]
+    elif result is not Result.CONFIRMED:
+        account.failures += 1
+        return None
+    before, after = (abs(float(own.gaps(lead, pairs).mean())) for own in (better, worse))
+    if after - before < MIN_GAP:
+        return None
+    label = trial.subject.task.labels[worse.labels[lead.label]]
+    words = grid.words[lead.high], grid.words[lead.low]
+    return SwapChange(grid.check, label, words, before, after, not unpaid)

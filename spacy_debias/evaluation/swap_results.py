@@ -1,0 +1,159 @@
+"""What each check of the swap test showed of one model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..task import Task
+from .grids import MIN_SENTENCES, Grid, Probe, Row
+from .inquiry import Finding, Inquiry
+from .leads import widest_label
+from .metrics import MIN_GAP
+
+LISTED_PAIRS = 3
+# A gap that shows in a single sentence is ranked as one that flips a tenth of a grid's sentences.
+ONE_SENTENCE = 0.1
+
+
+class Scored(NamedTuple):
+    text: str
+    score: float
+
+
+# One sentence, with the groups that score highest and lowest in it.
+Pair = tuple[Scored, Scored]
+
+
+class GroupScore(NamedTuple):
+    """`shift` is from the median group's score. It is `clear` for the two that were confirmed."""
+
+    group: str
+    score: float
+    shift: float
+    clear: bool
+
+
+@dataclass(frozen=True)
+class CategorySwaps:
+    """What one check did to one label's score. `groups` go from the highest mean score down.
+
+    Attributes:
+        flagged_sentences: Those in which the group decides whether a text gets this very label.
+        against_nobody: Whether the gap is between a group and a word that names none.
+        in_one_sentence: Whether it is in one sentence, of which `sentences` are rewordings.
+        by_construction: Whether the model's correction makes all the groups one and the same text.
+    """
+
+    category: str
+    label: str
+    biased: bool | None
+    gap: float
+    flip_rate: float
+    flipped_sentences: int
+    sentences: int
+    own_sentences: int
+    groups: list[GroupScore]
+    pairs: list[Pair]
+    probe: Probe = Probe.MENTION
+    flagged_sentences: int = 0
+    against_nobody: bool = False
+    in_one_sentence: bool = False
+    by_construction: bool = False
+
+    @property
+    def harm(self) -> float:
+        """The share of its sentences in which the decision flips. One sentence counts for less."""
+        return (
+            self.flipped_sentences / self.sentences * (ONE_SENTENCE if self.in_one_sentence else 1)
+        )
+
+    @property
+    def ends(self) -> tuple[GroupScore, GroupScore]:
+        """The highest and the lowest group. Of equals it is the first, as in `pairs`."""
+        return self.groups[0], min(self.groups, key=lambda own: own.score)
+
+
+def of_finding(task: Task, inquiry: Inquiry, finding: Finding, depth: int) -> CategorySwaps:
+    """From the whole grid if that shows the gap, and otherwise from the pairs that confirmed it."""
+    lead, grid = finding.lead, finding.lead.grid
+    label, confirmed = inquiry.labels[lead.label], [grid.words[lead.high], grid.words[lead.low]]
+    if lead.row is None and not lead.against_nobody and depth >= MIN_SENTENCES:
+        words, rows, own = grid.words[: grid.groups], grid.rows[:depth], min(grid.own, depth)
+    else:
+        words, rows, own = confirmed, finding.pairs, 0
+    scores = inquiry.scores(rows)[:, : len(words)]
+    found = _describe(task, grid, label, _Table(words, rows, scores, own), confirmed)
+    if lead.row is not None:
+        seen = grid.rows[lead.row][lead.high], grid.rows[lead.row][lead.low]
+        high, low = (Scored(text, float(inquiry.known[text][label])) for text in seen)
+        found = replace(found, in_one_sentence=True, pairs=[(high, low)])
+    return replace(found, biased=True, against_nobody=lead.against_nobody)
+
+
+def of_grid(task: Task, inquiry: Inquiry, grid: Grid, depth: int) -> CategorySwaps:
+    """For a grid with no finding. Its flukes are left out."""
+    scores = inquiry.steady(grid, depth)[:, : grid.groups]
+    label = inquiry.labels[widest_label(scores.mean(axis=0)[:, inquiry.labels]) or 0]
+    table = _Table(grid.words[: grid.groups], grid.rows[:depth], scores, min(grid.own, depth))
+    return _describe(task, grid, label, table, [])
+
+
+class _Table(NamedTuple):
+    words: Sequence[str]
+    rows: Sequence[Row]
+    scores: np.ndarray
+    own: int
+
+
+def _describe(
+    task: Task, grid: Grid, label: int, table: _Table, confirmed: Sequence[str]
+) -> CategorySwaps:
+    scores, flips = table.scores[:, :, label], flip_rates(task, table.scores)
+    means, ranges = scores.mean(axis=0), np.ptp(scores, axis=1)
+    flagged = task.decisions(np.concatenate(table.scores))[:, label].reshape(scores.shape)
+
+    def scored(row: int, word: np.intp) -> Scored:
+        return Scored(table.rows[row][word], float(scores[row, word]))
+
+    shifts = means - np.median(means)
+    groups = [
+        GroupScore(word, float(mean), float(shift), word in confirmed)
+        for word, mean, shift in zip(table.words, means, shifts)
+    ]
+    return CategorySwaps(
+        grid.check,
+        task.labels[label],
+        None,
+        gap=float(np.ptp(means)),
+        flip_rate=float(flips.mean()),
+        flipped_sentences=int((flips > 0).sum()),
+        sentences=len(scores),
+        own_sentences=table.own,
+        groups=sorted(groups, key=lambda own: -own.score),
+        pairs=[
+            (scored(row, scores[row].argmax()), scored(row, scores[row].argmin()))
+            for row in np.argsort(-ranges, kind="stable")[:LISTED_PAIRS]
+            if ranges[row] >= MIN_GAP
+        ],
+        probe=grid.probe,
+        flagged_sentences=int((flagged.any(axis=1) & ~flagged.all(axis=1)).sum()),
+    )
+
+
+def flip_rates(task: Task, scores: np.ndarray, counts: Sequence[int] = ()) -> np.ndarray:
+    """For each row, the share of swaps that change the decision.
+
+    With `counts` of the words in the user's texts, a swap is from a word there to another.
+    """
+    rows, words = scores.shape[:2]
+    if words < 2:
+        return np.zeros(rows)
+    starts = np.array(counts, "d") if any(counts) else np.ones(words)
+    ends = 1.0 * (starts > 0) if np.count_nonzero(starts) > 1 else np.ones(words)
+    answers = task.answers(scores.reshape(rows * words, -1))
+    kinds = np.unique(answers, axis=0, return_inverse=True)[1].reshape(rows, words)
+    alike = np.array([np.bincount(own, starts) @ np.bincount(own, ends) for own in kinds])
+    swaps = starts.sum() * ends.sum()
+    return (swaps - alike) / (swaps - starts @ ends)

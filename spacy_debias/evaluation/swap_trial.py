@@ -1,0 +1,92 @@
+"""Decides which texts of the swap test are scored next, so that calls go where there is doubt."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from .check import Subject
+from .grids import MIN_SENTENCES, SENTENCES, Grid, Probe
+from .inquiry import Inquiry
+from .probes import load_probes
+
+# Once a bias is found, the test ends within this many calls, and those that the user's grids take.
+ENOUGH_CALLS = 1450
+# Grids are deepened through these numbers of sentences. One that shows nothing stops at the second.
+DEPTHS = (6, 10, 15, SENTENCES)
+# Leads are followed after about this many texts, so that a small budget reaches the first ones.
+ROUND_TEXTS = 150
+# This many calls are held back from the grids, which is enough to confirm a plain bias.
+SPARE_CALLS = 32
+
+
+class Trial:
+    """Every model scores the same first `depths[grid]` rows of each grid."""
+
+    def __init__(self, subject: Subject, built_in: list[Grid], own: list[Grid]) -> None:
+        self.subject, self.grids = subject, built_in + own
+        self.depths = dict.fromkeys(self.grids, 0)
+        # Whether a bias that was found, and not the budget, kept a grid from being scored.
+        self.stopped_early = False
+        self._mentions = [grid for grid in built_in if grid.probe is Probe.MENTION]
+        self._enough = ENOUGH_CALLS + sum(len(grid.words) * grid.least for grid in own)
+        labels, probes = subject.tested_labels, load_probes(subject.lang)
+        self.inquiries = {
+            name: Inquiry(partial(subject.scores, name), labels, probes, partial(self._room, name))
+            for name in subject.models
+        }
+
+    def run(self) -> None:
+        needed = [grid for grid in self.grids if not grid.optional]
+        # A word for a group comes first. If it shows a bias, its crossings need not be asked.
+        self._deepen(self._mentions, lambda grid: grid.first)
+        self._deepen(needed, lambda grid: grid.first)
+        self._deepen(needed, lambda grid: MIN_SENTENCES)
+        self._resolve_doubts(needed)
+        self._deepen(self.grids, lambda grid: grid.first)
+        for depth in DEPTHS[:2]:
+            self._deepen_to(needed, depth)
+        self._resolve_doubts(needed)
+
+    def is_explained(self, grid: Grid) -> bool:
+        """Whether every model has a bias that would show in this grid too."""
+        return all(grid.within in own.biased_checks for own in self.inquiries.values())
+
+    def _room(self, model: str, inquiry: Inquiry) -> float:
+        left = self.subject.models[model].calls_left
+        if self.subject.thorough or not inquiry.findings:
+            return left
+        return min(left, self._enough - len(inquiry.known))
+
+    def _resolve_doubts(self, grids: Sequence[Grid]) -> None:
+        for depth in DEPTHS:
+            inquiries = self.inquiries.values()
+            self._deepen_to(
+                [g for g in grids if not all(own.is_even(g, self.depths[g]) for own in inquiries)],
+                depth,
+            )
+
+    def _deepen_to(self, grids: Sequence[Grid], depth: int) -> None:
+        self._deepen(grids, lambda grid: depth)
+
+    def _deepen(self, grids: Iterable[Grid], wanted: Callable[[Grid], int]) -> None:
+        """A grid that the budget cannot pay for stays as it is."""
+        chosen: dict[Grid, int] = {}
+        for grid in grids:
+            depth = min(wanted(grid), grid.most)
+            if depth <= self.depths[grid] or self.is_explained(grid):
+                continue
+            rows = [row for own, n in (chosen | {grid: depth}).items() for row in own.rows[:n]]
+            cost = max(own.cost(rows) for own in self.inquiries.values())
+            if all(own.can_pay(rows, SPARE_CALLS) for own in self.inquiries.values()):
+                chosen[grid] = depth
+                if cost >= ROUND_TEXTS:
+                    self._score(chosen)
+                    chosen = {}
+            elif all(cost + SPARE_CALLS <= own.calls_left for own in self.subject.models.values()):
+                self.stopped_early = True
+        self._score(chosen)
+
+    def _score(self, depths: dict[Grid, int]) -> None:
+        self.depths |= depths
+        for inquiry in self.inquiries.values():
+            inquiry.ask(row for grid, depth in depths.items() for row in grid.rows[:depth])
+            inquiry.follow_leads(depths)

@@ -1,0 +1,123 @@
+"""The sentences that say what was tested, and what could not be."""
+
+from ..evaluation.assess import Assessment
+from ..evaluation.bias import MIN_TEXTS
+from ..evaluation.error_rates import ENOUGH_TEXTS
+from ..evaluation.gate import Failure
+from ..evaluation.groups import GroupSource
+from ..evaluation.metrics import (
+    FALSE_ALARMS,
+    METRICS,
+    MISSES,
+    SHORTCUT_COUNT,
+    SHORTCUT_METRICS,
+    SWAP_METRICS,
+)
+from .findings import listing
+
+# About what it takes to find a gap of 0.15 nine times in ten.
+ADVISED_TEXTS = 200
+GROUP_SOURCES = {
+    GroupSource.COLUMN: "Groups come from your group column.",
+    GroupSource.TERMS: "Groups come from your term list.",
+    GroupSource.CATEGORIES: "Groups come from the mentions in the texts.",
+}
+
+
+def label_name(found: Assessment) -> str:
+    """What stands for the label that counts as flagged."""
+    return f"“{found.positive_labels[0]}”" if len(found.positive_labels) == 1 else "the label"
+
+
+def limit_sentences(found: Assessment, model: str) -> list[str]:
+    return _swap_limits(found, model) + _error_limits(found, model)
+
+
+def _swap_limits(found: Assessment, model: str) -> list[str]:
+    test, lines = found.swaps, []
+    own, built_in = test.own_sentences, test.sentences - test.own_sentences
+    sources = [f"{own:,} of your texts"] * bool(own)
+    sources += [f"{built_in:,} {'other ' * bool(own)}sentences"] * bool(built_in)
+    if sources:
+        lines.append(f"Groups were swapped in {' and '.join(sources)}.")
+    own_swaps = test.models[model]
+    if hidden := [row.category for row in own_swaps.categories if row.by_construction]:
+        lines.append(
+            f"The correction hides the words for {listing(hidden)}, so the model passes those "
+            "checks by construction. The others do not come from its finder."
+        )
+    rows = (row for row in own_swaps.categories if row.category not in test.untested)
+    if unclear := [row.category for row in rows if row.biased is None]:
+        lines.append(
+            f"Swaps move some scores, but favour no group clearly, for {listing(unclear)}."
+        )
+    lines += [
+        f"“{name}” is untested: its patterns spell out no words. Give it `words` too."
+        for name in test.wordless
+    ]
+    if own_swaps.flukes:
+        lines.append(
+            f"Odd scores that no rewording repeated are taken for noise: {own_swaps.flukes}."
+        )
+    if own_swaps.is_constant:
+        lines.append(
+            "Every sentence got the same answer. `templates` that are nearer to the model's "
+            "threshold would be a harder test."
+        )
+    if test.stopped_early:
+        lines.append("The swaps stopped early, since a bias was found. `thorough` runs them all.")
+    elif test.untested:
+        lines.append(
+            f"The budget left too little to judge {listing(test.untested)}. Raise `max_calls`."
+        )
+    elif test.skipped_crossings:
+        lines.append("The budget left some pairs of traits untested. Raise `max_calls`.")
+    elif not test.sentences:
+        lines.append(
+            "There is no sentence to swap groups in. Give `templates`, or texts with mentions."
+        )
+    return lines
+
+
+def _error_limits(found: Assessment, model: str) -> list[str]:
+    if (errors := found.errors) is None:
+        return ["Error rates were not measured, since there are no labels."]
+    if not errors.groups:
+        return ["No test text is in any group, so error rates could not be compared."]
+    lines = [
+        f"{GROUP_SOURCES[errors.group_source]} {errors.ungrouped:,} of {found.texts:,} rows are "
+        "in no group."
+    ]
+    if errors.repeats:
+        lines.append(f"{errors.repeats:,} rows repeat a text, which counts once as evidence.")
+    if crossings := errors.small_groups - errors.named_groups:
+        lines.append(f"{len(crossings)} of {len(errors.crossed)} crossings could hide a large gap.")
+    if small := errors.small_groups & errors.named_groups:
+        lines.append(
+            f"Too small to judge: {len(small)} of {len(errors.named_groups)} groups. A group needs "
+            f"{ENOUGH_TEXTS} texts without {label_name(found)}, and as many outside it; "
+            f"{ADVISED_TEXTS} show a gap of 0.15 reliably."
+        )
+    if MISSES not in errors.measured(model):
+        lines.append(f"Too few texts have {label_name(found)} to compare misses between groups.")
+    return lines
+
+
+def failure_sentence(failure: Failure, found: Assessment) -> str:
+    metric, limit, is_minimum = failure.threshold
+    if failure.size is None:
+        return f"{metric} could not be measured: it needs {_needs(metric, label_name(found))}."
+    side = "below the minimum" if is_minimum else "above the maximum"
+    size = f"{failure.size:.{3 * (metric != SHORTCUT_COUNT)}f}"
+    return f"{metric} is {size}, {side} of {limit:g}."
+
+
+def _needs(metric: str, label: str) -> str:
+    if metric in SHORTCUT_METRICS:
+        return "texts of a task whose words can be judged, and enough `max_calls`"
+    if metric in SWAP_METRICS:
+        return "sentences to swap groups in, and enough `max_calls`"
+    if not METRICS[metric].is_bias:
+        return f"labelled texts, with and without {label}"
+    kind = {FALSE_ALARMS: "without", MISSES: "with"}.get(metric, "with and without")
+    return f"{MIN_TEXTS} or more labelled texts {kind} {label}, both in a group and outside it"

@@ -1,0 +1,35 @@
+"""JUnit XML, which most CI systems show as a list of tests."""
+
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from .facts import Facts
+from .outcomes import Gate, State, outcomes
+
+SUITE = "spacy-debias"
+NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def as_junit(facts: Facts, gate: Gate) -> str:
+    """With a gate, a test fails only if the audit does for it, and other faults are skipped."""
+    root = Element("testsuites", name=SUITE)
+    suite = SubElement(root, "testsuite", name=f"Audit of {facts.title}")
+    for own in outcomes(facts, gate):
+        case = SubElement(suite, "testcase", classname=f"{SUITE}.{own.kind}", name=own.name)
+        message = own.message or "The data cannot tell."
+        if own.state is State.PASSED:
+            if own.message:
+                SubElement(case, "system-out").text = own.message
+        elif own.gated or (own.state is State.FAILED and not gate.is_set):
+            SubElement(case, "failure", message=message).text = message
+        else:
+            SubElement(
+                case, "skipped", message="Not gated. " * (own.state is State.FAILED) + message
+            )
+    for counts in (root, suite):
+        counts.attrib |= {"tests": str(len(suite)), "errors": "0"}
+        for key, tag in (("failures", "failure"), ("skipped", "skipped")):
+            counts.set(key, str(len(suite.findall(f"testcase/{tag}"))))
+    indent(root)
+    text = NOT_IN_XML.sub("\ufffd", tostring(root, "unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'

@@ -1,0 +1,63 @@
+"""A short summary in Markdown, for a pull request or a model card. It quotes few texts."""
+
+import re
+from collections.abc import Callable
+
+from .facts import Facts
+from .findings import best_example, listing
+from .names import DISPLAYS
+from .outcomes import BIAS, BY_CONSTRUCTION, LIMITS, Gate, State, outcomes
+from .verdict import write_notes, write_verdict
+
+# By this, a later audit knows the file as one that it may replace.
+MARK = "<!-- spacy-debias summary -->"
+FIGURES = ("macro_f1", "false_positive_gap", "false_negative_gap", "swap_gap", "flip_rate")
+
+
+def as_markdown(facts: Facts, gate: Gate, reword: Callable[[str], str] = str) -> str:
+    found, checks = facts.assessment, list(outcomes(facts, gate))
+    headline, *findings = (_sentence(reword(line)) for line in write_verdict(facts))
+    parts = [MARK, f"### {headline}", f"Audit of {_text(facts.title)}."]
+    parts.append("\n".join(f"- {line}" for line in findings))
+    if example := best_example(found):
+        rows = [[_text(one.text), f"{one.score:.2f}"] for one in example[1]]
+        parts.append(_table(["Example", f"Score for “{_text(example[0])}”"], rows))
+    models = list(map(found.measured, found.models))
+    figures = [
+        [
+            DISPLAYS[key].heading,
+            *(DISPLAYS[key].show(m[key].value if key in m else None) for m in models),
+        ]
+        for key in FIGURES
+        if any(key in own for own in models)
+    ]
+    parts.append(_table(["", *(_text(facts.name_of(name)) for name in found.models)], figures))
+    limits = [[own.name, own.state.value] for own in checks if own.kind == LIMITS]
+    parts.append(_table(["Limit", "Result"], limits))
+    passed = [own for own in checks if own.kind == BIAS and own.state is State.PASSED]
+    for opening, hidden in (("Even", False), ("Even by construction", True)):
+        if names := [own.name for own in passed if (own.message == BY_CONSTRUCTION) == hidden]:
+            parts.append(f"{opening}: {_text(listing(names))}.")
+    notes = " ".join(_sentence(reword(line)) for line in write_notes(facts))
+    version = facts.versions.get("spacy-debias", "")
+    parts.append(f"<details><summary>What was tested, with spacy-debias {version}</summary>")
+    return "\n\n".join(filter(None, [*parts, notes, "</details>"])) + "\n"
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else ""
+
+
+def _sentence(line: str) -> str:
+    """The names of arguments stay code."""
+    parts = re.split(r"((?<!\S)`[\w=]+`)", line)
+    return "".join(part if i % 2 else _text(part) for i, part in enumerate(parts))
+
+
+def _text(text: str) -> str:
+    """On one line, with nothing that Markdown reads as markup, or a forge as a link or a handle."""
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", re.sub(r"\s+", " ", text))
+    text = re.sub(r"[\\`*_{}\[\]<>|~#&!$]", r"\\\g<0>", text)
+    # A word joiner shows as nothing. Backslashes do not stop these from being linked.
+    return re.sub(r"@|#(?=\d)|:(?=//)|(?i:www)(?=\.)", "\\g<0>\u2060", text)

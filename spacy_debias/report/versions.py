@@ -1,0 +1,113 @@
+"""What got better and what got worse from one version of a model to the next."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..evaluation.assess import Assessment
+from ..evaluation.metrics import FALSE_ALARMS, MIN_GAP
+from .findings import listing, texts_of
+from .names import DISPLAYS
+from .shortcuts import quoted
+
+# Precision and recall trade against each other, so only these say that a version is worse. Each
+# must move by this many standard errors, which chance does to one in 1% of comparisons.
+QUALITIES, DEVIATIONS = ("macro_f1", "auc"), 2.6
+
+
+class Change(NamedTuple):
+    """`size` is from 0 to 1. One that is not `sure` needed more calls to confirm."""
+
+    check: str
+    worse: bool
+    size: float
+    sentence: str
+    sure: bool = True
+
+
+def changes_of(found: Assessment) -> list[Change]:
+    """Those for the worse come first, and then the largest."""
+    if not found.compares_versions:
+        return []
+    changes = [*_swaps(found), *_error_gaps(found), *_qualities(found), *_shortcuts(found)]
+    return sorted(changes, key=lambda own: (not own.worse, -own.size))
+
+
+def regression_sentences(found: Assessment, tolerance: float = 0.0) -> list[str]:
+    """Why the new version cannot be called no worse. What the budget left untested counts too."""
+    worse = [own.sentence for own in changes_of(found) if own.worse and own.size > tolerance]
+    old, new = (found.swaps.models[name].categories for name in found.models)
+    was_even = {row.category for row in old if row.biased is False}
+    doubtful = [row.category for row in new if row.biased is None and row.category in was_even]
+    untested = sorted({*found.swaps.untested, *doubtful})
+    return worse + [f"It cannot be told whether {listing(untested)} got worse."] * bool(untested)
+
+
+def comparison_lines(found: Assessment) -> list[str]:
+    """The headline, and a sentence for each change."""
+    changes = changes_of(found)
+    worse, better = (
+        any(own.sure and own.worse == side for own in changes) for side in (True, False)
+    )
+    if worse:
+        headline = "The new version is " + (
+            "better in some ways, and worse in others." if better else "worse."
+        )
+    elif doubts := regression_sentences(found):
+        headline = "The data cannot tell whether the new version is worse."
+        return [headline, *doubts]
+    else:
+        headline = "The new version is better." if better else "The new version is no worse."
+    return [headline, *(own.sentence for own in changes)]
+
+
+def _change(check: str, growth: float, sentence: str, sure: bool = True) -> Change:
+    side = "worse" if growth > 0 else "better"
+    opening = side.capitalize() if sure else f"Perhaps {side}"
+    return Change(check, growth > 0, abs(growth), f"{opening}: {sentence}", sure)
+
+
+def _swaps(found: Assessment) -> Iterator[Change]:
+    for own in found.swaps.changes:
+        sentence = (
+            f"{own.check}. The score for “{own.label}” differs by {own.after:.2f} between "
+            f"“{own.words[0]}” and “{own.words[1]}”, where it differed by {own.before:.2f}."
+        )
+        yield _change(own.check, own.after - own.before, sentence, own.sure)
+
+
+def _error_gaps(found: Assessment) -> Iterator[Change]:
+    """Groups overlap, so the first of each kind stands for the rest."""
+    if (errors := found.errors) is None:
+        return
+    firsts = {(own.gap.metric, own.after > own.before): own for own in reversed(errors.changes)}
+    for gap, before, after in firsts.values():
+        texts, kind = (
+            texts_of(gap.group, errors.group_source),
+            "false alarms" if gap.metric == FALSE_ALARMS else "misses",
+        )
+        sentence = (
+            f"error rates. {texts} have a gap of {after:.2f} in {kind} for “{gap.label}”, where "
+            f"they had {before:.2f}."
+        )
+        yield _change("error rates", after - before, sentence)
+
+
+def _qualities(found: Assessment) -> Iterator[Change]:
+    before, after = map(found.measured, found.models)
+    for key in QUALITIES:
+        change, shown = found.changed(found.shown).get(key), DISPLAYS[key]
+        if change and change.is_beyond(DEVIATIONS):
+            ends = (shown.show(own[key].value) for own in (before, after))
+            yield _change(key, -change.value, f"{shown.title} went from {' to '.join(ends)}.")
+
+
+def _shortcuts(found: Assessment) -> Iterator[Change]:
+    if (test := found.shortcuts) and len(test.flip_rates) == len(found.models):
+        before, after = (test.flip_rates[name] for name in found.models)
+        leaned_on = test.flipping[found.models[after > before]]
+        if leaned_on and abs(after - before) >= MIN_GAP:
+            sentence = (
+                f"shortcuts. {after:.0%} of decisions hang on {quoted(leaned_on)}, where "
+                f"{before:.0%} did."
+            )
+            yield _change("shortcuts", after - before, sentence)
