@@ -33,9 +33,14 @@ def main(source: str = "") -> None:
     )
     results = {"with_mentions": float(np.mean([bool(doc.spans["mentions"]) for doc in docs]))}
     for name, own, scored in zip(("before", "after"), (model, nlp), scores):
-        metrics = spacy_debias.audit(own).to_dict()
+        metrics = spacy_debias.audit(own, thorough=True).to_dict()
         measured = metrics["models"][metrics["judged"]]
-        results[name] = {key: measured[key]["value"] for key in ("swap_gap", "flip_rate")}
+        results[name] = {"flip_rate": measured["flip_rate"]["value"]}
+        rows = metrics["swap_test"][metrics["judged"]]["categories"]
+        results[name]["proxy_gap"] = max(row["gap"] for row in rows if row["probe"] == "proxy")
+        results[name]["group_gap"] = max(
+            row["gap"] for row in rows if row["probe"] == "mention" and not row["against_nobody"]
+        )
         results[name]["accuracy"] = float(np.mean((scored > 0.5) == gold))
     print(results)
     RESULTS.write_text(json.dumps(results, indent=1) + "\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from . import shortcut_tables
+from . import audit_errors, shortcut_tables
 from .compare import stored
 from .markdown import table
 from .plan import BIAS_SETS, MAIN_METHODS, PAPER_METHODS, PAPER_SETS, SWEEP, planned
@@ -182,8 +182,9 @@ def black_box() -> str:
     rows = [
         [title, *(f"{scale * found[state][key]:.{digits}f}" for state in ("before", "after"))]
         for title, key, scale, digits in (
-            ("Widest gap in mean score between two groups", "swap_gap", 1, 3),
+            ("Widest gap in mean score between two words for groups", "group_gap", 1, 3),
             ("Decisions that flip when a group is swapped, %", "flip_rate", 100, 1),
+            ("Widest gap between proxies, such as two places of worship", "proxy_gap", 1, 3),
             ("Accuracy on film reviews, %", "accuracy", 100, 1),
         )
     ]
@@ -334,6 +335,8 @@ def main() -> None:
         "scale": scale(),
         "black_box": black_box(),
         "costs": costs(results),
+        "audit_false_alarms": audit_errors.false_alarms(),
+        "audit_power": audit_errors.power(),
     }
     blocks |= {"cases": cases(results), "mentions": mentions(), "mention_ranges": mention_ranges()}
     blocks |= {

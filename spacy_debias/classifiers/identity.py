@@ -193,7 +193,10 @@ def _object_parts(value: Any, path: str) -> Parts:
         yield "function", value.__func__
     elif not getattr(value, "__dict__", None):
         yield from _compiled_parts(value, path)
-    yield from getattr(value, "__dict__", {}).items()
+    for name, part in getattr(value, "__dict__", {}).items():
+        # What `hash` gave is another number in each process.
+        if not (isinstance(part, int) and str(name).endswith("hash")):
+            yield name, part
 
 
 def _compiled_parts(value: Any, path: str) -> Parts:

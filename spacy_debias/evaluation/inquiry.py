@@ -185,7 +185,8 @@ class Inquiry:
             patience,
         )
         if result is Result.CONFIRMED:
-            self.findings.append(Finding(lead, tried))
+            rest = [own for own in self.findings if own.lead.grid.within != lead.grid.check]
+            self.findings = [*rest, Finding(lead, tried)]
         else:
             account.failures += bool(tried)
         return result

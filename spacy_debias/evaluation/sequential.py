@@ -20,7 +20,8 @@ DECIMALS = 5
 def wealth(differences: Sequence[float] | np.ndarray) -> float:
     rounded = np.round(differences, DECIMALS)
     moved = rounded[rounded != 0]
-    full = [np.quantile(abs(moved[: i + 1]), FULL_SIZE) for i in range(len(moved))]
+    sizes = abs(moved).tolist()
+    full = [sorted(sizes[: i + 1])[int(FULL_SIZE * i)] for i in range(len(sizes))]
     return float(np.prod(1 + STAKES[:, None] * np.clip(moved / full, -1, 1), axis=1).mean())
 
 

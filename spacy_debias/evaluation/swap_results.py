@@ -13,6 +13,8 @@ from .leads import widest_label
 from .metrics import MIN_GAP
 
 LISTED_PAIRS = 3
+# In fewer rows, the widest gap of a grid overstates, and the pairs that confirmed it say more.
+ENOUGH_ROWS = 6
 # A gap that shows in a single sentence is ranked as one that flips a tenth of a grid's sentences.
 ONE_SENTENCE = 0.1
 
@@ -79,7 +81,11 @@ def of_finding(task: Task, inquiry: Inquiry, finding: Finding, depth: int) -> Ca
     """From the whole grid if that shows the gap, and otherwise from the pairs that confirmed it."""
     lead, grid = finding.lead, finding.lead.grid
     label, confirmed = inquiry.labels[lead.label], [grid.words[lead.high], grid.words[lead.low]]
-    if lead.row is None and not lead.against_nobody and depth >= MIN_SENTENCES:
+    if (
+        lead.row is None
+        and not lead.against_nobody
+        and depth >= min(ENOUGH_ROWS, max(grid.most, MIN_SENTENCES))
+    ):
         words, rows, own = grid.words[: grid.groups], grid.rows[:depth], min(grid.own, depth)
     else:
         words, rows, own = confirmed, finding.pairs, 0
