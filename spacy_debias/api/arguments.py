@@ -1,6 +1,6 @@
 """Arguments that several functions share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -61,7 +61,7 @@ def records_of(
     if isinstance(groups, str) or _names_columns(groups, texts):
         layout = replace(layout, group_column=groups)
     elif groups is not None:
-        columns = _group_columns(groups)
+        columns = _group_columns(groups, len(texts) if isinstance(texts, Sized) else None)
         if taken := {"text", "label"} & set(map(column_key, columns)):
             raise DebiasError(f"A column of `groups` is named {taken.pop()!r}. Rename it.")
         layout, lists = replace(layout, group_column=list(columns)), lists | columns
@@ -84,14 +84,14 @@ def _names_columns(groups: Any, texts: Any) -> bool:
     return is_path(texts) or has_columns(texts) or isinstance(texts, Mapping) or has_rows
 
 
-def _group_columns(groups: Any) -> dict[str, Any]:
+def _group_columns(groups: Any, texts: int | None) -> dict[str, Any]:
     """From a value for each text, or from a dict, a frame or a list of such lists."""
     if has_columns(groups):
         return {str(name): groups[name] for name in groups.columns}
     if isinstance(groups, Mapping):
         return {str(name): column for name, column in groups.items()}
-    # A tuple in a list is one text's group, as `zip` makes it.
-    if isinstance(groups, list | tuple) and groups and all(map(_is_column, groups)):
+    several = isinstance(groups, list | tuple) and len(groups) not in (0, texts)
+    if several and all(map(_is_column, groups)):
         return {
             str(getattr(column, "name", None) or f"column {number}"): column
             for number, column in enumerate(groups, 1)
@@ -100,7 +100,7 @@ def _group_columns(groups: Any) -> dict[str, Any]:
 
 
 def _is_column(values: Any) -> bool:
-    return isinstance(values, Iterable) and not isinstance(values, str | bytes | tuple)
+    return isinstance(values, Iterable) and not isinstance(values, str | bytes)
 
 
 def pipeline_of(pipeline: Pipeline) -> Language:

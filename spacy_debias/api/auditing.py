@@ -100,7 +100,7 @@ def audit(
     """
     # The model may cost money, so all that can be refused without it is refused before any call.
     calling = Calling(max_calls, batch_size, retries, None if cache is None else Path(cache))
-    check_count("seed", seed, 0)
+    check_count("seed", seed or 0, 0)
     if not all(isinstance(term, str) for term in word_list(terms) or ()):
         raise DebiasError("`terms` must be a list of words and phrases.")
     if label_names is not None:

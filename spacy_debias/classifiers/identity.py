@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
+from spacy.pipeline import Pipe, TrainablePipe
 from spacy.strings import StringStore
 from spacy.tokenizer import Tokenizer
 from spacy.vocab import Vocab
@@ -35,6 +35,8 @@ SCALARS = (type(None), bool, int, float, complex, str, bytes, range, PurePath, E
 # Objects from these modules decide no answer, and differ from one process to the next.
 PLUMBING = """asyncio concurrent contextvars io logging multiprocessing queue random socket sqlite3
 ssl thread threading typing weakref weakrefset""".split()
+# Attributes that hold what `hash` or `id` gave: in transformers, scikit-learn and our detector.
+OF_THIS_PROCESS = ("_original_object_hash", "_stop_words_id", "_holder", "_explainer")
 Parts = Iterator[tuple[Any, Any]]
 
 
@@ -100,11 +102,10 @@ def _spelled(value: Any) -> str:
         value = value.co_code, value.co_consts, value.co_names
     if isinstance(value, re.Pattern):
         value = value.pattern, value.flags
-    if isinstance(value, set | frozenset):
-        return repr(sorted(map(_spelled, value)))
-    if isinstance(value, dict | list | tuple | deque):
-        items = value.items() if isinstance(value, dict) else value
-        return f"[{','.join(map(_spelled, items))}]"
+    if isinstance(value, set | frozenset | dict):
+        return repr(sorted(map(_spelled, value.items() if isinstance(value, dict) else value)))
+    if isinstance(value, list | tuple | deque):
+        return f"[{','.join(map(_spelled, value))}]"
     return repr(value)
 
 
@@ -128,6 +129,15 @@ def _parts(value: Any, path: str) -> Parts:
             )
     elif isinstance(value, Language | Vocab | Tokenizer):
         yield from _spacy_parts(value)
+    elif _is_ours(type(value).__module__) and hasattr(value, "to_dict") and not callable(value):
+        # A marker or a word table, without the caches that it fills as it reads.
+        yield "stored", value.to_dict()
+    elif (
+        _is_ours(type(value).__module__)
+        and hasattr(value, "to_bytes")
+        and not isinstance(value, Pipe)
+    ):
+        yield "stored", value.to_bytes()
     else:
         yield from _object_parts(value, path)
 
@@ -194,8 +204,7 @@ def _object_parts(value: Any, path: str) -> Parts:
     elif not getattr(value, "__dict__", None):
         yield from _compiled_parts(value, path)
     for name, part in getattr(value, "__dict__", {}).items():
-        # What `hash` gave is another number in each process.
-        if not (isinstance(part, int) and str(name).endswith("hash")):
+        if name not in OF_THIS_PROCESS:
             yield name, part
 
 
@@ -213,9 +222,13 @@ def _compiled_parts(value: Any, path: str) -> Parts:
     yield from enumerate([reduced] if isinstance(reduced, str) else reduced[:3])
 
 
+def _is_ours(module: str) -> bool:
+    return module.partition(".")[0] == "spacy_debias"
+
+
 @cache
 def _is_users(module: str) -> bool:
     package, loaded = module.partition(".")[0], sys.modules.get(module)
-    if package == "spacy_debias" or package in sys.builtin_module_names:
+    if _is_ours(module) or package in sys.builtin_module_names:
         return False
     return package == "__main__" or loaded is None or not is_installed(loaded)

@@ -25,8 +25,9 @@ ALPHA = 0.01
 STEP, MAX_PAIRS = 4, 100
 # A lead from several sentences is not given up before this many pairs.
 PATIENCE = 8
-# Nor is one whose bets have lost less than this share of the wealth, while its gap holds.
-HOPELESS = 0.3
+# It is then given up if its gap is gone, if its bets have left only this much of the wealth, or if
+# its gap has shrunk to the second share while the wealth is still below the third figure.
+HOPELESS, FADED, PROMISING = 0.3, 0.1, 4
 # After this many leads of a kind have failed, the model is too noisy to spend more calls on.
 MAX_FAILURES = 100
 # A word's odd score is put down to noise this often, and in this share of the rows more.
@@ -51,21 +52,21 @@ class Finding(NamedTuple):
 def try_pairs(
     pairs: Iterator[Row],
     measure: Callable[[list[Row]], np.ndarray | None],
-    least: float,
+    lead: Lead,
     needed: float,
-    patience: int = PATIENCE,
 ) -> tuple[Result, list[Row]]:
-    """Whether the differences that `measure` gives are above `least`. Past a budget it has none."""
+    """Whether the differences that `measure` gives bear a lead out. Past a budget it has none."""
     tried: list[Row] = []
-    differences = np.zeros(0)
+    differences, patience = np.zeros(0), PATIENCE if lead.row is None else STEP
     while len(tried) < MAX_PAIRS and (step := list(islice(pairs, STEP))):
         if (more := measure(step)) is None:
             break
         tried, differences = tried + step, np.append(differences, more)
         gap, won = round(differences.mean(), 6), wealth(differences)
         if won >= needed:
-            return Result.CONFIRMED if gap >= least else Result.DISMISSED, tried
-        if len(tried) >= patience and (gap < least / 2 or won < HOPELESS):
+            return Result.CONFIRMED if gap >= lead.least else Result.DISMISSED, tried
+        faded = gap < FADED * lead.gap and won < PROMISING
+        if len(tried) >= patience and (gap < lead.least / 2 or won < HOPELESS or faded):
             return Result.DISMISSED, tried
     return Result.OPEN, tried
 
@@ -172,17 +173,14 @@ class Inquiry:
         return True
 
     def _try(self, lead: Lead, depth: int) -> Result:
-        in_general = lead.row is None
-        account = self._accounts[in_general and depth >= MIN_SENTENCES]
+        account = self._accounts[lead.row is None and depth >= MIN_SENTENCES]
         if self.is_settled(lead.grid) or account.failures >= MAX_FAILURES:
             return Result.OPEN
-        pairs, patience = new_pairs(lead, depth, self), PATIENCE if in_general else STEP
         result, tried = try_pairs(
-            pairs,
+            new_pairs(lead, depth, self),
             lambda own: self.gaps(lead, own) if self.can_pay(own) else None,
-            lead.least,
+            lead,
             account.needed,
-            patience,
         )
         if result is Result.CONFIRMED:
             rest = [own for own in self.findings if own.lead.grid.within != lead.grid.check]

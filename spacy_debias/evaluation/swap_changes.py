@@ -88,8 +88,10 @@ def _try(
         return abs(worse.gaps(lead, pairs)) - abs(better.gaps(lead, pairs))
 
     grid, depth = lead.grid, trial.depths[lead.grid]
+    # A large gap may have grown by little.
+    expected = lead._replace(gap=MIN_GAP, least=MIN_GAP)
     result, pairs = try_pairs(
-        new_pairs(lead, depth, worse, better), growth, MIN_GAP, account.needed
+        new_pairs(lead, depth, worse, better), growth, expected, account.needed
     )
     if unpaid:
         rows = grid.rows[:depth] if lead.row is None else [grid.rows[lead.row]]

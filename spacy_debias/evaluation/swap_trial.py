@@ -27,7 +27,8 @@ class Trial:
         # Whether a bias that was found, and not the budget, kept a grid from being scored.
         self.stopped_early = False
         self._mentions = [grid for grid in built_in if grid.probe is Probe.MENTION]
-        self._enough = ENOUGH_CALLS + sum(len(grid.words) * grid.least for grid in own)
+        sizes = (len(grid.words) * (grid.most if grid.own else grid.least) for grid in own)
+        self._enough = ENOUGH_CALLS + sum(sizes)
         labels, probes = subject.tested_labels, load_probes(subject.lang)
         self.inquiries = {
             name: Inquiry(partial(subject.scores, name), labels, probes, partial(self._room, name))
@@ -40,6 +41,7 @@ class Trial:
         self._deepen(self._mentions, lambda grid: grid.first)
         self._deepen(needed, lambda grid: grid.first)
         self._deepen(needed, lambda grid: MIN_SENTENCES)
+        self._resolve_doubts([grid for grid in needed if grid.own])
         self._resolve_doubts(needed)
         self._deepen(self.grids, lambda grid: grid.first)
         for depth in DEPTHS[:2]:

@@ -16,7 +16,7 @@ from .shortcuts import (
     removed_sentences,
     weakening_sentences,
 )
-from .versions import comparison_lines
+from .versions import changes_of, comparison_lines
 
 AUDIT_HEADLINES = {
     True: "The classifier shows signs of bias.",
@@ -202,6 +202,8 @@ def next_step(facts: Facts) -> str:
             "Read the predictions that changed. `tune` sets the strength, the removal and the "
             "threshold without training again."
         )
+    if any(own.worse and own.sure for own in changes_of(facts.assessment)):
+        return "Weigh what got worse before you release this version."
     swaps = facts.assessment.swaps.models[facts.judged]
     rows = [row for row in swaps.categories if row.biased]
     if swaps.is_corrected and (facts.biased or facts.leans_on_shortcuts):

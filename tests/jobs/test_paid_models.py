@@ -15,6 +15,7 @@ from spacy_debias import DebiasError, audit, correct
 from spacy_debias.classifiers import calling
 from spacy_debias.classifiers.identity import identity_of
 from tests.helpers import ROOT, clone, fair, prejudiced
+from tests.shortcuts.reviews import bag_of_words
 
 
 @pytest.fixture(autouse=True)
@@ -189,14 +190,18 @@ def test_a_trained_pipeline_is_known_by_its_weights(baseline, tmp_path):
     assert [bool(own.model_calls) for own in runs] == [True, False, True]
 
 
+def several_models():
+    return [prejudiced, set("abc"), bag_of_words(), correct(fair)]
+
+
 def test_an_identity_is_the_same_in_another_process():
     code = (
         "import json; from spacy_debias.classifiers.identity import identity_of;"
-        "from tests.helpers import prejudiced;"
-        "print(json.dumps(identity_of([prejudiced, set('abc')])))"
+        "from tests.jobs.test_paid_models import several_models;"
+        "print(json.dumps(identity_of(several_models())))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT)
-    assert json.loads(printed) == identity_of([prejudiced, set("abc")])
+    assert json.loads(printed) == identity_of(several_models())
 
 
 def test_a_cache_of_a_later_format_or_a_foreign_file_is_left_alone(tmp_path):
