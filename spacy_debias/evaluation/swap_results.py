@@ -15,7 +15,7 @@ from .metrics import MIN_GAP
 LISTED_PAIRS = 3
 # In fewer rows, the widest gap of a grid overstates, and the pairs that confirmed it say more.
 ENOUGH_ROWS = 6
-# A gap that shows in a single sentence is ranked as one that flips a tenth of a grid's sentences.
+# A gap that shows in a single sentence is ranked as one that shows in a tenth of them.
 ONE_SENTENCE = 0.1
 
 
@@ -66,10 +66,12 @@ class CategorySwaps:
 
     @property
     def harm(self) -> float:
-        """The share of its sentences in which the decision flips. One sentence counts for less."""
-        return (
-            self.flipped_sentences / self.sentences * (ONE_SENTENCE if self.in_one_sentence else 1)
-        )
+        """The share of its sentences in which the decision flips, but no more than the gap.
+
+        A neutral sentence lies near the threshold, where the smallest gap flips it.
+        """
+        share = min(self.flipped_sentences / self.sentences, self.gap)
+        return share * ONE_SENTENCE if self.in_one_sentence else share
 
     @property
     def ends(self) -> tuple[GroupScore, GroupScore]:

@@ -212,7 +212,7 @@ def next_step(facts: Facts) -> str:
             "`categories` or `shortcuts` when you make the model. Or train on more even data."
         )
     if facts.labels_only and (facts.biased or facts.leans_on_shortcuts):
-        return "Change the model, or give it the texts of `neutralize`, and audit it again."
+        return "Change the model, and audit it again. `neutralize` can hide mentions from it."
     if rows and all(row.probe is Probe.PROXY for row in rows) and not facts.leans_on_shortcuts:
         return "Run `correct` with the words above in `categories`, and audit the result."
     if facts.leans_on_shortcuts:
