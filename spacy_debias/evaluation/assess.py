@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from .check import Findings, Subject, joint_verdict
-from .error_rates import ErrorRates, compare_error_rates
+from .error_rates import ErrorRates
+from .error_test import compare_error_rates
 from .metrics import METRICS, Measured
 from .shortcut_test import ShortcutTest, try_without_shortcuts
 from .swap_test import SwapTest, swap_groups

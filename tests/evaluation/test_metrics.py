@@ -16,7 +16,7 @@ from spacy_debias.correction.search import search_sigma
 from spacy_debias.detection.table import Category, Ground, WordTable
 from spacy_debias.evaluation import groups, quality
 from spacy_debias.evaluation.assess import Assessment
-from spacy_debias.evaluation.error_rates import Comparison
+from spacy_debias.evaluation.error_test import Comparison
 from spacy_debias.evaluation.gate import Threshold, failures
 from spacy_debias.evaluation.groups import ANY, Group, GroupSource
 from spacy_debias.evaluation.metrics import Estimate, Where
