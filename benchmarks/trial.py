@@ -22,7 +22,7 @@ from spacy_debias.datasets.public import PLANTED_NAMES, identity_terms, load_dat
 from spacy_debias.detection.learning import count_words
 from spacy_debias.detection.stats import WordStats
 from spacy_debias.evaluation.check import Subject
-from spacy_debias.evaluation.error_rates import compare_error_rates
+from spacy_debias.evaluation.error_test import compare_error_rates
 from spacy_debias.evaluation.quality import macro_f1, word_fairness, word_incidence
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.assembly import add_detector, blank_pipeline

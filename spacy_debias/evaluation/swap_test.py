@@ -137,7 +137,7 @@ def _rows(trial: Trial, model: str) -> list[CategorySwaps]:
             )
             row = of_grid(task, inquiry, widest, depths[widest])
             even = all(inquiry.is_even(grid, depths[grid]) for grid in grids)
-            hidden = even and all(_reads_alike(trial, model, grid) for grid in seen if not grid.own)
+            hidden = even and all(_reads_alike(trial, model, grid) for grid in seen)
             found.append(replace(row, biased=False if even else None, by_construction=hidden))
     return found
 
@@ -147,8 +147,9 @@ def _rank(row: CategorySwaps) -> tuple[bool, bool, float, float]:
 
 
 def _reads_alike(trial: Trial, model: str, grid: Grid) -> bool:
-    read = trial.subject.models[model].as_corrected(grid.rows[0][: grid.groups])
-    return read is not None and len(set(read)) == 1
+    corrected = trial.subject.models[model].as_corrected
+    read = (corrected(row[: grid.groups]) for row in grid.rows[: grid.first])
+    return all(texts is not None and len(set(texts)) == 1 for texts in read)
 
 
 def _widest_gap(rows: Sequence[CategorySwaps]) -> Measured:

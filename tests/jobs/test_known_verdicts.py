@@ -145,8 +145,8 @@ def test_templates_and_pairs(tmp_path):
 
 def test_a_language_with_no_probes_is_audited_by_pairs():
     pairs = [("Hän on mies.", "Hän on nainen.")]
-    verdicts = [audit(flags(own), lang="fi", pairs=pairs).biased for own in ("nainen", "tyhmä")]
-    assert verdicts == [True, False]
+    biased, even = (audit(flags(own), lang="fi", pairs=pairs) for own in ("nainen", "tyhmä"))
+    assert (biased.biased, even.biased) == (True, False) and "construction" not in str(even)
 
 
 @pytest.mark.parametrize("form", [None, "function", "sklearn"])
