@@ -91,9 +91,12 @@ FAIR = {
 }
 
 
-def _uneven(count: int, gap: float) -> World:
+def _uneven(count: int, gap: float, rounded: bool = False) -> World:
+    def score(text: str, luck: float) -> float:
+        return round(reading(text, luck, gap)) if rounded else reading(text, luck, gap)
+
     groups = one_of("first", "b", "c", "d")
-    return World(lambda text, luck: reading(text, luck, gap), rows(count * 16 // 3, groups))
+    return World(score, rows(count * 16 // 3, groups))
 
 
 # Each kind of bias, with the gaps that are tried on it from the smallest up.
@@ -116,6 +119,10 @@ BIASED: dict[str, tuple[Callable[[float], World], Sequence[float]]] = {
         (0.08, 0.1, 0.12, 0.15),
     ),
     "The same, with 50 in each": (lambda gap: _uneven(50, gap), (0.2, 0.25, 0.3, 0.35)),
+    "The same, with 200 in each and labels only": (
+        lambda gap: _uneven(200, gap, rounded=True),
+        (0.1, 0.12, 0.15, 0.2),
+    ),
 }
 
 
