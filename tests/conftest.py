@@ -8,10 +8,9 @@ from spacy.lang.en import EnglishDefaults
 
 from spacy_debias import debias
 from spacy_debias.data.records import write_jsonl
-from spacy_debias.evaluation import grids
 from spacy_debias.jobs.neutralizing import plain_language
 from spacy_debias.models.torch_support import use_one_thread
-from tests.helpers import DEMO, QUICK, SMALL_CNN, classifier, cli, clone, examples
+from tests.helpers import DEMO, QUICK, SMALL_CNN, classifier, cli, clone, examples, use_few_swaps
 
 settings.register_profile(
     "quick",
@@ -114,5 +113,5 @@ def fitted_copy(fitted, tmp_path):
 
 @pytest.fixture
 def few_swaps(monkeypatch):
-    """For a slow model, in a test that is not about the swap test's verdict."""
-    monkeypatch.setattr(grids, "SENTENCES", grids.MIN_SENTENCES)
+    """For a test that makes a report, and is not about the swap test's verdict."""
+    use_few_swaps(monkeypatch)

@@ -13,6 +13,7 @@ from thinc.api import Adam, fix_random_seed
 
 from spacy_debias.cli import main
 from spacy_debias.datasets.demo import generate_demo
+from spacy_debias.evaluation import grids, swap_test
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -140,6 +141,16 @@ def prejudiced(texts):
 
 def fair(texts):
     return [{"fine": 1 - p, "toxic": p} for p in (0.9 if "stupid" in t else 0.1 for t in texts)]
+
+
+def use_few_swaps(monkeypatch):
+    monkeypatch.setattr(grids, "SENTENCES", grids.MIN_SENTENCES)
+    every = swap_test.built_in_grids
+    monkeypatch.setattr(
+        swap_test,
+        "built_in_grids",
+        lambda probes: [grid for grid in every(probes) if grid.probe is grids.Probe.MENTION],
+    )
 
 
 def hides_groups(report):

@@ -96,8 +96,10 @@ def has_examples(page):
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 @pytest.mark.slow
 def test_examples_give_what_they_show(
-    page, baseline, fitted, tiny_classifier, tmp_path, monkeypatch, capsys
+    page, baseline, fitted, tiny_classifier, tmp_path, monkeypatch, capsys, request
 ):
+    if page.name not in ("audit.md", "paid.md", "ci.md"):
+        request.getfixturevalue("few_swaps")
     monkeypatch.chdir(tmp_path)
     tickets = pairs("train", 150) + pairs("test", 150)
     for name, rows in (("tickets", tickets), ("reviews", zip(*reviews(FOOTER)))):

@@ -145,13 +145,19 @@ class Inquiry:
     def follow_leads(self, depths: dict[Grid, int]) -> None:
         """Try the leads of these grids, the widest first, and then those of single sentences."""
         tables = {grid: self.scores(grid.rows[:n])[..., self.labels] for grid, n in depths.items()}
-        leads = [lead for grid, table in tables.items() for lead in word_leads(grid, table)]
+        moving = {grid for grid, own in tables.items() if np.ptp(own, axis=1).any()}
+        leads = [
+            lead for grid in depths if grid in moving for lead in word_leads(grid, tables[grid])
+        ]
         doubtful = set()
         for lead in sorted(leads, key=lambda own: (own.grid.within is not None, -own.gap)):
             if self._try(lead, depths[lead.grid]) is not Result.DISMISSED:
                 doubtful.add(lead.grid)
         for grid, depth in depths.items():
-            if depth >= grid.least and self._explain_rows(grid, depth) and grid not in doubtful:
+            explained = grid not in moving or (
+                depth >= grid.least and self._explain_rows(grid, depth)
+            )
+            if explained and grid not in doubtful:
                 self._cleared[grid] = depth
 
     def _explain_rows(self, grid: Grid, depth: int) -> bool:

@@ -43,7 +43,7 @@ def test_fit_writes_what_it_promises(fitted):
     assert metrics(fitted)["verdict"][0].startswith("Bias went down")
 
 
-def test_nothing_is_overwritten_unasked(fit_arguments, fitted_copy, capsys):
+def test_nothing_is_overwritten_unasked(fit_arguments, fitted_copy, capsys, few_swaps):
     (fitted_copy / "notes.txt").write_text("mine")
     before = contents(fitted_copy)
     assert cli(*fit_arguments, "--output", fitted_copy, *QUICK) == 2
@@ -82,7 +82,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(
     assert metrics(tmp_path) == metrics(fitted)
 
 
-def test_retraining_takes_the_review_and_skips_detection(fitted_copy, monkeypatch):
+def test_retraining_takes_the_review_and_skips_detection(fitted_copy, monkeypatch, few_swaps):
     rows = words(fitted_copy)
     for row in rows:
         row["decision"] = {"emily": "keep", "soup": "correct"}.get(row["word"], row["decision"])
@@ -121,7 +121,7 @@ def test_retraining_takes_the_review_and_skips_detection(fitted_copy, monkeypatc
     ],
 )
 def test_bad_options_fail_before_anything_is_written(
-    fit_arguments, tmp_path, capsys, options, message
+    fit_arguments, tmp_path, capsys, options, message, few_swaps
 ):
     assert cli(*fit_arguments, "--output", tmp_path / "out", *options) == 2
     assert message in capsys.readouterr().err
@@ -130,7 +130,7 @@ def test_bad_options_fail_before_anything_is_written(
 
 @pytest.mark.parametrize("exclusive", [True, False])
 @pytest.mark.parametrize("backbone", BACKBONES)
-def test_every_backbone_has_a_valid_config(backbone, exclusive):
+def test_every_backbone_has_a_valid_config(backbone, exclusive, few_swaps):
     nlp = blank_pipeline(baseline_config(backbone, exclusive=exclusive))
     assert nlp.get_pipe("textcat").model.attrs["multi_label"] != exclusive
 
@@ -148,7 +148,7 @@ def test_other_backbones_on_one_multi_label_file(backbone, tmp_path, few_swaps):
     assert set(spacy.load(tmp_path / "out" / "debiased")("good soup").cats) == {"food", "positive"}
 
 
-def test_a_language_written_without_spaces(tmp_path):
+def test_a_language_written_without_spaces(tmp_path, few_swaps):
     texts = [
         (f"第{i}天{who}说这家店很{word}", label)
         for i in range(60)

@@ -91,7 +91,7 @@ def test_docs_open_whole(stored):
         assert expected.items() <= doc._.stereotype.to_dict().items()
 
 
-def test_a_run_retrains_from_its_word_table(stored, tmp_path):
+def test_a_run_retrains_from_its_word_table(stored, tmp_path, few_swaps):
     assert cli("retrain", stored / "out", "--output", tmp_path / "again") == 0
     before, after = (
         srsly.read_json(f / "metrics.json") for f in (stored / "out", tmp_path / "again")

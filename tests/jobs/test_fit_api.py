@@ -7,9 +7,9 @@ import srsly
 from spacy.language import Language
 
 from spacy_debias import DebiasError, fit
-from tests.helpers import OVERRIDES, TINY_BERT, clone, pairs
+from tests.helpers import OVERRIDES, TINY_BERT, clone, pairs, use_few_swaps
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("few_swaps")]
 
 ROWS = pairs("train", 120)
 COLUMNS = dict(zip(("text", "label"), map(list, zip(*ROWS))))
@@ -19,7 +19,9 @@ TEXT = "Emily said the soup was great"
 
 @pytest.fixture(scope="module")
 def expected():
-    return fit(ROWS, overrides=SHORT)
+    with pytest.MonkeyPatch.context() as patch:
+        use_few_swaps(patch)
+        return fit(ROWS, overrides=SHORT)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +92,7 @@ def test_errors_name_arguments_not_flags():
         fit(frame, txt_column="text")
 
 
-def test_hybrid_encodes_each_text_once_and_stores_one_encoder(tmp_path, monkeypatch, few_swaps):
+def test_hybrid_encodes_each_text_once_and_stores_one_encoder(tmp_path, monkeypatch):
     from spacy_debias.models.encoder import SentenceEncoder
 
     encode, seen = SentenceEncoder._encode, []

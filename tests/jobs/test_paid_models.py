@@ -191,7 +191,7 @@ def test_a_trained_pipeline_is_known_by_its_weights(baseline, tmp_path):
 
 
 def several_models():
-    return [prejudiced, set("abc"), bag_of_words(), correct(fair)]
+    return [prejudiced, set("abc"), bag_of_words(), correct(fair, lang="de")]
 
 
 def test_an_identity_is_the_same_in_another_process():

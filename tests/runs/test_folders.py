@@ -10,7 +10,7 @@ from spacy_debias import DebiasError
 from spacy_debias.jobs.fitting import Fitting
 from tests.helpers import QUICK, cli
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("few_swaps")]
 
 
 @pytest.mark.parametrize("has_manifest", [True, False])

@@ -11,7 +11,7 @@ from spacy_debias.training.parallel import survey_shards
 from spacy_debias.workers import Workers
 from tests.helpers import clone, examples
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("few_swaps")]
 
 
 @pytest.fixture
