@@ -98,7 +98,7 @@ def has_examples(page):
 def test_examples_give_what_they_show(
     page, baseline, fitted, tiny_classifier, tmp_path, monkeypatch, capsys, request
 ):
-    if page.name not in ("audit.md", "paid.md", "ci.md"):
+    if page.name not in ("README.md", "audit.md", "paid.md", "ci.md"):
         request.getfixturevalue("few_swaps")
     monkeypatch.chdir(tmp_path)
     tickets = pairs("train", 150) + pairs("test", 150)
