@@ -5,7 +5,6 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ FILE, FORMAT = "spacy-debias-answers.sqlite", 1
 # that calls have changed, which say nothing about which model it is.
 SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS models (
-    number INTEGER PRIMARY KEY, since TEXT, first TEXT, last TEXT, changing TEXT);
+    number INTEGER PRIMARY KEY, first TEXT, last TEXT, changing TEXT);
 CREATE TABLE IF NOT EXISTS answers (
     model INTEGER, text BLOB, answer TEXT, PRIMARY KEY (model, text)) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
@@ -34,20 +33,20 @@ def text_key(text: str, kind: str = "") -> bytes:
 
 
 class Answers:
-    """One model's answers, by a digest of the text. `since` is the date of its first audit."""
+    """One model's answers, by a digest of the text."""
 
     def __init__(self, database: sqlite3.Connection, identity: Identity) -> None:
         self._database, self._identity = database, identity
         known = database.execute("SELECT * FROM models").fetchall()
-        for number, since, *stored in known:
-            self._number, self.since = number, since
+        for number, *stored in known:
+            self._number = number
             first, last, self._changing = map(json.loads, stored)
             if any(differences(own, identity) <= set(self._changing) for own in (first, last)):
                 return
-        self.since, self._changing, stored = date.today().isoformat(), [], [json.dumps(identity)]
+        self._changing = []
         with database:
             self._number = database.execute(
-                "INSERT INTO models VALUES (NULL, ?, ?, ?, '[]')", (self.since, *stored * 2)
+                "INSERT INTO models VALUES (NULL, ?, ?, '[]')", [json.dumps(identity)] * 2
             ).lastrowid
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, Any]:
