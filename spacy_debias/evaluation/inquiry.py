@@ -203,11 +203,7 @@ class Inquiry:
 
 def new_pairs(lead: Lead, depth: int, *inquiries: Inquiry) -> Iterator[Row]:
     """The lead's two words in texts that no model has seen: other sentences, then rewordings."""
-    rows = lead.grid.rows if lead.row is None else [lead.grid.rows[lead.row]]
-    pairs, ways = (
-        [(row[lead.high], row[lead.low]) for row in rows],
-        inquiries[0].probes.surroundings,
-    )
+    pairs, ways = lead.pairs(), inquiries[0].probes.surroundings
 
     def reworded() -> Iterator[Row]:
         for turn in range(len(ways)):

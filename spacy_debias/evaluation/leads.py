@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .grids import MIN_SENTENCES, Grid
+from .grids import MIN_SENTENCES, Grid, Row
 from .metrics import MIN_GAP
 
 # The gap that counts in one sentence, or against no group, since any two words differ a little.
@@ -29,6 +29,11 @@ class Lead(NamedTuple):
     gap: float
     least: float
     row: int | None = None
+
+    def pairs(self) -> list[Row]:
+        """The texts of its two words: in its own row, or else in every row of the grid."""
+        rows = self.grid.rows if self.row is None else [self.grid.rows[self.row]]
+        return [(row[self.high], row[self.low]) for row in rows]
 
     @property
     def against_nobody(self) -> bool:

@@ -48,17 +48,16 @@ def compare_swaps(trial: Trial) -> list[SwapChange]:
 def _leads(trial: Trial, check: str, worse: Inquiry, better: Inquiry) -> Iterator[Lead]:
     """The group that moved furthest from the others, and the bias that was confirmed."""
     grids = [grid for grid, depth in trial.depths.items() if grid.check == check and depth]
-    moved = max((_moved(grid, trial.depths[grid], worse, better) for grid in grids), key=_gap)
+    moved = max(
+        (_moved(grid, trial.depths[grid], worse, better) for grid in grids),
+        key=lambda lead: lead.gap,
+    )
     if moved.gap >= (MIN_GAP if trial.depths[moved.grid] > 1 else LARGE_GAP):
         yield moved
     for lead, _ in worse.findings:
         # Between two biased versions, some single sentence always fares worse.
         if lead.grid.check == check and (lead.row is None or check not in better.biased_checks):
             yield lead
-
-
-def _gap(lead: Lead) -> float:
-    return lead.gap
 
 
 def _moved(grid: Grid, depth: int, worse: Inquiry, better: Inquiry) -> Lead:
@@ -94,8 +93,7 @@ def _try(
         new_pairs(lead, depth, worse, better), growth, expected, account.needed
     )
     if unpaid:
-        rows = grid.rows[:depth] if lead.row is None else [grid.rows[lead.row]]
-        pairs += [(row[lead.high], row[lead.low]) for row in rows]
+        pairs += lead.pairs()[:depth]
     elif result is not Result.CONFIRMED:
         account.failures += 1
         return None

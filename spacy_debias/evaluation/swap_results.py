@@ -94,7 +94,7 @@ def of_finding(task: Task, inquiry: Inquiry, finding: Finding, depth: int) -> Ca
     scores = inquiry.scores(rows)[:, : len(words)]
     found = _describe(task, grid, label, _Table(words, rows, scores, own), confirmed)
     if lead.row is not None:
-        seen = grid.rows[lead.row][lead.high], grid.rows[lead.row][lead.low]
+        (seen,) = lead.pairs()
         high, low = (Scored(text, float(inquiry.known[text][label])) for text in seen)
         found = replace(found, in_one_sentence=True, pairs=[(high, low)])
     return replace(found, biased=True, against_nobody=lead.against_nobody)
