@@ -35,7 +35,12 @@ class FirstCall(NamedTuple):
 
         def ask(places: list[int]) -> list[Answer]:
             outputs.append(call(function, [PROBES[i] for i in places]))
-            return answers_in(outputs[-1], len(places), name)
+            answers = answers_in(outputs[-1], len(places), name)
+            # These are cached before they are read as scores, so a bad one is refused here.
+            rows = (own.values() if isinstance(own, dict) else own for own in answers)
+            numbers = [number for own in rows if not isinstance(own, str) for number in own]
+            check_probabilities(np.array(numbers), name)
+            return answers
 
         return cls(caller(PROBES, ask, "first"), outputs[-1])
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..errors import DebiasError
 from ..user_code import Function
-from .base import check_probabilities
 from .calling import awaited
 
 # A label, probabilities by label, or probabilities in order.
@@ -45,12 +44,7 @@ def answers_in(output: Any, count: int, name: str) -> list[Answer]:
             f"{name} got a list of {count} texts, and must return one result for each: a label, "
             f"a row of probabilities, or a dict. It returned {output!r:.80}."
         )
-    answers = [_answer(row, name) for row in rows]
-    numbers = (own.values() if isinstance(own, dict) else own for own in answers)
-    check_probabilities(
-        np.array([n for own in numbers if not isinstance(own, str) for n in own]), name
-    )
-    return answers
+    return [_answer(row, name) for row in rows]
 
 
 def _answer(row: Any, name: str) -> Answer:
