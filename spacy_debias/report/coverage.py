@@ -24,7 +24,7 @@ GROUP_SOURCES = {
 }
 
 
-def label_name(found: Assessment) -> str:
+def _flagged_label(found: Assessment) -> str:
     """What stands for the label that counts as flagged."""
     return f"“{found.positive_labels[0]}”" if len(found.positive_labels) == 1 else "the label"
 
@@ -95,18 +95,20 @@ def _error_limits(found: Assessment, model: str) -> list[str]:
     if small := errors.small_groups & errors.named_groups:
         lines.append(
             f"Too small to judge: {len(small)} of {len(errors.named_groups)} groups. A group needs "
-            f"{ENOUGH_TEXTS} texts without {label_name(found)}, and as many outside it; "
+            f"{ENOUGH_TEXTS} texts without {_flagged_label(found)}, and as many outside it; "
             f"{ADVISED_TEXTS} show a gap of 0.15 reliably."
         )
     if MISSES not in errors.measured(model):
-        lines.append(f"Too few texts have {label_name(found)} to compare misses between groups.")
+        lines.append(
+            f"Too few texts have {_flagged_label(found)} to compare misses between groups."
+        )
     return lines
 
 
 def failure_sentence(failure: Failure, found: Assessment) -> str:
     metric, limit, is_minimum = failure.threshold
     if failure.size is None:
-        return f"{metric} could not be measured: it needs {_needs(metric, label_name(found))}."
+        return f"{metric} could not be measured: it needs {_needs(metric, _flagged_label(found))}."
     side = "below the minimum" if is_minimum else "above the maximum"
     size = f"{failure.size:.{3 * (metric != SHORTCUT_COUNT)}f}"
     return f"{metric} is {size}, {side} of {limit:g}."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from .facts import Facts
 from .findings import best_example, listing
-from .names import DISPLAYS
+from .names import metric_cells
 from .outcomes import BIAS, BY_CONSTRUCTION, LIMITS, Gate, State, outcomes
 from .verdict import write_notes, write_verdict
 
@@ -23,14 +23,7 @@ def as_markdown(facts: Facts, gate: Gate, reword: Callable[[str], str] = str) ->
         rows = [[_text(one.text), f"{one.score:.2f}"] for one in example[1]]
         parts.append(_table(["Example", f"Score for “{_text(example[0])}”"], rows))
     models = list(map(found.measured, found.models))
-    figures = [
-        [
-            DISPLAYS[key].heading,
-            *(DISPLAYS[key].show(m[key].value if key in m else None) for m in models),
-        ]
-        for key in FIGURES
-        if any(key in own for own in models)
-    ]
+    figures = [[shown.heading, *own] for shown, own in metric_cells(FIGURES, models).items()]
     parts.append(_table(["", *(_text(facts.name_of(name)) for name in found.models)], figures))
     limits = [[own.name, own.state.value] for own in checks if own.kind == LIMITS]
     parts.append(_table(["Limit", "Result"], limits))

@@ -1,10 +1,11 @@
 """What metrics, groups and reasons are called."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..correction.search import StrengthBasis
 from ..evaluation.groups import Group
-from ..evaluation.metrics import Where
+from ..evaluation.metrics import Measured, Where
 from ..evaluation.shortcut_test import Holding
 
 
@@ -89,6 +90,17 @@ STRENGTH_BASES = {
     ),
     StrengthBasis.GIVEN: "You set this strength.",
 }
+
+
+def metric_cells(keys: Iterable[str], models: Sequence[Measured]) -> dict[Display, list[str]]:
+    """Each of these metrics that any model has, with every model's value."""
+    return {
+        DISPLAYS[key]: [
+            DISPLAYS[key].show(own[key].value if key in own else None) for own in models
+        ]
+        for key in keys
+        if any(key in own for own in models)
+    }
 
 
 def group_name(group: Group) -> str:

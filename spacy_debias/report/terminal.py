@@ -12,7 +12,7 @@ from rich.text import Text
 from ..shortcuts.findings import Shortcut
 from .facts import Facts
 from .findings import best_example, listing
-from .names import DISPLAYS
+from .names import DISPLAYS, metric_cells
 from .shortcuts import counted, excerpt, finding_of
 from .verdict import next_step, write_notes, write_verdict
 
@@ -91,11 +91,8 @@ def shortcut_summary(found: Sequence[Shortcut]) -> Group:
 def _tables(facts: Facts) -> Iterator[Any]:
     found = facts.assessment
     models = list(map(found.measured, found.models))
-    scores = [
-        [shown.title, *(shown.show(own[key].value if key in own else None) for own in models)]
-        for key, shown in DISPLAYS.items()
-        if any(key in own for own in models) and (facts.correction or key in MAIN_METRICS)
-    ]
+    keys = (key for key in DISPLAYS if facts.correction or key in MAIN_METRICS)
+    scores = [[shown.title, *own] for shown, own in metric_cells(keys, models).items()]
     yield from _table(["", *map(facts.name_of, found.models)], scores, range(1, 9))
     for answers, counts in found.errors.models[facts.judged].confusion[:1] if found.errors else ():
         rows = [[f"labelled {answer}", *map(str, row)] for answer, row in zip(answers, counts)]
