@@ -140,11 +140,11 @@ def audit(
         seed,
     )
     # A corrected pipeline has the names that its baseline, a bare function, has to be given.
-    unnamed = [own for own, _ in versions if not isinstance(own, Language | HoldsClassifier)]
+    has_names = [isinstance(own, Language | HoldsClassifier) for own, _ in versions]
     with ExitStack() as stack:
         connections = []
-        for own, name in versions:
-            names = None if unnamed and not any(own is one for one in unnamed) else label_names
+        for (own, name), is_named in zip(versions, has_names):
+            names = None if is_named and not all(has_names) else label_names
             connections.append(
                 stack.enter_context(connect(own, name, calling, names, int8, textcat))
             )
