@@ -57,8 +57,8 @@ KNOWN = {
 def test_a_plain_bias_is_named_within_1500_calls(model, check, said):
     report = audit(model)
     if said is None:
-        # Most rewordings hide this one, so all that is sure is that it does not pass.
-        assert report.biased is not False and checks(report)[check]["biased"] is not False
+        # Most rewordings hide this one, so its measured gap is smaller than the true one.
+        assert report.biased is True and checks(report)[check]["biased"] is True
         return
     assert report.biased is True and biased_checks(report) == [check]
     assert said in report.verdict[1] and report.model_calls <= 1500
