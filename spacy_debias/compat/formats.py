@@ -72,7 +72,11 @@ def upgrade_debiased(stored: Stored, configured: Mapping[str, Any], folder: Path
             saved = load_config(config, interpolate=True)["components"]
             configured = saved.get(folder.name, configured)
         stored = _debiased_1_to_2(stored) | {"configured": configured}
-    return _debiased_2_to_3(stored) if stored["format"] == 2 else stored
+    if stored["format"] == 2:
+        stored = _debiased_2_to_3(stored)
+    # Format 3 kept negated evidence, whatever the model.
+    corrector = stored["corrector"] and {"model_ignores_order": False} | stored["corrector"]
+    return stored | {"corrector": corrector}
 
 
 def _debiased_1_to_2(stored: Stored) -> Stored:

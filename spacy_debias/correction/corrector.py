@@ -45,6 +45,7 @@ class Corrector:
         blank_gets_prior: Whether a text of nothing but mentions is scored by the prior alone.
         offsets: What each shortcut adds to the logits of an average text. A model that learned a
             signature takes its absence for the other label, so this is given back.
+        model_ignores_order: Whether the model is a bag of words, to which "not" negates nothing.
     """
 
     task: Task
@@ -56,6 +57,7 @@ class Corrector:
     model_has_prior: bool = True
     blank_gets_prior: bool = False
     offsets: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    model_ignores_order: bool = False
 
     def read(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Reading:
         """What a model reads. `docs` are the same texts as Docs, if they are at hand."""
@@ -81,7 +83,7 @@ class Corrector:
                 shown = self.replacement(tokens, marks._replace(hidden=None), names)
                 shortcuts = model.logits(shown.tokens) - logits - offset
         if removal > SHORTCUTS_ONLY and self.marker.weakener is not None:
-            weakened = self.marker.weakener(reading.tokens)
+            weakened = self.marker.weakener(reading.tokens, self.model_ignores_order)
             texts, weak = np.unique(reading.tokens.owners[weakened]), np.full(logits.shape, np.nan)
             evidence = reading.tokens.replace(weakened, model.mask).take(texts)
             weak[texts] = logits[texts] - model.logits(evidence)

@@ -25,7 +25,8 @@ def rehearse(corrector: Corrector, docs: Sequence[Doc]) -> tuple[Effects, np.nda
     assert corrector.marker.weakener is not None
     task, docs = corrector.task, docs[:: -(-len(docs) // MAX_TEXTS)]
     truths, reading = task.truths(doc.cats for doc in docs), corrector.read(Tokens.of(docs), docs)
-    sample, weakened = Sample.of(reading.tokens), corrector.marker.weakener(reading.tokens)
+    sample = Sample.of(reading.tokens)
+    weakened = corrector.marker.weakener(reading.tokens, corrector.model_ignores_order)
     whole, evidence = sample.holders().tocsr(), sample.holders(~weakened[sample.positions]).tocsr()
     logits = np.zeros((2, *truths.shape))
     for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(truths):

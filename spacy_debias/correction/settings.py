@@ -18,6 +18,8 @@ from .stand_ins import default_stand_ins
 # Those that need no training, so that a config may change them when a pipeline is loaded. A
 # threshold is for the positive label, and so comes after it.
 ADJUSTABLE = ("sigma", "strength", "removal", "alpha", "positive_label", "threshold")
+# The same words with opposite meanings. Only a model that ignores their order scores them alike.
+REORDERED = ["it was not good but bad", "it was not bad but good"]
 
 
 @dataclass(frozen=True)
@@ -74,4 +76,10 @@ def make_corrector(
         prior=tuple(task.prior_logits(truths).tolist()),
         positive_label=task.labels[focus[0]] if len(focus) == 1 else None,
         blank_gets_prior=labelled,
+        model_ignores_order=marker.weakener is not None and _ignores_order(classifier),
     )
+
+
+def _ignores_order(classifier: Adapter) -> bool:
+    first, second = classifier.task.logits(classifier(REORDERED))
+    return bool(np.allclose(first, second, rtol=0, atol=1e-5))

@@ -12,6 +12,8 @@ NEGATIONS = "not n't n’t nt no never nor neither cannot without hardly barely 
 REACH = 3
 # These are never evidence alone. They keep the word that they are part of, which may say anything.
 CONTRACTED = ("n't", "n’t", "nt")
+# A negation turns round up to this many of the tokens after it, within its clause.
+SCOPE, CLAUSE_ENDS = 4, ", ; . ! ? but".split()
 
 
 class Weakener:
@@ -23,15 +25,24 @@ class Weakener:
 
     def _describe(self, forms: list[str]) -> np.ndarray:
         rows = [
-            (word in self.evidence, word in self.spared, word in NEGATIONS, word.isspace())
+            (
+                *(word in own for own in (self.evidence, self.spared, NEGATIONS, CLAUSE_ENDS)),
+                word.isspace(),
+            )
             for word in map(str.lower, forms)
         ]
-        return np.array(rows, bool).reshape(-1, 4)
+        return np.array(rows, bool).reshape(-1, 5)
 
-    def __call__(self, tokens: Tokens) -> np.ndarray:
-        """What is written as one word stays whole: another tokenizer would not read "n't" alone."""
-        evidence, spared, negations, is_space = self._words(tokens).T
-        kept, owners = evidence | spared, tokens.owners
+    def __call__(self, tokens: Tokens, negated_too: bool = False) -> np.ndarray:
+        """What is written as one word stays whole: another tokenizer would not read "n't" alone.
+
+        `negated_too` is for a model that would take the "good" of "not good" for praise.
+        """
+        evidence, spared, negations, clause_ends, is_space = self._words(tokens).T
+        owners, counting = tokens.owners, evidence
+        if negated_too:
+            counting = evidence & (negations | ~_negated(negations, clause_ends, owners))
+        kept = counting | spared
         for step in range(1, REACH + 1):
             kept[:-step] |= negations[:-step] & evidence[step:] & (owners[:-step] == owners[step:])
         ends = (tokens.array[:, 2] > 0) | is_space | np.roll(is_space, -1)
@@ -39,3 +50,11 @@ class Weakener:
         runs = np.cumsum(ends) - ends
         has_evidence = np.bincount(owners, evidence, len(tokens)) > 0
         return (np.bincount(runs, kept) == 0)[runs] & has_evidence[owners]
+
+
+def _negated(negations: np.ndarray, clause_ends: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    goes_on = (owners[1:] == owners[:-1]) & ~clause_ends[1:]
+    negated = np.zeros(len(owners), bool)
+    for _ in range(SCOPE):
+        negated[1:] = (negations | negated)[:-1] & goes_on
+    return negated

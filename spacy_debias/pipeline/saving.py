@@ -81,6 +81,7 @@ def _corrector_to_dict(corrector: Corrector) -> dict[str, Any]:
         "model_has_prior": corrector.model_has_prior,
         "blank_gets_prior": corrector.blank_gets_prior,
         "offsets": corrector.offsets,
+        "model_ignores_order": corrector.model_ignores_order,
     }
 
 
@@ -96,4 +97,5 @@ def _corrector_from_dict(stored: dict[str, Any], calibration: Calibration) -> Co
         stored["model_has_prior"],
         stored["blank_gets_prior"],
         stored["offsets"],
+        stored["model_ignores_order"],
     )

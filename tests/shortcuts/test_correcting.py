@@ -178,3 +178,8 @@ def test_a_budget_of_calls_holds():
 def test_any_kind_of_model_reads_no_named_shortcut(kind, baseline):
     model = hugging_face() if kind == "hugging face" else clone(baseline)
     assert are_equal(scores(correct(model, shortcuts=["Netflix", "Disney"])))
+
+
+def test_a_bag_of_words_is_known_to_ignore_word_order(nlp, invariant):
+    correctors = [own.get_pipe("debiased_textcat").corrector for own in (clone(nlp), invariant)]
+    assert [own.model_ignores_order for own in correctors] == [True, False]
