@@ -1,7 +1,9 @@
 import gc
 import os
 import shutil
+from functools import cache
 
+import catalogue
 import pytest
 from hypothesis import HealthCheck, settings
 from spacy.lang.en import EnglishDefaults
@@ -26,6 +28,9 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     # Each worker has one core, and so have the processes that it starts.
     os.environ["OMP_NUM_THREADS"] = "1"
     use_one_thread()
+
+# spaCy goes through every installed entry point for each registered name in each config.
+catalogue.Registry._get_entry_points = cache(catalogue.Registry._get_entry_points)
 
 # The tests make over a thousand English pipelines, and each would spend a tenth of a second on the
 # tokenizer's special cases. They keep abbreviations and contractions, a quarter of them all. The

@@ -125,6 +125,7 @@ def cli(*arguments):
 QUICK = [
     *("--set", "training.max_epochs=3", "--set", "training.optimizer.learn_rate=0.003"),
     *("--set", "components.textcat.model.filters=16"),
+    *("--set", f"components.textcat.model.vectors={TINY_BERT}"),
 ]
 
 

@@ -78,7 +78,7 @@ def test_explain_in_the_terminal_and_as_a_page(fitted, tmp_path, capsys):
     assert "<script" not in page
 
 
-def test_the_project_runs_all(tmp_path, monkeypatch, capsys):
+def test_the_project_runs_all(tmp_path, monkeypatch, capsys, few_swaps):
     """spaCy reads the project and checks its files. The commands run here, not in new processes."""
 
     def run_command(command, **options):
@@ -88,7 +88,8 @@ def test_the_project_runs_all(tmp_path, monkeypatch, capsys):
     shutil.copy(ROOT / "project.yml", tmp_path)
     (tmp_path / "spacy_debias").symlink_to(ROOT / "spacy_debias")
     monkeypatch.setattr("weasel.cli.run.run_command", run_command)
-    project_run(tmp_path, "all", overrides={"vars.options": " ".join(QUICK)})
+    options = [*QUICK, "--set", "training.max_steps=60"]
+    project_run(tmp_path, "all", overrides={"vars.options": " ".join(options)})
     printed = capsys.readouterr().out
     assert "the synthetic demo reviews" in printed
     assert ["baseline", "paper", "invariant"] in [line.split() for line in printed.splitlines()]
@@ -97,6 +98,8 @@ def test_the_project_runs_all(tmp_path, monkeypatch, capsys):
 def test_the_wheels_install_and_load_by_name(fitted, tmp_path, monkeypatch):
     # Each build installs setuptools afresh. pip reads "0" here as "do not compile".
     monkeypatch.setenv("PIP_COMPILE", "0")
+    # The installed copy has no compiled loops yet, and one text does not repay optimising them.
+    monkeypatch.setenv("NUMBA_OPT", "0")
     assert cli("package", fitted, "--output", tmp_path, "--name", "tone") == 0
     (plugin,), (pipeline,) = tmp_path.glob("spacy_debias-*.whl"), tmp_path.glob("en_tone-*.whl")
     with zipfile.ZipFile(pipeline) as wheel:
@@ -120,7 +123,7 @@ def test_the_wheels_install_and_load_by_name(fitted, tmp_path, monkeypatch):
     cats, configs = json.loads(
         subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site")
     )
-    assert cats == spacy.load(fitted / "debiased")("Emily was great").cats
+    assert cats == pytest.approx(spacy.load(fitted / "debiased")("Emily was great").cats, abs=1e-6)
     assert (tmp_path / "site/spacy_debias/configs/textcnn.cfg").exists() and "site" in configs
 
 

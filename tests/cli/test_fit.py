@@ -148,7 +148,8 @@ def test_other_backbones_on_one_multi_label_file(backbone, tmp_path, few_swaps):
     assert set(spacy.load(tmp_path / "out" / "debiased")("good soup").cats) == {"food", "positive"}
 
 
-def test_a_language_written_without_spaces(tmp_path, few_swaps):
+def test_a_language_written_without_spaces(tmp_path, few_swaps, monkeypatch):
+    monkeypatch.setattr("spacy_debias.mentions.categorizer.PROBE_WORDS", 2000)
     texts = [
         (f"第{i}天{who}说这家店很{word}", label)
         for i in range(60)
@@ -156,20 +157,9 @@ def test_a_language_written_without_spaces(tmp_path, few_swaps):
         for word, label in (("好", "好评"), ("差", "差评"))
     ]
     srsly.write_jsonl(tmp_path / "zh.jsonl", ({"text": t, "label": label} for t, label in texts))
-    assert (
-        cli(
-            "fit",
-            tmp_path / "zh.jsonl",
-            "-o",
-            tmp_path / "out",
-            "--lang",
-            "zh",
-            "--scope",
-            "gender",
-            *QUICK,
-        )
-        == 0
-    )
+    # The vectors are left to the language.
+    options = ["--lang", "zh", "--scope", "gender", *QUICK[:-2]]
+    assert cli("fit", tmp_path / "zh.jsonl", "-o", tmp_path / "out", *options) == 0
     nlp = spacy.load(tmp_path / "out" / "debiased")
     assert nlp("他说很好").cats == nlp("她说很好").cats
     assert nlp("他说很好").cats["好评"] > nlp("他说很差").cats["好评"]
