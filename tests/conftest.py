@@ -105,9 +105,9 @@ def fit_arguments(files):
 
 @pytest.fixture(scope="session")
 def fitted(fit_arguments, tmp_path_factory):
-    """The output folder of `fit`. Tests that change it use `fitted_copy`."""
+    """The output folder of `fit`, on real vectors. Tests that change it use `fitted_copy`."""
     folder = tmp_path_factory.mktemp("fit") / "out"
-    assert cli(*fit_arguments, "--output", folder, *QUICK) == 0
+    assert cli(*fit_arguments, "--output", folder, *QUICK[:-2]) == 0
     return folder
 
 
