@@ -1,6 +1,7 @@
 """A frozen sentence encoder that is stored with the model that reads it."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -15,7 +16,9 @@ from . import huggingface
 from .features import cached_features
 from .vectors import unit
 
-FORMAT = 1
+FORMAT = 2
+# The encoders of the E5 family were trained with this before each text.
+E5_PREFIX, E5_NAME = "query: ", re.compile(r"\be5[-_]", re.IGNORECASE)
 # Sentence encoders are trained on passages no longer than this. The TextCNN reads the rest.
 MAX_PIECES = 256
 
@@ -42,27 +45,31 @@ class SentenceEncoder:
         return bool(self.data)
 
     @cached_property
-    def _runner(self) -> huggingface.Runner:
+    def _opened(self) -> tuple[huggingface.Runner, str]:
+        """The network, and what it reads before each text. Format 1 was trained with nothing."""
         stored: Any = srsly.msgpack_loads(self.data)
         check_format("sentence encoder", stored, FORMAT)
         network, tokenizer = huggingface.from_files(stored["files"], "AutoModel")
-        return huggingface.Runner(network, tokenizer, tokenizer.pad_token_id, stored["int8"])
+        runner = huggingface.Runner(network, tokenizer, tokenizer.pad_token_id, stored["int8"])
+        return runner, stored.get("prefix", "")
 
     @property
     def width(self) -> int:
-        return int(self._runner.model.config.hidden_size)
+        return int(self._opened[0].model.config.hidden_size)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return cached_features(self.digest, texts, self._encode)
 
     def _encode(self, texts: list[str]) -> np.ndarray:
-        return unit(self._runner(texts, huggingface.summed, MAX_PIECES))
+        runner, prefix = self._opened
+        return unit(runner([prefix + text for text in texts], huggingface.summed, MAX_PIECES))
 
 
 @lru_cache(maxsize=1)
 def load_encoder(name: str, int8: bool) -> SentenceEncoder:
     files = huggingface.to_files(*huggingface.load_pretrained(name, "AutoModel"))
-    stored = {"format": FORMAT, "files": files, "int8": int8}
+    prefix = E5_PREFIX if E5_NAME.search(name) else ""
+    stored = {"format": FORMAT, "files": files, "int8": int8, "prefix": prefix}
     return SentenceEncoder.from_bytes(srsly.msgpack_dumps(stored))
 
 

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..models import huggingface
+from ..models.encoder import E5_PREFIX
 from ..models.features import cached_features
 from ..models.vectors import unit
 from ..progress import progress
 
 # It tells evidence from chance much better than the encoder of the default word vectors does.
 ENCODER, LANGUAGE = "intfloat/e5-small-v2", "en"
-# It was trained with this before each text.
-PREFIX = "query: "
 # Enough for a long signature.
 MAX_PIECES = 64
 STEP = 1024
@@ -34,7 +33,7 @@ class WordEncoder:
 
     def _encode(self, words: list[str]) -> np.ndarray:
         # A lone surrogate is valid in a Python string, but not to the tokenizer.
-        texts = [PREFIX + word.encode("utf8", "ignore").decode() for word in words]
+        texts = [E5_PREFIX + word.encode("utf8", "ignore").decode() for word in words]
         parts = []
         with progress(None, "Reading words", len(texts), "word") as bar:
             for start in range(0, len(texts), STEP):
