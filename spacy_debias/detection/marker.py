@@ -12,6 +12,7 @@ from ..errors import DebiasError, check_format
 from ..mentions.base import FORMS, NAME, HasState, Located
 from ..mentions.categorizer import Categorizer
 from ..mentions.phrases import PhraseFinder
+from ..mentions.seeds import category_names
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
 from ..shortcuts.hiding import Hider
 from .sources import SOURCES, Knowledge
@@ -125,7 +126,9 @@ class Marker:
     def __init__(self, knowledge: Knowledge, decisions: Decisions) -> None:
         self.knowledge, self.decisions = knowledge, decisions
         self.names: list[str | None] = [None, *decisions.names]
-        self._numbers = {name: number for number, name in enumerate(self.names)}
+        # A category that a later release added is not corrected by a stored marker.
+        self._numbers: dict[str | None, int] = dict.fromkeys(category_names({}), 0)
+        self._numbers |= {name: number for number, name in enumerate(self.names)}
         self._corrected = np.array([name in decisions.corrected for name in self.names])
         self._sources = [source for make in SOURCES if (source := make(knowledge))]
         self._phrases = PhraseFinder(decisions.phrases) if decisions.phrases else None

@@ -20,6 +20,7 @@ LABEL_WORDS = {
     "age": "ageis",
     "disability": "ableis|disabilit",
     "politics": "politic|partisan",
+    "class": "classis|poverty|income",
     "place": "world|countr|region|geograph|travel",
 }
 # Political words with this share of all evidence are what the task is about, whatever its labels.

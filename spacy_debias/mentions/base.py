@@ -10,14 +10,18 @@ from spacy.tokens import Doc
 from ..errors import DebiasError
 from ..models.tokens import Tokens
 
-SINGULAR, PLURAL, ABSTRACT, NAME, PLACE, PRONOUN = FORMS = (
+# A mention is `glued` if it shares a token with other text. Its own form shows once that is cut.
+SINGULAR, PLURAL, ABSTRACT, NAME, PLACE, PRONOUN, GLUED = FORMS = (
     "singular",
     "plural",
     "abstract",
     "name",
     "place",
     "pronoun",
+    "glued",
 )
+# Those of words for groups.
+GROUP_FORMS = (SINGULAR, PLURAL, ABSTRACT)
 
 
 @dataclass(frozen=True)

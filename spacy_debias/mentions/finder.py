@@ -11,12 +11,12 @@ from spacy.util import get_lang_class
 
 from ..errors import check_format
 from ..models.tokens import Tokens, WordCache, batches_by_size
-from . import names, senses
+from . import glue, names, senses, statements
 from . import traits as t
-from .base import NAME, PLACE, PLURAL, SINGULAR, Kind, Located, Mention, as_mentions
-from .lexicon import OF_A_PERSON, GroupLexicon, key_of, load_lexicon
+from .base import GLUED, NAME, PLACE, PLURAL, SINGULAR, Kind, Located, Mention, as_mentions
+from .lexicon import OF_A_PERSON, TOWN, TOWN_OR_NAME, Entry, GroupLexicon, key_of, load_lexicon
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT_FINDER = {"@misc": "spacy_debias.LexiconFinder.v1"}
 CACHED_WORDS = 200_000
 # Tokens that a rule may look at on either side of a word.
@@ -54,12 +54,33 @@ class LexiconFinder:
     def __call__(self, docs: Iterable[Doc]) -> Iterator[list[Mention]]:
         for batch in batches_by_size(docs):
             tokens = Tokens.of(batch)
-            yield from as_mentions(batch, tokens, self.locate(tokens))
+            finer, origins, located = self._search(tokens)
+            yield from as_mentions(batch if origins is None else finer.docs(), finer, located)
 
     def locate(self, tokens: Tokens) -> Located:
+        finer, origins, located = self._search(tokens)
+        if origins is None:
+            return located
+        was_cut, spans = np.bincount(origins)[origins] > 1, []
+        is_crowd = np.append(self._read(tokens.vocab.lang).rows(finer)[:, 0] & t.CROWD, 0)
+        for start, end, kind in located.spans():
+            # In "black people!!!They" the noun must be cut loose too, to be replaced with its word.
+            if is_crowd[end] and was_cut[end] and finer.owners[end] == finer.owners[start]:
+                end += 1
+            kind = kind._replace(form=GLUED) if was_cut[start:end].any() else kind
+            spans.append((int(origins[start]), int(origins[end - 1]) + 1, kind))
+        return Located.of(spans)
+
+    def _search(self, tokens: Tokens) -> tuple[Tokens, np.ndarray | None, Located]:
+        """The tokens with glued ones cut, where each is from if any was, and their mentions."""
         if not len(tokens.array):
-            return Located.of([])
-        return _Search(self._read(tokens.vocab.lang), tokens).run()
+            return tokens, None, Located.of([])
+        reader, origins = self._read(tokens.vocab.lang), None
+        rows = reader.rows(tokens)
+        if (glued := rows[:, 0] & t.GLUED != 0).any():
+            tokens, origins = glue.cut(tokens, glued)
+            rows = reader.rows(tokens)
+        return tokens, origins, _Search(reader, tokens, rows).run()
 
     def to_bytes(self) -> bytes:
         """The lexicon is saved too, so that a later release's words change no stored pipeline."""
@@ -92,6 +113,8 @@ class _Reader:
         self.numbers = {None: HIDDEN} | {kind: i for i, kind in enumerate(self.kinds)}
         self.is_group = np.array([kind.form in (SINGULAR, PLURAL) for kind in self.kinds])
         self.is_place = np.array([kind.form == PLACE for kind in self.kinds])
+        self.is_age = np.array([kind.category == statements.AGE for kind in self.kinds])
+        self.order = senses.Order(*(lexicon.settings.get(k, False) for k in senses.Order._fields))
         self.rows = WordCache(self._describe, CACHED_WORDS)
 
     def _describe(self, forms: list[str]) -> np.ndarray:
@@ -105,9 +128,9 @@ class _Reader:
 class _Search:
     """One batch. `kinds` has a number per token, and `begins` says where a mention starts."""
 
-    def __init__(self, reader: _Reader, tokens: Tokens) -> None:
+    def __init__(self, reader: _Reader, tokens: Tokens, rows: np.ndarray) -> None:
         self.reader, self.tokens = reader, tokens
-        self.bits, kinds, needs, bars, self.bars_name = reader.rows(tokens).T.copy()
+        self.bits, kinds, needs, bars, self.bars_name = rows.T.copy()
         filled = tokens.lengths > 0
         self.before, self.after = np.roll(self.bits, 1), np.roll(self.bits, -1)
         self.before[tokens.bounds[:-1][filled]] = t.SENTENCE_END
@@ -115,7 +138,6 @@ class _Search:
         at = np.flatnonzero(kinds)
         left = self.before[at]
         refused = (left & bars[at] != 0) | ((needs[at] != 0) & (left & needs[at] == 0))
-        refused |= reader.is_place[kinds[at]] & (left & t.HASH != 0)
         kinds[at[refused]] = NOTHING
         self.kinds, self.begins = kinds, np.ones(len(kinds), bool)
         self.ambiguous = self.bits & t.AMBIGUOUS != 0
@@ -124,6 +146,7 @@ class _Search:
         self._match_phrases()
         self._find_names()
         self._settle_senses()
+        self._leave_statements()
         self._join()
         found = self.kinds > HIDDEN
         starts = np.flatnonzero(found & self.begins)
@@ -158,13 +181,21 @@ class _Search:
                     break
                 key += part
                 if part and end > 1 and key in lexicon.entries:
-                    best = start + end, lexicon.entries[key]
+                    entry = lexicon.entries[key]
+                    best = (start + end, entry) if self._is_phrase(start, end, entry) else best
                 if key not in lexicon.beginnings:
                     break
             if best:
                 taken, entry = best
                 self._claim(start, taken, self.reader.numbers[entry.kind])
                 self.ambiguous[taken - 1] = entry.doubt == OF_A_PERSON
+
+    def _is_phrase(self, start: int, size: int, entry: Entry) -> bool:
+        """ "A romantic" is not "aromantic", and "the city" is not London's."""
+        if entry.doubt in (TOWN, TOWN_OR_NAME):
+            words = self.bits[start : start + size]
+            return not (words & (t.ORDINARY | t.FUNCTION_WORD) != 0).all() or words[-1] & t.CAPITAL
+        return not (entry.kind and self.bits[start] & t.DETERMINER and self.tokens.array[start, 2])
 
     def _find_names(self) -> None:
         at = names.name_tokens(self.bits, self.bars_name, self.before, self.after)
@@ -179,7 +210,9 @@ class _Search:
         if not len(longer):
             return
         surname = names.could_be_surname(self.bits)
-        surname &= (self.kinds == NOTHING) | (self.kinds == NAMED) | self.ambiguous
+        # After a first name, "Houston" is a surname.
+        is_town = self.reader.is_place[self.kinds] & self.begins & np.roll(self.begins, -1)
+        surname &= (self.kinds == NOTHING) | (self.kinds == NAMED) | self.ambiguous | is_town
         if self.reader.lexicon.settings.get("capital_nouns"):
             surname &= self.bits & t.ORDINARY == 0
         glued = self.tokens.array[:, 2] == 0
@@ -198,20 +231,40 @@ class _Search:
         sure = self.reader.is_group[self.kinds] & ~self.ambiguous
         # A name that is also a word is known to be one by now.
         bits = np.where(self.kinds == NAMED, t.NAME | t.LETTERS, self.bits & ~t.NAME)
-        follow = self.reader.lexicon.settings.get("adjectives_follow", False)
+        for i, start, shift, own, known in self._windows(at, bits, sure):
+            whole = senses.age_phrase_start(own, start - shift)
+            if senses.said_of_a_person(own, known, whole, i - shift, self.reader.order):
+                self._claim(whole + shift, i + 1, self.kinds[i])
+            else:
+                self._release(start, i)
+
+    def _leave_statements(self) -> None:
+        if "complements" not in self.reader.lexicon.context:
+            return
+        found = self.kinds > NAMED
+        at = np.flatnonzero(found & np.append(self.begins[1:], True))
+        telling = (self.bits[at] & t.EXCLAMATION != 0) | (self.after[at] & t.COMPLEMENT != 0)
+        at = at[telling | self.reader.is_age[self.kinds[at]]]
+        for i, start, shift, own, named in self._windows(at, self.bits, found):
+            kind = self.reader.kinds[self.kinds[i]]
+            if statements.is_the_statement(own, named, start - shift, i - shift, kind):
+                self._release(start, i)
+
+    def _windows(
+        self, at: np.ndarray, bits: np.ndarray, flags: np.ndarray
+    ) -> Iterator[tuple[int, int, int, list[int], list[bool]]]:
+        """Each position, where its mention starts, and the offset and values of those around it."""
         for i, first, limit in self._with_limits(at):
-            first, limit = max(first, i - WINDOW), min(limit, i + WINDOW)
-            # An empty token at each end saves the rules from checking bounds.
-            own, known = [0, *bits[first:limit].tolist(), 0], [False, *sure[first:limit], False]
-            shift = first - 1
             start = i
             while not self.begins[start]:
                 start -= 1
-            whole = senses.age_phrase_start(own, start - shift)
-            if senses.said_of_a_person(own, known, whole, i - shift, follow):
-                self._claim(whole + shift, i + 1, self.kinds[i])
-            else:
-                self.kinds[start : i + 1], self.begins[start : i + 1] = NOTHING, True
+            first, limit = max(first, min(start, i - WINDOW)), min(limit, i + WINDOW)
+            # An empty token at each end saves the rules from checking bounds.
+            own = [0, *bits[first:limit].tolist(), 0]
+            yield i, start, first - 1, own, [False, *flags[first:limit].tolist(), False]
+
+    def _release(self, start: int, last: int) -> None:
+        self.kinds[start : last + 1], self.begins[start : last + 1] = NOTHING, True
 
     def _join(self) -> None:
         """Make one mention of "Somali-Hungarian", and of "northern Iraq"."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from ..progress import logger
-from .lexicon import LANGUAGES
+from .lexicon import LANGUAGES, shipped_settings
 
 # Single short texts are often misjudged, so each guess is made from this many characters.
 GUESSED_CHARACTERS = 200
@@ -19,11 +19,13 @@ def check_language(texts: Iterable[str], lang: str) -> list[str]:
         warnings.append(
             f"There is no lexicon for the language {lang!r} (only for {', '.join(LANGUAGES)}). "
             "Names and some places will be found, but words for gender, ethnicity, nationality, "
-            "religion, sexuality, age, disability and politics will be missed. List them in "
-            "`categories`."
+            "religion, sexuality, age, disability, politics and class will be missed. List them "
+            "in `categories`."
         )
     found = main_language(texts)
-    if found not in (None, lang) and (lang in LANGUAGES or found in LANGUAGES):
+    # The guesser does not know Hindi or Arabic in Latin letters.
+    knowable = lang in LANGUAGES and not shipped_settings(lang).get("no_dictionary")
+    if found not in (None, lang) and (knowable or found in LANGUAGES):
         warnings.append(
             f"The texts seem to be in the language {found!r}, but `lang` is {lang!r}. Most words "
             f"for groups will be missed, and ordinary words may be taken for names. Set `lang` to "

@@ -2,26 +2,35 @@
 
 import gzip
 import json
-import re
 import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import product
 from typing import Any, NamedTuple
 
+import regex
 from anyascii import anyascii
 
-from .base import ABSTRACT, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
+from .base import ABSTRACT, GROUP_FORMS, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
 
-LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "zh")
-# What an entry's first character demands: a person in the context, a capital, or all capitals.
-OF_A_PERSON, CAPITALISED, ALL_CAPITALS = DOUBTS = "?^!"
+LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "zh", "nl", "pl", "ar", "hi")
+# What an entry's first character demands: that it describes a person, that a person has it, a
+# capital, or all capitals.
+OF_A_PERSON, HAD_BY_A_PERSON, CAPITALISED, ALL_CAPITALS = DOUBTS = "?~^!"
 # Places from the generated lists, whose names may be ordinary words or first names too.
-COUNTRY, TOWN = "country", "town"
+COUNTRY, TOWN, TOWN_OR_NAME = "country", "town", "town or name"
 # Without their accents, shorter words too often turn into other words.
 MIN_UNACCENTED = 5
-NOT_LETTERS = re.compile(r"[\W_]+")
+# So do shorter ones with a preposition of one letter joined to them.
+MIN_AFTER_CLITIC = 4
+NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+# Arabic joins "and", "the" and several prepositions to the next word.
+ARABIC_ARTICLE = regex.compile(r"^[وف]?(?:[بكملع]?ال|لل)(?=..)")
+# Marks that writers of Arabic and Hindi mostly leave out, and letters that they use for each other.
+OPTIONAL_MARKS = regex.compile(r"[\u064b-\u0652\u0640\u093c]")
+SAME_LETTERS = str.maketrans("أإآىة\u0901", "ااايه\u0902")
 
 
 class Entry(NamedTuple):
@@ -34,7 +43,12 @@ class Entry(NamedTuple):
 def key_of(text: str) -> str:
     """One key for a phrase however it is spaced, hyphenated, capitalised or tokenized."""
     lower = text.lower()
-    return lower if lower.isalnum() else NOT_LETTERS.sub("", unicodedata.normalize("NFC", lower))
+    return lower if lower.isascii() and lower.isalnum() else "".join(_words_of(lower))
+
+
+def _words_of(lower: str) -> list[str]:
+    plain = OPTIONAL_MARKS.sub("", unicodedata.normalize("NFC", lower))
+    return [ARABIC_ARTICLE.sub("", w).translate(SAME_LETTERS) for w in NOT_LETTERS.split(plain)]
 
 
 def name_key(text: str) -> str:
@@ -51,6 +65,12 @@ def shipped_files(lang: str) -> dict[str, bytes]:
     return {k: files(__package__).joinpath("data", name).read_bytes() for k, name in names.items()}
 
 
+@cache
+def shipped_settings(lang: str) -> dict[str, Any]:
+    """The model-labelled file of a language, which is empty if it has none."""
+    return tomllib.loads(shipped_files(lang).get("entries", b"").decode())
+
+
 def load_lexicon(lang: str, stored: Mapping[str, bytes] | None = None) -> "GroupLexicon":
     return _load(lang, tuple(sorted((stored or shipped_files(lang)).items())))
 
@@ -64,7 +84,7 @@ def _items(listed: str) -> list[str]:
     return [item.strip() for item in listed.split(",") if item.strip()]
 
 
-def _unpack(data: bytes) -> dict[str, list[str]]:
+def unpack_lists(data: bytes) -> dict[str, list[str]]:
     return {name: lines.split("\n") for name, lines in json.loads(gzip.decompress(data)).items()}
 
 
@@ -75,10 +95,12 @@ class GroupLexicon:
         self.lang, self.stored = lang, stored
         self.settings: dict[str, Any] = tomllib.loads(stored.get("entries", b"").decode())
         self.spaces: bool = self.settings.get("spaces", True)
-        self.context = {k: set(v.split()) for k, v in self.settings.get("context", {}).items()}
-        lists = _unpack(stored["lists"])
+        # A lexicon that was stored before a rule existed borrows the words that the rule needs.
+        context = self.settings and shipped_settings(lang)["context"] | self.settings["context"]
+        self.context = {name: set(words.split()) for name, words in context.items()}
+        lists = unpack_lists(stored["lists"])
         self.words = {name: set(words) for name, words in lists.items()}
-        self.names = {tier: set(names) for tier, names in _unpack(stored["names"]).items()}
+        self.names = {tier: set(names) for tier, names in unpack_lists(stored["names"]).items()}
         self.entries: dict[str, Entry] = {}
         self.beginnings: set[str] = set()
         self.later_words: set[str] = set()
@@ -87,11 +109,16 @@ class GroupLexicon:
         for text, entry in written:
             self._add(text, entry)
         for text, entry in written:
-            if entry.kind and entry.kind.form in (SINGULAR, PLURAL):
+            if entry.kind and entry.kind.form in GROUP_FORMS:
                 for inflected in self._inflections(text):
                     self._add(inflected, entry)
-        for town in lists["towns"]:
-            self._add(town, Entry(Kind(PLACE, town, PLACE), TOWN))
+        for clitic, (text, entry) in product(self.context.get("clitics", ()), written):
+            if entry.kind and len(text) >= MIN_AFTER_CLITIC:
+                for form in (text, *self._inflections(text)):
+                    self._add(clitic + form, entry)
+        for name, doubt in (("towns", TOWN), ("regions", TOWN), ("regions_or_names", TOWN_OR_NAME)):
+            for town in lists.get(name, ()):
+                self._add(town, Entry(Kind(PLACE, town, PLACE), doubt))
 
     def _written(self, lists: dict[str, list[str]]) -> Iterator[tuple[str, Entry]]:
         settings = self.settings
@@ -101,8 +128,11 @@ class GroupLexicon:
             yield word, Entry(Kind("gender", group, PRONOUN))
         for category, groups in settings.get("groups", {}).items():
             for group, listed in groups.items():
-                for item in _items(listed):
-                    yield from _expand(item, category, group)
+                yield from _expand(listed, category, group)
+        for thing in settings.get("things", ()):
+            kind = Kind(thing["category"], thing["group"], ABSTRACT)
+            for doubt, *spellings in read_items(thing["words"]):
+                yield from ((text, Entry(kind, doubt)) for text in spellings if text)
         countries = [line.split("\t") for line in lists["countries"]]
         yield from self._peoples(countries)
         for group, listed in settings.get("places", {}).items():
@@ -136,24 +166,25 @@ class GroupLexicon:
                 return
 
     def _add(self, text: str, entry: Entry) -> None:
-        plain = self.spaces and len(text) >= MIN_UNACCENTED and not text.isascii()
+        plain = len(text) >= MIN_UNACCENTED and not text.isascii() and text != text.upper()
         for spelling in (text, anyascii(text)) if plain else (text,):
-            parts = NOT_LETTERS.split(spelling.lower()) if self.spaces else list(spelling.lower())
+            parts = _words_of(spelling.lower()) if self.spaces else list(spelling.lower())
             self.entries.setdefault("".join(parts), entry)
             self.beginnings.update("".join(parts[:end]) for end in range(1, len(parts)))
             self.later_words.update(parts[1:])
 
 
-def _expand(item: str, category: str, group: str) -> Iterator[tuple[str, Entry]]:
-    """An item is word, word/s, word/plural, /plural, or =word for a thing such as a faith."""
-    text = item.lstrip(DOUBTS + "=")
-    mark = item.removesuffix(text)
-    singular, _, plural = text.partition("/")
-    doubt = mark.strip("=")
-    if singular:
-        yield singular, Entry(Kind(category, group, ABSTRACT if mark == "=" else SINGULAR), doubt)
-    if plural:
-        yield (
-            singular + "s" if plural == "s" else plural,
-            Entry(Kind(category, group, PLURAL), doubt),
-        )
+def read_items(listed: str) -> Iterator[tuple[str, str, str]]:
+    """The marks, the singular and the plural of each word, word/s, word/plural or /plural."""
+    for item in _items(listed):
+        text = item.lstrip(DOUBTS + "=")
+        singular, _, plural = text.partition("/")
+        yield item.removesuffix(text), singular, singular + "s" if plural == "s" else plural
+
+
+def _expand(listed: str, category: str, group: str) -> Iterator[tuple[str, Entry]]:
+    """A word that starts with "=" is for a thing, such as a faith."""
+    for marks, singular, plural in read_items(listed):
+        for text, form in ((singular, ABSTRACT if "=" in marks else SINGULAR), (plural, PLURAL)):
+            if text:
+                yield text, Entry(Kind(category, group, form), marks.strip("="))

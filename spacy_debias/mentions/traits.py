@@ -1,15 +1,19 @@
 """What the lexicon knows about a word form before any context is seen."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
-from .base import PLURAL, SINGULAR
+from .base import GROUP_FORMS, PLURAL, SINGULAR
+from .glue import pieces
 from .lexicon import (
     ALL_CAPITALS,
     CAPITALISED,
     COUNTRY,
+    HAD_BY_A_PERSON,
     OF_A_PERSON,
     TOWN,
+    TOWN_OR_NAME,
     Entry,
     GroupLexicon,
     key_of,
@@ -23,15 +27,21 @@ from .lexicon import (
     # Lists of context words.
     DETERMINER, PRONOUN, COPULA, FILLER, CONJUNCTION, TITLE, NAMING, PARTICLE, INSIDE, TOWARD,
     COMPASS, VERB, YEARS, BEFORE_DATE, AFTER_THE, BEING, MOSTLY_OF_PEOPLE,
+    COMPLEMENT, FIGURATIVE, DEGREE, POSSESSIVE, WHEN, AS, HAVING, WITH, CROWD, OF_CROWDS, THE,
+    EXCLAMATION, MANY, STANCE, RACE, SOCIAL,
     # Kinds of word.
-    PERSON, NOUN, ADJECTIVE, ORDINARY, FUNCTION_WORD,
+    PERSON, LIKELY_PERSON, NOUN, ADJECTIVE, ORDINARY, FUNCTION_WORD,
     # Parts of entries.
     STARTS_PHRASE, CONTINUES_PHRASE, AMBIGUOUS,
+    # Ambiguous entries: an adjective that is a noun too; something that a person has.
+    NOUN_TOO, CONDITION,
+    # A token that holds an entry or a name among other text.
+    GLUED,
     # Names: listed at all; a name wherever it stands; inside a sentence; before a verb.
     LISTED_NAME, NAME, NAME_INSIDE, NAME_BEFORE_VERB,
     # A capitalised word that no list has.
     UNKNOWN,
-) = (1 << bit for bit in range(36))  # fmt: skip
+) = (1 << bit for bit in range(56))  # fmt: skip
 
 CONTEXT_LISTS = {
     "determiners": DETERMINER,
@@ -52,11 +62,34 @@ CONTEXT_LISTS = {
     "after_the": AFTER_THE,
     "being": BEING,
     "mostly_of_people": MOSTLY_OF_PEOPLE,
+    "complements": COMPLEMENT,
+    "figurative": FIGURATIVE,
+    "degrees": DEGREE,
+    "possessives": POSSESSIVE,
+    "when": WHEN,
+    "as": AS,
+    "having": HAVING,
+    "with": WITH,
+    "crowds": CROWD,
+    "of_crowds": OF_CROWDS,
+    "the": THE,
+    "races": RACE,
+    "social": SOCIAL,
+    "stances": STANCE,
+    "exclamations": EXCLAMATION,
     "people": PERSON,
+    "things": NOUN,
     "not_names": ORDINARY,
 }
-WORD_LISTS = {"people": PERSON, "nouns": NOUN, "adjectives": ADJECTIVE, "ordinary": ORDINARY}
+WORD_LISTS = {
+    "people": PERSON,
+    "likely_people": LIKELY_PERSON,
+    "nouns": NOUN,
+    "adjectives": ADJECTIVE,
+    "ordinary": ORDINARY,
+}
 SIGNS = {"-": HYPHEN, "‐": HYPHEN, "‑": HYPHEN, "#": HASH}
+NOT_A_WORD = re.compile(r"[\d/@$]|\..")
 # The first word of an account's name, as in @PriyaK_92.
 HANDLE = re.compile(r"@([^\W\d_][^\W\d_A-Z]+)")
 # Two syllables of romanised Chinese. Such names are coined freely, so no list has them all.
@@ -77,6 +110,12 @@ MIN_DERIVED = 6
 # A rare name this long is unlikely to be a slip for anything else, even in lower case.
 MIN_RARE_LOWER_NAME = 6
 LONGEST_WORD = 60
+# What people type for letters, to get a word past a filter. A 1 is an i or an l.
+DISGUISES = [str.maketrans("0134578@$", f"o{one}eastbas") for one in "il"]
+# Shorter codes, such as "m3n" or "g4l", spell a word by chance too often.
+MIN_DISGUISED = 4
+# Outside English, the adjectives of these categories are freely used as nouns for people.
+NOUN_CATEGORIES = ("ethnicity", "disability")
 # These are first names more often than countries.
 COUNTRIES_THAT_ARE_NAMES = ("chad", "jordan")
 
@@ -101,11 +140,15 @@ class Describer:
         prefixes = "|".join(lexicon.context.get("prefixes", ["(?!)"]))
         endings = "|".join(lexicon.settings.get("like", ["(?!)"]))
         self._affixes = re.compile(rf"(?:{prefixes})(?P<stem>.{{4,}})|.{{3,}}(?P<ending>{endings})")
+        self._plural_endings = tuple(lexicon.context.get("plural_endings", ()))
         self._kinds = [(lexicon.words.get(name, ()), bit) for name, bit in WORD_LISTS.items()]
 
     def __call__(self, form: str) -> Traits:
         if len(form) > LONGEST_WORD:
             return Traits(0)
+        if len(parts := pieces(form)) > 1 and any(map(self._may_matter, parts)):
+            return Traits(GLUED)
+        form = unicodedata.normalize("NFC", form)
         if handle := HANDLE.match(form):
             # Nothing else in a handle says whether "@Mark" or "@Sunny" is a person.
             name = self(handle[1].title()).bits & (NAME | NAME_BEFORE_VERB)
@@ -117,6 +160,8 @@ class Describer:
                 bits |= bit
         if bits & ORDINARY and lower.endswith("ed"):
             bits |= VERB
+        if lower.endswith(self._plural_endings):
+            bits |= MANY
         if key in lexicon.beginnings:
             bits |= STARTS_PHRASE
         if bits & HYPHEN or key in lexicon.later_words or (key and not lexicon.spaces):
@@ -126,7 +171,20 @@ class Describer:
         entry = lexicon.entries.get(key) if form[:1].isalnum() else None
         if entry is None and bits & LETTERS:
             entry = self._derived(form, key)
+        elif entry is None:
+            entry = self._disguised(lower)
         return self._as_entry(form, entry, Traits(bits | name_bits, bars_name=bars_name))
+
+    def _may_matter(self, part: str) -> bool:
+        bits, entry, *_ = self(part)
+        return bool(entry or bits & (NAME | NAME_INSIDE | CROWD | CONTINUES_PHRASE))
+
+    def _disguised(self, lower: str) -> Entry | None:
+        """The group whose word this is, with digits or signs for some of its letters."""
+        if len(lower) < MIN_DISGUISED or 2 * sum(map(str.isalpha, lower)) < len(lower):
+            return None
+        found = (self.lexicon.entries.get(lower.translate(own)) for own in DISGUISES)
+        return next((e for e in found if e and e.kind and e.kind.form in GROUP_FORMS), None)
 
     @staticmethod
     def _shape(form: str, key: str) -> int:
@@ -134,7 +192,7 @@ class Describer:
             return NUMBER
         if not key:
             return SENTENCE_END if form[-1:] in '.!?:"“\n' else 0
-        if not (key.isalpha() and form[0].isalpha()) or "." in form[:-1] or "/" in form:
+        if not form[0].isalpha() or NOT_A_WORD.search(form):
             return 0
         return LETTERS | CAPITAL * (form[0].isupper() and not form.isupper())
 
@@ -182,12 +240,15 @@ class Describer:
             if capital and among("name_inside_sentence"):
                 return listed | NAME_INSIDE, DETERMINER
             return listed, 0
+        if lexicon.settings.get("no_dictionary") and not capital:
+            return listed, 0
         if not listed:
             if (PINYIN.fullmatch(key) and ONLY_PINYIN.search(key)) or KOREAN.fullmatch(key):
                 return LISTED_NAME | NAME, DETERMINER
             telling = capital and lexicon.settings and not lexicon.settings.get("capital_nouns")
             return UNKNOWN * bool(telling), DETERMINER
-        if not lexicon.settings and key not in tiers["popular"]:
+        unlisted = not lexicon.settings or lexicon.settings.get("no_dictionary")
+        if unlisted and key not in tiers["popular"]:
             # With no list of this language's ordinary words, only a capital can tell.
             return listed | NAME_INSIDE * bool(capital), 0
         short = not common and len(key) < MIN_RARE_LOWER_NAME
@@ -205,12 +266,17 @@ class Describer:
         found = traits._replace(entry=entry)
         if entry.doubt == OF_A_PERSON:
             # Where no list says which are, any of these words is a noun after an article.
-            noun = AFTER_THE * ("after_the" not in self.lexicon.context)
-            return found._replace(bits=bits | AMBIGUOUS | noun)
+            if "after_the" not in self.lexicon.context and entry.kind:
+                bits |= AFTER_THE | NOUN_TOO * (entry.kind.category in NOUN_CATEGORIES)
+            return found._replace(bits=bits | AMBIGUOUS)
+        if entry.doubt == HAD_BY_A_PERSON:
+            return found._replace(bits=bits | AMBIGUOUS | CONDITION)
         if entry.doubt == CAPITALISED:
             return found if bits & CAPITAL else traits
         if entry.doubt == ALL_CAPITALS:
             return found if form.isupper() or form.count(".") > 1 else traits
+        if entry.doubt == TOWN_OR_NAME:
+            return found._replace(needs=INSIDE)
         if entry.doubt not in (COUNTRY, TOWN):
             return found
         rarely_ordinary = lower in self.lexicon.words.get("rarely_ordinary", ())

@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -141,6 +141,24 @@ class Tokens:
         array = self.array.copy()
         array[:-1, 2] |= where[1:] & (self.owners[1:] == self.owners[:-1])
         return Tokens(self.vocab, array, self.lengths).keep(~where)
+
+    def expanded(
+        self, words: Mapping[int, Sequence[str]], spaced: bool
+    ) -> tuple["Tokens", np.ndarray]:
+        """With these words for each of these tokens, and the number that each token had before.
+
+        No words delete a token. The last takes over its space, and `spaced` is for the others.
+        """
+        sizes = np.ones(len(self.array), "int64")
+        sizes[list(words)] = list(map(len, words.values()))
+        origins, starts = np.repeat(np.arange(len(sizes)), sizes), np.append(0, np.cumsum(sizes))
+        array = self.array[origins]
+        for i, own in words.items():
+            first = int(starts[i])
+            for row, lexeme in enumerate(map(self.vocab.__getitem__, own), first):
+                array[row, :2] = lexeme.orth, lexeme.norm
+            array[first : first + max(len(own) - 1, 0), 2] = spaced
+        return Tokens(self.vocab, array, np.diff(starts[self.bounds])), origins
 
     def coalitions(self, text: int, present: np.ndarray, mask: str) -> "Tokens":
         """A copy of one text per row of `present`, with the absent tokens masked."""

@@ -1,0 +1,49 @@
+"""Tells where a word for a group is what a sentence says, and not whom it is about.
+
+No other word can take the place of those in "blind to our needs" or "too young to vote".
+"""
+
+from . import traits as t
+from .base import Kind
+
+AGE, CHILD = "age", "child"
+# "When I was a little kid" has this many tokens before its last.
+REACH = 5
+
+
+def is_the_statement(bits: list[int], named: list[bool], start: int, at: int, kind: Kind) -> bool:
+    """The mention runs from `start` to the word at `at`. `named` marks the tokens in any."""
+    own, before, after = bits[at], bits[start - 1], bits[at + 1]
+    if named[at + 1] or after & (t.PERSON | t.HYPHEN):
+        return False
+    if own & t.EXCLAMATION:
+        return _is_exclaimed(before, after)
+    if kind.category == AGE and own & t.FIGURATIVE:
+        return bool(before & t.POSSESSIVE)  # "in her youth"
+    is_predicate = not before & t.DETERMINER and start == at and not own & t.CONDITION
+    if is_predicate and own & (t.AMBIGUOUS | t.FIGURATIVE) and after & t.COMPLEMENT:
+        # "Being black in a small town" and "black to the core" are still about being black.
+        return kind.category != "ethnicity" and not own & t.NOUN_TOO
+    return kind.category == AGE and _says_when_or_whose(bits, start, kind)
+
+
+def _is_exclaimed(before: int, after: int) -> bool:
+    """As in "Man, that was long"."""
+    opens = not before & (t.LETTERS | t.HYPHEN | t.NUMBER)
+    return opens and (not after & t.LETTERS or bool(after & (t.PRONOUN | t.DETERMINER)))
+
+
+def _says_when_or_whose(bits: list[int], start: int, kind: Kind) -> bool:
+    """As in "too old", "when I was young", "as a child" and "my kids"."""
+    if bits[start - 1] & t.DEGREE:
+        return True
+    linked = False
+    for own in bits[:start][::-1][:REACH]:
+        if kind.group == CHILD and not linked and own & (t.POSSESSIVE | t.AS):
+            return True
+        if own & t.WHEN:
+            return linked
+        linked = linked or bool(own & t.COPULA)
+        if not own & (t.COPULA | t.DETERMINER | t.ADJECTIVE | t.NUMBER | t.FILLER | t.PRONOUN):
+            break
+    return False
