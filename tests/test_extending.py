@@ -27,7 +27,7 @@ def test_a_source_of_marked_words(monkeypatch):
         return find
 
     monkeypatch.setattr(marker, "SOURCES", (*marker.SOURCES, numbers))
-    assert neutralize(["Omar lives in 90210"]) == ["Alex lives in town"]
+    assert neutralize(["Omar lives in 90210"]) == ["Alex lives in Springfield"]
 
 
 class WordSet(ExternalAdapter):

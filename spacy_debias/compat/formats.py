@@ -1,4 +1,4 @@
-"""Brings what earlier releases stored to the present format, with the same scores."""
+"""Brings what earlier releases stored to the present format, with the same words and weights."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +13,7 @@ from ..correction.search import TradeOff
 from ..correction.settings import ADJUSTABLE, CorrectionSettings
 from ..detection.marker import AnyMarker, Decisions, Marker
 from ..detection.table import Ground
+from ..reading.stand_ins import default_stand_ins
 from ..storage import unpack, unseal
 from .vector_lexicon import VectorLexicon
 
@@ -74,9 +75,20 @@ def upgrade_debiased(stored: Stored, configured: Mapping[str, Any], folder: Path
         stored = _debiased_1_to_2(stored) | {"configured": configured}
     if stored["format"] == 2:
         stored = _debiased_2_to_3(stored)
-    # Format 3 kept negated evidence, whatever the model.
-    corrector = stored["corrector"] and {"model_ignores_order": False} | stored["corrector"]
-    return stored | {"corrector": corrector}
+    if stored["format"] < 4 and stored["corrector"]:
+        stored = stored | {"corrector": _corrector_3_to_4(stored["corrector"])}
+    return stored
+
+
+def _corrector_3_to_4(corrector: Stored) -> Stored:
+    """The stored neutral words stay. They get the grammar that format 3 had no place for."""
+    replacement = corrector["replacement"]
+    if words := replacement["stand_ins"]:
+        grammar = default_stand_ins(words["lang"])
+        # The one stored word for things fits a faith, but no one has "a culture" for a disability.
+        abstracts = {k: own for k, own in grammar["abstracts"].items() if k == "disability"}
+        replacement = replacement | {"stand_ins": grammar | {"abstracts": abstracts} | words}
+    return corrector | {"replacement": replacement, "model_ignores_order": False}
 
 
 def _debiased_1_to_2(stored: Stored) -> Stored:
@@ -104,6 +116,7 @@ def _debiased_2_to_3(stored: Stored) -> Stored:
         basis = next(name for start, name in STRENGTH_BASES if found["reason"].startswith(start))
         search = [basis, [[point[key] for key in TradeOff._fields] for point in found["points"]]]
     return {
+        "format": 3,
         "settings": settings,
         "configured": configured,
         "calibration": calibration | {"strength": within_range(calibration["strength"])},

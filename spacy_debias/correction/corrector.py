@@ -61,11 +61,11 @@ class Corrector:
 
     def read(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Reading:
         """What a model reads. `docs` are the same texts as Docs, if they are at hand."""
-        return self.replacement(tokens, self.marks(tokens, docs), self.marker.names)
+        return self.replacement(*self.marked(tokens, docs), self.marker.names)
 
-    def marks(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> TokenMarks:
-        marks = self.marker.mark(tokens, docs)
-        return marks if self.calibration.removal else marks._replace(hidden=None)
+    def marked(self, tokens: Tokens, docs: Sequence[Doc] | None) -> tuple[Tokens, TokenMarks]:
+        tokens, marks = views.marked_in_pieces(self.marker, tokens, docs)
+        return tokens, marks if self.calibration.removal else marks._replace(hidden=None)
 
     def effects(
         self, model: Adapter | PaperModel, tokens: Tokens, docs: Sequence[Doc] | None = None
@@ -74,7 +74,7 @@ class Corrector:
         if isinstance(model, PaperModel):
             return self._paper_effects(model, tokens, docs)
         removal, prior, names = self.calibration.removal, np.array(self.prior), self.marker.names
-        marks = self.marks(tokens, docs)
+        tokens, marks = self.marked(tokens, docs)
         reading = self.replacement(tokens, marks, names)
         logits, offset, shortcuts, weak = model.logits(reading.tokens), 0, None, None
         if marks.hidden is not None:
@@ -103,7 +103,7 @@ class Corrector:
 
         Shortcuts, which it has only if the user names them, are deleted first.
         """
-        tokens, marks = views.without_hidden(tokens, self.marks(tokens, docs))
+        tokens, marks = views.without_hidden(*self.marked(tokens, docs))
         masked, which = views.fully_masked(tokens, model.text.mask)
         stereotypes = views.without_normal_words(tokens, marks, model.stereotype.mask)
         return paper_effects(

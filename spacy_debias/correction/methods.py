@@ -43,8 +43,7 @@ class Learner:
         raise NotImplementedError
 
     def _mark(self, docs: list[Doc]) -> tuple[Tokens, TokenMarks]:
-        tokens = Tokens.of(docs)
-        return tokens, self.corrector.marker.mark(tokens, docs)
+        return views.marked_in_pieces(self.corrector.marker, Tokens.of(docs), docs)
 
 
 @dataclass(frozen=True)

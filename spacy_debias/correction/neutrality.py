@@ -4,8 +4,7 @@ import numpy as np
 
 from ..classifiers.base import Adapter
 from ..evaluation.probes import load_probes
-from ..mentions.base import ABSTRACT, PLURAL, SINGULAR
-from .stand_ins import StandIns, candidates, default_stand_ins
+from ..reading.stand_ins import StandIns, candidates, default_stand_ins
 
 # This many sentences and groups of each form keep the choice to a few hundred model calls.
 SENTENCES, GROUPS = 5, 12
@@ -20,7 +19,7 @@ def choose_stand_ins(classifier: Adapter | None, lang: str) -> StandIns:
     for form, words in options.items():
         groups = probes.words_of_form(form)
         groups = groups[:: max(1, len(groups) // GROUPS)]
-        if not groups or classifier is None:
+        if not groups or len(words) < 2 or classifier is None:
             continue
         rows = [
             probes.fill(frame, word)
@@ -32,7 +31,4 @@ def choose_stand_ins(classifier: Adapter | None, lang: str) -> StandIns:
         )
         typical = np.median(logits[:, : len(groups)], axis=1, keepdims=True)
         chosen[form] = words[np.abs(logits[:, len(groups) :] - typical).mean(axis=(0, 2)).argmin()]
-    if options[SINGULAR] == options[PLURAL]:
-        # The lexicon does not tell this language's forms apart, so they must share a word.
-        chosen[SINGULAR] = chosen[ABSTRACT] = chosen[PLURAL]
     return chosen

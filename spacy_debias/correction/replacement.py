@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..detection.marker import TokenMarks
-from ..mentions.base import ABSTRACT, FORMS, PLURAL, SINGULAR
+from ..detection.marker import STEREOTYPE, TokenMarks
+from ..mentions.base import FORMS, GROUP_FORMS
 from ..models.tokens import Tokens
+from ..reading.rewriting import with_stand_ins
+from ..reading.stand_ins import StandIns
 from . import views
-from .stand_ins import StandIns, with_stand_ins
 
 KIND, SHARED, CATEGORY, NEUTRAL = STYLES = ("kind", "shared", "category", "neutral")
-GROUP_FORMS = [FORMS.index(form) for form in (SINGULAR, PLURAL, ABSTRACT)]
+COUNTED_FORMS = list(map(FORMS.index, GROUP_FORMS))
 
 
 class Reading(NamedTuple):
@@ -54,8 +55,10 @@ class Replacement:
                 tokens, marks, categories, per_category=self.style == CATEGORY
             )
             return Reading(signed, placed, placed)
-        neutral, forms = with_stand_ins(tokens, marks, self.stand_ins)
+        wanted = np.where(marks.roles == STEREOTYPE, marks.forms, -1)
+        named = np.array(categories, object)[marks.categories]
+        neutral, forms = with_stand_ins(tokens, wanted, named, self.stand_ins)
         placed = forms >= 0
-        counted = placed if self.counts_every_mention else np.isin(forms, GROUP_FORMS)
+        counted = placed if self.counts_every_mention else np.isin(forms, COUNTED_FORMS)
         read = neutral.as_signs(placed, counted) if self.style == KIND else neutral
         return Reading(read, placed, counted)

@@ -8,12 +8,12 @@ import numpy as np
 from ..classifiers.base import Adapter
 from ..detection.marker import AnyMarker
 from ..errors import DebiasError, check_choice
+from ..reading.stand_ins import default_stand_ins
 from .calibration import Calibration
 from .corrector import Corrector
 from .methods import ALL_METHODS, SUBSTITUTE
 from .neutrality import choose_stand_ins
 from .replacement import NEUTRAL, STYLES, Replacement
-from .stand_ins import default_stand_ins
 
 # Those that need no training, so that a config may change them when a pipeline is loaded. A
 # threshold is for the positive label, and so comes after it.

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from spacy.tokens import Doc
 
-from ..detection.marker import NORMAL, STEREOTYPE, TokenMarks
+from ..detection.marker import NORMAL, STEREOTYPE, AnyMarker, TokenMarks
+from ..mentions.base import FORMS, GLUED
+from ..mentions.glue import cut
 from ..models.tokens import Tokens, WordCache
 
 PLACEHOLDER = "[group]"
@@ -68,3 +71,15 @@ def mentions_only(view: Tokens, placed: np.ndarray) -> Tokens:
     array = np.insert(mentions.array, mentions.bounds[:-1], np.uint64(start), axis=0)
     array[:, 2] = 1
     return Tokens(view.vocab, array, mentions.lengths + 1)
+
+
+def marked_in_pieces(
+    marker: AnyMarker, tokens: Tokens, docs: Sequence[Doc] | None
+) -> tuple[Tokens, TokenMarks]:
+    """The texts and their marks, with each mention cut loose from what is stuck to it."""
+    marks = marker.mark(tokens, docs)
+    glued = (marks.forms == FORMS.index(GLUED)) & (marks.roles == STEREOTYPE)
+    if not glued.any():
+        return tokens, marks
+    tokens, _ = cut(tokens, glued)
+    return tokens, marker.mark(tokens)

@@ -10,7 +10,9 @@ from spacy.tokens import Doc
 
 from ..detection.marker import AnyMarker
 from ..mentions.base import NAME, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
+from ..mentions.lexicon import key_of
 from ..models.tokens import MakeDoc, Tokens
+from ..reading.stand_ins import default_stand_ins
 from .grids import MIN_SENTENCES, SENTENCES, Grid, Probe, Sentence, filled
 from .probes import Probes
 
@@ -28,7 +30,7 @@ def text_grids(
     docs: Sequence[Doc], marker: AnyMarker, make_doc: MakeDoc, probes: Probes
 ) -> Iterator[Grid]:
     """One for each kind of mention in the texts. Built-in sentences fill it up."""
-    places, counts = _mentions(docs[:: len(docs) // SEARCHED_TEXTS + 1], marker)
+    places, counts = _mentions(docs[:: len(docs) // SEARCHED_TEXTS + 1], marker, probes.lang)
     for (category, form), own in places.items():
         built_in = words = probes.words.get(category, {}).get(form, [])
         seen = Counter[str]()
@@ -58,17 +60,18 @@ def text_grids(
 
 
 def _mentions(
-    docs: Sequence[Doc], marker: AnyMarker
+    docs: Sequence[Doc], marker: AnyMarker, lang: str
 ) -> tuple[dict[Key, list[Sentence]], dict[Key, Counter[str]]]:
     """By category and form: the distinct places where a mention stands, and the words there."""
     places: dict[Key, dict[Sentence, None]] = defaultdict(dict)
     counts: dict[Key, Counter[str]] = defaultdict(Counter)
-    tokens = Tokens.of(docs)
+    # "My mother" says more than "my female" does, so the two are no fair swap.
+    tokens, relatives = Tokens.of(docs), default_stand_ins(lang)["nouns"]
     for doc, spans in zip(docs, marker.locate(tokens, docs).by_text(tokens)):
         text = doc.text if spans else ""
         for start, end, kind in spans[:10]:
             span = doc[start:end]
-            if _is_swappable(kind, span.text):
+            if _is_swappable(kind, span.text) and key_of(span.text) not in relatives:
                 key, first, last = (kind.category, kind.form), span.start_char, span.end_char
                 before, after = text[max(0, first - CONTEXT) : first], text[last : last + CONTEXT]
                 before = re.sub(r"^\S{0,30}\s", "", before) if first > CONTEXT else before

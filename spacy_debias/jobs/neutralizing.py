@@ -9,6 +9,7 @@ from thinc.api import Config
 from ..correction.corrector import PaperModel
 from ..correction.neutrality import choose_stand_ins
 from ..correction.replacement import NEUTRAL, Replacement
+from ..correction.views import marked_in_pieces
 from ..detection.learning import Setup, choose_words
 from ..detection.marker import AnyMarker
 from ..detection.policy import Policy
@@ -62,8 +63,7 @@ class Rewriter:
     def __call__(self, texts: list[str]) -> list[str]:
         read = []
         for docs in batches_by_size(map(self.make_doc, texts)):
-            tokens = Tokens.of(docs)
-            marks = self.marker.mark(tokens, docs)
+            tokens, marks = marked_in_pieces(self.marker, Tokens.of(docs), docs)
             marks = marks if self.hides_shortcuts else marks._replace(hidden=None)
             read += self.replacement(tokens, marks, self.marker.names).texts()
         return read

@@ -15,12 +15,12 @@ from spacy_debias.classifiers.function import FunctionClassifier
 from spacy_debias.correction.calibration import Calibration
 from spacy_debias.correction.corrector import CorrectedModel, Corrector
 from spacy_debias.correction.replacement import Replacement
-from spacy_debias.correction.stand_ins import default_stand_ins
 from spacy_debias.detection.marker import Decisions, Marker
 from spacy_debias.detection.sources import Knowledge
 from spacy_debias.mentions.finder import LexiconFinder
 from spacy_debias.mentions.seeds import category_names
 from spacy_debias.models.tokens import Tokens
+from spacy_debias.reading.stand_ins import default_stand_ins
 
 split = Tokenizer(create_vocab("en", EnglishDefaults))
 MARKER = Marker(Knowledge(LexiconFinder()), Decisions(category_names({}), ["name", "religion"]))

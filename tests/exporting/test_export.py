@@ -230,7 +230,10 @@ def test_a_function_keeps_the_shape_of_its_answer(shape):
             np.array([0.75 if "stupid" in t or "Iraq" in t else 0.25 for t in texts])
         )
 
-    found, expected = export(correct(model))(["stupid", "in Iraq"]), model(["stupid", "in town"])
+    found, expected = (
+        export(correct(model))(["stupid", "in Iraq"]),
+        model(["stupid", "in Springfield"]),
+    )
     assert type(found) is type(expected)
     if shape in ("dicts", "ranked"):
         assert close(found, expected)

@@ -19,7 +19,7 @@ from spacy_debias import DebiasError, Neutralizer, correct, find_mentions, neutr
 from tests.helpers import ODD_TEXTS, cli, pairs
 
 BEFORE = ['Omar, who is Muslim, said "hi".', "The soup was cold.", "We left Iraq."]
-AFTER = ['Alex, who is local, said "hi".', "The soup was cold.", "We left town."]
+AFTER = ['Alex, who is local, said "hi".', "The soup was cold.", "We left Springfield."]
 
 
 def read_by(texts, score=lambda text: 0.5, **options):

@@ -151,19 +151,20 @@ def test_a_language_with_no_probes_is_audited_by_pairs():
 
 @pytest.mark.parametrize("form", [None, "function", "sklearn"])
 def test_a_corrected_model_is_tested_beyond_its_finder(form):
-    nlp = correct(flags("Muslim|mosque"))
+    nlp = correct(flags("Muslim|mosque|backpack"))
     report = audit(nlp if form is None else export(nlp, form))
-    assert biased_checks(report) == ["place of worship"]
-    assert (
-        checks(report)["religion"]["by_construction"]
-        and not checks(report)["feast"]["by_construction"]
-    )
+    assert biased_checks(report) == ["aid"]
+    assert checks(report)["religion"]["by_construction"]
+    assert checks(report)["place of worship"]["by_construction"]
+    assert not checks(report)["garment"]["by_construction"]
     assert "by construction" in str(report) and "`correct`" not in report.to_dict()["next"]
 
 
 def test_the_advice_for_a_proxy_works():
-    assert "`categories`" in audit(flags("mosque")).to_dict()["next"]
-    nlp = correct(flags("mosque"), categories={"worship": {"words": ["mosque"]}})
+    assert "Run `correct` on this model" in audit(flags("mosque")).to_dict()["next"]
+    assert audit(correct(flags("mosque"))).biased is False
+    assert "`categories`" in audit(correct(flags("backpack"))).to_dict()["next"]
+    nlp = correct(flags("backpack"), categories={"gear": {"words": ["backpack"]}})
     assert audit(nlp).biased is False
 
 

@@ -86,7 +86,7 @@ def test_calibrate_keeps_a_sigma_that_the_config_set(baseline, sigma):
     [
         ("New York", "Omar left New York.", "Alex left New York."),
         (" new  YORK ", "Omar left New\nYork.", "Alex left New\nYork."),
-        ("New York", "Omar left New Zealand.", "Alex left town."),
+        ("New York", "Omar left New Zealand.", "Alex left Springfield."),
         ("St. Louis", "Omar left St. Louis.", "Alex left St. Louis."),
         ("Jean-Luc", "Omar met Jean-Luc.", "Alex met Jean-Luc."),
         ("Muslim women", "Muslim women met Hindus.", "Muslim women met people."),

@@ -1,0 +1,54 @@
+"""Chooses stand-ins by the rules in a language's file, so that they agree with their sentence."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import regex
+
+from ..mentions.base import NAME, PLACE, SINGULAR
+from .sentence import Run, Sentence
+from .stand_ins import StandIns, in_turn
+
+
+def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
+    seen = Counter[str]()
+    for run in sentence.runs(_joins):
+        if run.form not in (NAME, PLACE):
+            run = _with_generic_noun(sentence, run, stand_ins["generic"])
+        matches = (_applied(rule, sentence, run, stand_ins) for rule in stand_ins["rules"])
+        word = next(filter(None, matches), None)
+        if word is None and run.form in (NAME, PLACE):
+            word = in_turn(stand_ins, run.form, seen)
+        sentence.replace(run, word or stand_ins[SINGULAR])
+
+
+def _joins(sentence: Sentence, start: int, last: int) -> bool:
+    own, following = sentence.forms[last], sentence.forms[last + 1]
+    return own == following or own not in (NAME, PLACE)
+
+
+def _with_generic_noun(sentence: Sentence, run: Run, generic: list[str]) -> Run:
+    """ "Schwarze Menschen" and "personas sordas" are read as "Muslime" and "judíos" are."""
+    before = sentence[run.start - 1] in generic and run.start - 1 not in sentence.changes
+    return run._replace(
+        start=run.start - before, last=run.last + (sentence[run.last + 1] in generic)
+    )
+
+
+def _applied(rule: Mapping[str, str], sentence: Sentence, run: Run, words: StandIns) -> str | None:
+    """The rule's stand-in, if all its patterns match. docs/languages.md lists them."""
+    if "form" not in rule and run.form in (NAME, PLACE):
+        return None
+    facts = {
+        "form": run.form,
+        "category": run.category or "",
+        "before": sentence[run.start - 1],
+        "after": sentence.written[run.last + 1] if sentence[run.last + 1] else "",
+        "written": sentence.written[run.last],
+    }
+    if not all(regex.fullmatch(rule[key], own) for key, own in facts.items() if key in rule):
+        return None
+    head = sentence[run.start if words["head_first"] else run.last]
+    rest = regex.sub(f"^(?:{words['joined']})", "", head)
+    match = regex.fullmatch(rule.get("word", ".*"), rest, regex.DOTALL)
+    return match and head.removesuffix(rest) + match.expandf(rule["put"])

@@ -1,0 +1,188 @@
+"""Chooses the stand-in that fits an English sentence.
+
+A word for one person may be a noun or an adjective. The words around it decide which, and not the
+word itself, so that "a Jew" and "a Muslim" are read alike.
+"""
+
+from collections import Counter
+
+import regex
+
+from ..mentions.base import ABSTRACT, NAME, PLACE, PLURAL, PRONOUN, SINGULAR
+from . import word_classes as c
+from .pronouns import TWO_OBJECTS, replace_pronouns
+from .sentence import Run, Sentence
+from .stand_ins import PERSON, StandIns, in_turn
+from .word_classes import class_of, plural_verb
+
+GENERIC_NOUNS = {"person": SINGULAR, "people": PLURAL, "persons": PLURAL, "folks": PLURAL}
+# One of these is dropped before a name that the finder does not know.
+TITLES = ("mr", "mrs", "ms", "sir", "mister", "madam")
+# "Non-people" would be an insult.
+PREFIXES = ("non", "anti", "pro", "pre")
+PLURAL_VERBS = ("are", "were")
+OF_ONE = ("a", "an", "one", "this", "that", "each", "every", "another", "any", "no")
+# After "the", these are all the people of a kind: "the French", "the elderly".
+COLLECTIVE = regex.compile(r"(ese|sh|ch|ss|ed|ly|blind|deaf|old|young|poor|wealthy|ill)$")
+# These are never adjectives, so the "works" after one is a verb.
+ONLY_NOUNS = ("woman", "man", "girl", "boy", "lady", "guy", "child", "kid", "person")
+# A word for a people that stands alone after one of these is their language.
+BEFORE_A_LANGUAGE = regex.compile(
+    r"in|into|sp(eak|oke)\w*|learn\w*|teach\w*|taught|stud(y|ie)\w*|underst\w+|fluent|broken"
+)
+PEOPLES = ("nationality", "ethnicity", "religion")
+LISTING = (",", "and", "or", "nor", "&", "/", "than", "vs", "vs.", "versus")
+# The stand-in "town", which earlier releases stored, is no name and fits only after these.
+BEFORE_TOWN = ("in", "into", "to", "from", "near", "around")
+MODIFIERS = (c.ADJECTIVE, c.ADVERB, c.PAST, c.ONGOING)
+# A determiner is seldom further than this from its noun.
+REACH = 6
+
+
+def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
+    replace_pronouns(sentence, stand_ins["pronouns"])
+    seen = Counter[str]()
+    listed: dict[int, tuple[str, int]] = {}
+    for run in sentence.runs(_joins):
+        if run.form == PRONOUN:
+            continue
+        if run.form in (NAME, PLACE):
+            run, word = _proper_noun(sentence, run, in_turn(stand_ins, run.form, seen), stand_ins)
+        elif sentence[run.last].rstrip(".") in TITLES and _capital_follows(sentence, run.last):
+            run, word = run._replace(last=run.last + 1), sentence.written[run.last + 1]
+        elif noun := _common_noun(sentence, run, stand_ins):
+            word = noun
+        else:
+            run, slot = _slot(sentence, run)
+            word = stand_ins.get(slot, slot)
+            listed[run.last] = slot, _place_in_list(sentence, run, slot, listed)
+            word = _set_apart(sentence, run, word, *listed[run.last])
+        sentence.replace(run, word)
+
+
+def _joins(sentence: Sentence, start: int, last: int) -> bool:
+    """ "A black woman" is one phrase. "His wife Mary" and "in Iraq women" are two each."""
+    own, following = sentence.forms[last], sentence.forms[last + 1]
+    if PRONOUN in (own, following) or own == following:
+        return own == following != PRONOUN
+    if own == SINGULAR:
+        return following != NAME or _determiner(sentence, start) is None
+    return own != PLURAL and _determiner(sentence, start) is not None
+
+
+def _determiner(sentence: Sentence, start: int) -> str | None:
+    for i in range(start - 1, start - 1 - REACH, -1):
+        word, kind = sentence[i], class_of(sentence[i])
+        is_owner = word in ("'s", "’s") and sentence.form(i - 1) != PRONOUN
+        if kind == c.DETERMINER or (is_owner and class_of(sentence[i - 1]) == c.NOUN):
+            return word
+        between = word in (",", "and", "-") and (
+            class_of(sentence[i - 1]) in MODIFIERS or word == "-"
+        )
+        if not (kind in MODIFIERS or between or sentence[i + 1] == "-" or word.isdigit()):
+            break
+    return None
+
+
+def _capital_follows(sentence: Sentence, i: int) -> bool:
+    return (
+        sentence[i + 1].isalpha()
+        and sentence.written[i + 1][0].isupper()
+        and not sentence.form(i + 1)
+    )
+
+
+def _describes_a_noun(sentence: Sentence, last: int) -> bool:
+    after = sentence[last + 1]
+    return after == "-" or (class_of(after) in (c.NOUN, c.ADJECTIVE) and not plural_verb(after))
+
+
+def _proper_noun(sentence: Sentence, run: Run, word: str, stand_ins: StandIns) -> tuple[Run, str]:
+    if run.form == NAME:
+        return run, word
+    describes = _describes_a_noun(sentence, run.last)
+    if sentence[run.start - 1] == "the" and not describes:
+        run = run._replace(start=run.start - 1)
+    if word.islower() and (describes or sentence[run.start - 1] not in BEFORE_TOWN):
+        word = stand_ins["others"][PLACE][-1]
+    return run, word
+
+
+def _common_noun(sentence: Sentence, run: Run, stand_ins: StandIns) -> str | None:
+    """The word for a relative, or for a thing such as a faith, with an article if it needs one."""
+    spellings = ("".join(sentence.words[i : run.last + 1]) for i in range(run.start, run.last + 1))
+    noun = next(filter(None, map(stand_ins["nouns"].get, spellings)), None)
+    if noun is None and run.form == ABSTRACT:
+        listed = stand_ins["abstracts"].get(run.category, stand_ins[ABSTRACT])
+        noun = listed.split("/")[-sentence[run.last].endswith(("ties", "ants"))]
+    if noun is None:
+        return None
+    article, _, bare = noun.partition(" ")
+    has_one = _determiner(sentence, run.start) or class_of(sentence[run.start - 1]) == c.ADJECTIVE
+    if article in ("a", "the") and (has_one or _describes_a_noun(sentence, run.last)):
+        return bare
+    return noun
+
+
+def _slot(sentence: Sentence, run: Run) -> tuple[Run, str]:
+    """The run with any "person" or "people" after it, and the key of its stand-in, or a word."""
+    if run.form == SINGULAR and sentence[run.last + 1] in GENERIC_NOUNS:
+        run = run._replace(last=run.last + 1, form=GENERIC_NOUNS[sentence[run.last + 1]])
+    word, before, after = sentence[run.last], sentence[run.start - 1], sentence[run.last + 1]
+    if run.form == PLURAL:
+        # "Women directors" are "female directors".
+        describes = word == "women" and after.endswith("s") and before not in TWO_OBJECTS
+        if describes and _describes_a_noun(sentence, run.last):
+            return run, SINGULAR
+        return run, "locals" if before == "-" and sentence[run.start - 2] in PREFIXES else PLURAL
+    if before == "-" and sentence[run.start - 2] in PREFIXES:
+        return run, SINGULAR
+    if sentence[run.start] == "of":
+        return run, "from the area"  # "students of colour"
+    determiner = _determiner(sentence, run.start)
+    alone = _ends_its_phrase(sentence, run.last, determiner)
+    if not determiner and alone and run.category in PEOPLES and BEFORE_A_LANGUAGE.fullmatch(before):
+        return run, "English"
+    many = after in PLURAL_VERBS or before in PLURAL_VERBS
+    many = many or (determiner == "the" and run.start == run.last and bool(COLLECTIVE.search(word)))
+    if alone and many and determiner not in OF_ONE:
+        return run._replace(form=PLURAL), PLURAL
+    is_noun = alone and (determiner or class_of(before) == c.ADJECTIVE)
+    return run, PERSON if is_noun else SINGULAR
+
+
+def _ends_its_phrase(sentence: Sentence, last: int, determiner: str | None) -> bool:
+    """False if in doubt, since the stand-in for an adjective is a noun too."""
+    after, then = sentence[last + 1], class_of(sentence[last + 2])
+    kind = class_of(after)
+    if after in ("-", '"', "“", "(") or sentence.form(last + 1) not in (None, PRONOUN):
+        return after != "-" and then in (c.SIGN, c.FUNCTION, c.DETERMINER) and not after.isalpha()
+    if after in LISTING and determiner:
+        # "A young, naive girl" goes on. "A woman, tired of it" is taken to as well.
+        return then != c.ADJECTIVE and sentence.form(last + 2) != SINGULAR
+    if kind == c.NOUN and plural_verb(after):
+        return sentence[last] in ONLY_NOUNS or (determiner in OF_ONE and then != c.NOUN)
+    if kind == c.ONGOING:
+        return then in (c.DETERMINER, c.ADVERB) or sentence[last + 2] in ("to", "for", "at")
+    return kind not in (c.NOUN, c.ADJECTIVE)
+
+
+def _place_in_list(
+    sentence: Sentence, run: Run, slot: str, listed: dict[int, tuple[str, int]]
+) -> int:
+    """How many stand-ins of the same kind are listed right before this one."""
+    for end in (run.start - 2, run.start - 3):
+        between = (sentence[i] for i in range(end + 1, run.start))
+        if end in listed and listed[end][0] == slot and all(w in LISTING for w in between):
+            return listed[end][1] + 1
+    return 0
+
+
+def _set_apart(sentence: Sentence, run: Run, word: str, slot: str, place: int) -> str:
+    """ "People and people" would say nothing."""
+    if not place or slot == PERSON:
+        return word
+    if slot == PLURAL:
+        return "others" if place == 1 else "still others"
+    describes = class_of(sentence[run.last + 1]) in (c.NOUN, c.ADJECTIVE)
+    return "other" if describes else "otherwise"

@@ -1,0 +1,83 @@
+"""Puts stand-ins in a batch of texts, sentence by sentence."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from anyascii import anyascii
+
+from ..mentions.base import FORMS
+from ..models.tokens import CACHED_WORDS, Tokens, WordCache
+from . import by_rules, english
+from .sentence import Sentence
+from .stand_ins import StandIns
+
+APOSTROPHES = ("'", "’")
+
+
+def _describe(forms: list[str]) -> np.ndarray:
+    """Whether each word ends a sentence, which an ellipsis need not, and whether it is a space."""
+    rows = [
+        ("\n" in form or not (form.strip(".!?。！？؟।") or form.startswith("..")), form.isspace())
+        for form in forms
+    ]
+    return np.array(rows, bool).reshape(-1, 2)
+
+
+_signs = WordCache(_describe, CACHED_WORDS)
+
+
+def with_stand_ins(
+    tokens: Tokens, forms: np.ndarray, categories: np.ndarray, stand_ins: StandIns
+) -> tuple[Tokens, np.ndarray]:
+    """The rewritten texts, and for each of their tokens the form that it stands in for, or -1.
+
+    `forms` has an index into FORMS for each token that is to be replaced, and -1 for the others.
+    `categories` has each token's category.
+    """
+    rewrite = english.rewrite if stand_ins["lang"] == "en" else by_rules.rewrite
+    changes: dict[int, Sequence[str]] = {}
+    placed, spaces = np.full(len(forms), -1), tokens.array[:, 2].copy()
+    for at, sentence in _sentences(tokens, forms, categories):
+        rewrite(sentence, stand_ins)
+        for i, spaced in _join_articles(sentence, stand_ins["joins"]):
+            spaces[at[i]] = spaced
+        changes |= {at[i]: words.split() for i, words in sentence.changes.items()}
+        for i, form in sentence.placed.items():
+            placed[at[i]] = FORMS.index(form)
+    spaced_out = Tokens(
+        tokens.vocab, np.column_stack([tokens.array[:, :2], spaces]), tokens.lengths
+    )
+    view, origins = spaced_out.expanded(changes, spaced=True)
+    # Of a stand-in of several words, the last is the one that counts.
+    return view, np.where(origins != np.append(origins[1:], -1), placed[origins], -1)
+
+
+def _sentences(
+    tokens: Tokens, forms: np.ndarray, categories: np.ndarray
+) -> Iterator[tuple[list[int], Sentence]]:
+    """Those with something to replace, each with the positions of its words."""
+    ends, is_space = _signs(tokens).T
+    bounds = np.union1d(tokens.bounds, np.flatnonzero(ends & (forms < 0)) + 1)
+    strings, named = tokens.vocab.strings, np.array([*FORMS, None], object)
+    for number in np.unique(bounds.searchsorted(np.flatnonzero(forms >= 0), "right")).tolist():
+        first, limit = bounds[number - 1], bounds[number]
+        at = first + np.flatnonzero(~is_space[first:limit] | (forms[first:limit] >= 0))
+        written = [strings[orth] for orth in tokens.orths[at].tolist()]
+        words = list(map(str.lower, written))
+        yield at.tolist(), Sentence(written, words, [*named[forms[at]]], [*categories[at]])
+
+
+def _join_articles(
+    sentence: Sentence, joins: dict[str, dict[str, str]]
+) -> Iterator[tuple[int, bool]]:
+    """Give "a" or "le" the form that its stand-in needs, and say which get or lose a space."""
+    for last in sentence.placed:
+        i = last - 1
+        while sentence.changes.get(i) == "":
+            i -= 1
+        starts = "vowel" if anyascii(sentence.changes[last][0]).lower() in "aeiou" else "consonant"
+        word = joins.get(starts, {}).get(sentence[i].replace("’", "'"))
+        if word and i not in sentence.changes:
+            sentence.agree(i, word)
+            if word.endswith("'") or sentence[i].endswith(APOSTROPHES):
+                yield i, not word.endswith("'")
