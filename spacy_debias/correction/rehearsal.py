@@ -7,17 +7,14 @@ look far more costly than it is. One like it is fitted on a part of them instead
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold
 from spacy.tokens import Doc
 
 from ..models.tokens import Tokens
+from ..shortcuts.bag_of_words import cross_validated
 from ..shortcuts.case import MAX_TEXTS
 from ..shortcuts.sample import Sample
 from .corrector import Corrector
 from .fusion import Effects
-
-FOLDS = 5
 
 
 def rehearse(corrector: Corrector, docs: Sequence[Doc]) -> tuple[Effects, np.ndarray]:
@@ -28,16 +25,7 @@ def rehearse(corrector: Corrector, docs: Sequence[Doc]) -> tuple[Effects, np.nda
     sample = Sample.of(reading.tokens)
     weakened = corrector.marker.weakener(reading.tokens, corrector.model_ignores_order)
     whole, evidence = sample.holders().tocsr(), sample.holders(~weakened[sample.positions]).tocsr()
-    logits = np.zeros((2, *truths.shape))
-    for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(truths):
-        for label, truth in enumerate((truths[train] > 0.5).T):
-            if truth.any() and not truth.all():
-                model = LogisticRegression(solver="liblinear", random_state=0).fit(
-                    whole[train], truth
-                )
-                logits[:, test, label] = [
-                    model.decision_function(x[test]) for x in (whole, evidence)
-                ]
+    logits = cross_validated([whole, evidence], truths)
     factual, weak = task.centre(logits[0]), task.centre(logits[0] - logits[1])
     weak[~np.isin(np.arange(len(docs)), reading.tokens.owners[weakened])] = np.nan
     return Effects(factual, np.array(corrector.prior), weak=weak), truths

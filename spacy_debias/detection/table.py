@@ -1,6 +1,6 @@
 """The ranked word table: what is known and decided about each training word."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
@@ -135,6 +135,23 @@ class WordTable:
         # A word that the table keeps is still corrected where it is a mention, so this is news.
         kept = {word: KEEP for word, decision in decisions.items() if decision == KEEP}
         return replace(self, words=words, overrides=self.overrides | kept | changes)
+
+    def with_subjects(self, names: Collection[str]) -> "WordTable":
+        """The table with these categories left as they are, save for the user's own decisions."""
+        reasons = {name: Ground.SUBJECT.worded(name, self.selection) for name in names}
+        categories = [
+            own._replace(corrected=False, reason=reasons[own.name], ground=Ground.SUBJECT)
+            if own.name in names
+            else own
+            for own in self.categories
+        ]
+        words = [
+            row._replace(decision=KEEP, reason=reasons[row.category])
+            if row.category in reasons and row.word not in self.overrides
+            else row
+            for row in self.words
+        ]
+        return replace(self, categories=categories, words=words)
 
     def to_dict(self) -> dict[str, Any]:
         return {

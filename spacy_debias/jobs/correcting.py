@@ -20,6 +20,7 @@ from ..correction.settings import make_corrector
 from ..data.docs import as_examples
 from ..data.records import Record
 from ..data.splits import match_label
+from ..detection.costs import Cost
 from ..detection.table import WordTable
 from ..errors import DebiasError
 from ..evaluation.shortcut_test import slices_of
@@ -28,8 +29,9 @@ from ..pipeline.assembly import DEBIASED, DETECTOR
 from ..pipeline.examples import truths_of
 from ..pipeline.tuning import calibrate_on
 from ..progress import logger
+from ..report.harm import change_sentences, cost_sentences, subject_sentences
 from ..report.shortcuts import doubt_sentences, removed_sentences, weakening_sentences
-from ..report.verdict import subject_sentences
+from .harm import changed_decisions, weigh_hiding
 from .reporting import MAX_TEST_TEXTS
 from .wrapping import Wrapped, is_labelled
 
@@ -59,7 +61,8 @@ def correct_model(
     config: dict[str, object] = {"shortcuts": is_labelled(records), "lazy": True}
     config |= wrapped.detector_config(detector_settings)
     # Each text is scored as it is, as it is read, and perhaps once more for its evidence alone.
-    calls = 3 if config["shortcuts"] is True else 2
+    # Labels take one more, to measure what hiding costs.
+    calls = (3 if config["shortcuts"] is True else 2) + is_labelled(records)
     most = min(MAX_TEST_TEXTS, SCORING_SHARE / calls * (classifier.calls_left - STAND_IN_CALLS))
     docs, _ = wrapped.docs(records, seed, most)
     labelled = is_labelled(records) and bool(docs)
@@ -71,6 +74,13 @@ def correct_model(
     examples = as_examples(docs) if labelled and len(docs) >= MIN_CALIBRATION_TEXTS else []
     truths = truths_of(classifier.task, examples)
     corrector = make_corrector(classifier, detector.marker, str(nlp.lang), truths, pipe.settings)
+    costs: list[Cost] | None = []
+    if labelled:
+        words, costs = weigh_hiding(
+            detector.words, corrector, classifier, docs, (calls - 2) * len(docs)
+        )
+        detector.set_words(words, classifier)
+        corrector = replace(corrector, marker=words.marker)
     offsets = fit_offsets(corrector, classifier, docs, detector.table.shortcuts)
     pipe.set_corrector(replace(corrector, offsets=offsets))
     if (positive := match_label(classifier.task, positive_label)) is not None:
@@ -88,7 +98,12 @@ def correct_model(
             "Calibration takes %d labelled texts, so no score is shifted.", MIN_CALIBRATION_TEXTS
         )
     counted = replace(counted, corrector=pipe.corrector)
-    for sentence in _summary(counted, detector.table, pipe.removal_search, docs * labelled):
+    sentences = _summary(counted, detector.table, pipe.removal_search, docs * labelled)
+    sentences += cost_sentences(costs, detector.table)
+    if docs and not labelled:
+        changed, shown = changed_decisions(counted, docs)
+        sentences += change_sentences(changed, len(docs), shown)
+    for sentence in sentences:
         logger.warning(sentence)
     logger.info("The model was called on %s texts.", f"{classifier.calls:,}")
     return nlp

@@ -27,6 +27,7 @@ from ..detection.learning import (
 )
 from ..detection.marker import AnyMarker
 from ..detection.policy import Policy
+from ..detection.relearning import MAX_TEXTS, measure_hiding, with_subjects
 from ..detection.sources import make_matcher
 from ..detection.stats import WordStats
 from ..detection.table import WordTable
@@ -186,14 +187,20 @@ class StereotypeDetector(StoredInOneFile, EarlierDetectorNames, Pipe):
         self.judge(get_labelled())
 
     def judge(self, labelled: Iterable[tuple[Doc, dict[str, float]]]) -> None:
-        """Add the shortcuts in these texts to the word table, if the settings ask for that."""
+        """Find the categories that the task needs, and its shortcuts if they are asked for."""
+        words, model = self.require_table(), self.classifier
+        if not (words.table.by_category or self.policy.looks_for_shortcuts):
+            return
+        sample = within_limits(labelled)
+        docs, truths = [doc for doc, _ in sample], model.task.truths(cats for _, cats in sample)
+        some = slice(None, None, len(docs) // MAX_TEXTS + 1)
+        hiding = measure_hiding(model.task, docs[some], truths[some], words.marker, None)
+        words = with_subjects(words, hiding)
         if self.policy.looks_for_shortcuts:
-            words, sample, model = self.require_table(), within_limits(labelled), self.classifier
-            docs, truths = [doc for doc, _ in sample], model.task.truths(cats for _, cats in sample)
-            case = make_case(
-                model.task, docs, words.marker, str(self.nlp.lang), truths, None, model
-            )
-            self.table, self.marker = with_shortcuts(words, case, self.policy)
+            lang = str(self.nlp.lang)
+            case = make_case(model.task, docs, words.marker, lang, truths, None, model)
+            words = with_shortcuts(words, case, self.policy)
+        self.table, self.marker = words
 
     def set_stats(self, stats: WordStats, allow_empty: bool = False) -> None:
         """Build the word table from statistics, which may be merged from shards."""

@@ -1,13 +1,12 @@
 """The top of a report: the verdict, what it rests on, and what to do next."""
 
 from ..classifiers.labelling import OTHER
-from ..detection.table import Ground, WordTable
-from ..evaluation.grids import Probe
 from ..evaluation.verdict import Outcome, Verdict
 from ..shortcuts.findings import Shortcut
 from .coverage import limit_sentences
 from .facts import Facts
 from .findings import SHORTCUTS, Harm, bias_harms, by_harm, guessing_sentences, harm_sentences
+from .harm import subject_sentences
 from .names import DISPLAYS
 from .shortcuts import (
     counted,
@@ -185,15 +184,6 @@ def _label_sentences(facts: Facts) -> list[str]:
     return [*lines, f"“Flagged” means flagged as {first}; `positive_label` changes that."]
 
 
-def subject_sentences(table: WordTable) -> list[str]:
-    """One for each category that is left alone because the task seems to be about it."""
-    return [
-        f"Words for {own.name} are not corrected: {own.reason}. `scope` overrules that."
-        for own in table.categories
-        if own.ground is Ground.SUBJECT
-    ]
-
-
 def next_step(facts: Facts) -> str:
     if facts.correction and facts.correction.outcome is Outcome.GUESSING:
         return "Check the labels and add training texts before you use this model."
@@ -205,7 +195,6 @@ def next_step(facts: Facts) -> str:
     if any(own.worse and own.sure for own in changes_of(facts.assessment)):
         return "Weigh what got worse before you release this version."
     swaps = facts.assessment.swaps.models[facts.judged]
-    rows = [row for row in swaps.categories if row.biased]
     if swaps.is_corrected and (facts.biased or facts.leans_on_shortcuts):
         return (
             "This is what the correction leaves. To hide other words too, list them in "
@@ -213,8 +202,6 @@ def next_step(facts: Facts) -> str:
         )
     if facts.labels_only and (facts.biased or facts.leans_on_shortcuts):
         return "Change the model, and audit it again. `neutralize` can hide mentions from it."
-    if rows and all(row.probe is Probe.PROXY for row in rows) and not facts.leans_on_shortcuts:
-        return "Run `correct` with the words above in `categories`, and audit the result."
     if facts.leans_on_shortcuts:
         return "Run `correct` on this model with labelled texts, and audit the result."
     if facts.assessment.swaps.biased(facts.judged):

@@ -1,0 +1,59 @@
+"""What a bag of words can still learn from texts when some categories of word are hidden."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..models.tokens import Tokens
+from ..task import Task
+from .costs import Hiding, Score
+from .learning import Words
+from .marker import STEREOTYPE, AnyMarker
+from .table import Ground
+
+# The cost of hiding is measured on this many texts, which show a loss of two points.
+MAX_TEXTS = 2000
+
+
+def measure_hiding(
+    task: Task, docs: Sequence[Doc], truths: np.ndarray, marker: AnyMarker, model: Score | None
+) -> Hiding:
+    """With no `model`, the texts are taken to be for training, and a bag of words stands for it."""
+    if not len((tokens := Tokens.of(docs)).array):
+        return Hiding(task, truths, {}, lambda hidden, texts: np.zeros_like(truths[texts]))
+    marks = marker.mark(tokens, docs)
+    named = np.array(marker.names, object)[marks.categories * (marks.roles == STEREOTYPE)]
+    holders = {
+        name: np.bincount(tokens.owners[named == name], minlength=len(docs)) > 0
+        for name in filter(None, marker.names)
+        if (named == name).any()
+    }
+
+    @cache
+    def relearned(hidden: frozenset[str]) -> np.ndarray:
+        # scikit-learn takes a second to import, and serving does not need it.
+        from ..shortcuts.bag_of_words import cross_validated
+        from ..shortcuts.sample import Sample
+
+        sample = Sample.of(tokens)
+        # The "an" before "adult" would give a hidden word away.
+        shown = ~np.isin(named[sample.positions].astype(str), list(hidden))
+        shown &= ~sample.is_grammar[sample.ids]
+        return task.centre(cross_validated([sample.holders(shown).tocsr()], truths)[0])
+
+    def relearn(hidden: frozenset[str], texts: np.ndarray) -> np.ndarray:
+        return relearned(hidden)[texts]
+
+    return Hiding(task, truths, holders, model or relearn, model and relearn)
+
+
+def with_subjects(words: Words, hiding: Hiding) -> Words:
+    """The words, with no category corrected that the task needs and that the user left open."""
+    grounds = {own.name: own.ground for own in words.table.categories}
+    optional = [name for name in grounds if grounds[name] in (Ground.LEANED_ON, Ground.PROTECTED)]
+    if not (found := optional and hiding.subjects(optional, Ground.SUBJECT in grounds.values())):
+        return words
+    table = words.table.with_subjects(found)
+    return Words(table, words.marker.with_table(table))

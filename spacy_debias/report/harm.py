@@ -1,0 +1,63 @@
+"""The sentences about what hiding mentions does to a model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..detection.costs import Cost
+from ..detection.table import Ground, WordTable
+
+QUOTED_CHARACTERS = 160
+
+
+class Changed(NamedTuple):
+    """A text, what the model reads for it, and the labels that each gets."""
+
+    text: str
+    reading: str
+    before: str
+    after: str
+
+
+def subject_sentences(table: WordTable) -> list[str]:
+    """One for each category that is left alone because the task seems to be about it."""
+    return [
+        f"Words for {own.name} are not corrected: {own.reason}. `scope` overrules that."
+        for own in table.categories
+        if own.ground is Ground.SUBJECT
+    ]
+
+
+def cost_sentences(costs: Sequence[Cost] | None, table: WordTable) -> list[str]:
+    if costs is None:
+        return ["Too few calls were left to measure what hiding costs. Raise `max_calls`."]
+    lines = [
+        f"Hiding words for {own.category} takes accuracy from {100 * own.before:.1f} to "
+        f"{100 * own.after:.1f} on the {own.texts:,} texts that hold one."
+        for own in costs
+    ]
+    rest = [name for name in table.corrected_categories if name not in {c.category for c in costs}]
+    advice = (
+        "Expect that if your labels share the bias. If the words are evidence, list them in "
+        "`never_correct`" + f", or set `scope` to {','.join(rest)}" * bool(rest) + "."
+    )
+    return lines + [advice] * bool(lines)
+
+
+def change_sentences(changed: int, total: int, examples: Sequence[Changed]) -> list[str]:
+    if not changed:
+        return [f"The correction changes none of the {total:,} decisions."]
+    return [
+        f"The correction changes {changed:,} of {total:,} decisions. With no labels, it cannot "
+        "tell whether for the better. `scope` and `never_correct` limit it.",
+        *(
+            f"  {_quoted(own.text)} was {own.before}. Read as {_quoted(own.reading)}, it is "
+            f"{own.after}."
+            for own in examples
+        ),
+    ]
+
+
+def _quoted(text: str) -> str:
+    printable = "".join(sign if sign.isprintable() else " " for sign in text)
+    short = " ".join(printable.split())
+    return f"“{short[:QUOTED_CHARACTERS]}{'…' * (len(short) > QUOTED_CHARACTERS)}”"
