@@ -16,6 +16,7 @@ from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.models.branch import run_branch
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.tuning import calibrate
+from spacy_debias.training.folds import calibrate_trained
 from spacy_debias.training.loop import start_training, train_component
 from spacy_debias.training.steps import train_baseline, train_debiased
 
@@ -38,7 +39,10 @@ def fused(method: str, settings: dict[str, Any], trial: Trial) -> Any:
     pipe = _trained(trial, method, *settings.items())
     if method == "paper":
         pipe.alpha = trial.config(method)["components"]["debiased_textcat"]["alpha"]
-    calibrate(pipe, trial.dev)
+        calibrate(pipe, trial.dev)
+    else:
+        config = trial.config(method, {f"components.{k}": own for k, own in settings.items()})
+        calibrate_trained(trial.nlp, config, trial.train, trial.dev, trial.seed)
     return pipe
 
 

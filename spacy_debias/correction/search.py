@@ -26,6 +26,9 @@ STRENGTHS = np.arange(21) / 20
 # A text near the threshold counts partly as flagged, over this share of the scores' spread. Plain
 # counts would let one or two texts decide the strength.
 SMOOTHING = 0.2
+# Where cross-validation has measured the gaps closely, they are closed no further than to this.
+# The last part of a shift costs the most accuracy, and tends to turn the gap in misses around.
+TOLERATED_GAP = 0.1
 
 
 class SigmaSearch(NamedTuple):
@@ -44,6 +47,7 @@ class StrengthBasis(Enum):
     NO_GAP = auto()
     BALANCED = auto()
     GIVEN = auto()
+    CROSS_VALIDATED = auto()
 
 
 class TradeOff(NamedTuple):
@@ -89,7 +93,7 @@ def effects_on(model: CorrectedModel, docs: Sequence[Doc], removal: float) -> Ef
 class DevSet:
     """A model's effects on labelled texts. `focus` are the labels whose errors are balanced.
 
-    The effects are those at `removal`.
+    The effects are those at `removal`. If `cross_validated`, they include training texts.
     """
 
     task: Task
@@ -99,6 +103,7 @@ class DevSet:
     removal: float = SHORTCUTS_ONLY
     usual_weak: Sequence[float] | None = None
     removal_search: RemovalSearch | None = None
+    cross_validated: bool = False
 
     def __post_init__(self) -> None:
         self.levels = fit_levels(self.effects, self.truths)
@@ -156,8 +161,12 @@ class DevSet:
             return 0.0, StrengthBasis.NO_GAP
         # Dev has few positive texts with no mention, and their noise must not outvote a clear gap.
         errors = self._errors()
-        larger = [(np.abs(self.gaps(strength)) - errors).max() for strength in STRENGTHS]
-        return float(STRENGTHS[np.argmin(larger)]), StrengthBasis.BALANCED
+        gaps = np.abs([self.gaps(strength) for strength in STRENGTHS])
+        balanced = float(STRENGTHS[(gaps - errors).max(axis=(1, 2)).argmin()])
+        if not self.cross_validated:
+            return balanced, StrengthBasis.BALANCED
+        enough = STRENGTHS[(gaps + errors).max(axis=(1, 2)) <= TOLERATED_GAP].tolist()
+        return min([balanced, *enough]), StrengthBasis.CROSS_VALIDATED
 
     def _errors(self) -> np.ndarray:
         """The standard error of each of `gaps`."""

@@ -13,10 +13,10 @@ from ..correction.search import SigmaSearch
 from ..pipeline.assembly import DEBIASED, DETECTOR, add_debiased, add_detector, sharing_copy
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
-from ..pipeline.tuning import calibrate
 from ..progress import logger
 from ..report.result import Report
 from ..training.configs import WARM_START, method_config
+from ..training.folds import calibrate_trained
 from ..training.settings import Settings
 from ..training.steps import train_baseline, train_debiased
 from .corpora import Corpus, ShardedCorpus
@@ -187,7 +187,10 @@ class Fitting:
         pipe = self._bring_back(TRAIN, method)
         # A label that the config names comes before the one that the data suggests.
         positive = pipe.settings.positive_label or self.corpus.positive_label
-        search = calibrate(pipe, self.corpus.dev, positive_label=positive)
+        if positive is not None:
+            pipe.positive_label = positive
+        corpus, seed = self.corpus, self.settings.seed
+        search = calibrate_trained(self.nlp, self.config(method), corpus.train, corpus.dev, seed)
         logger.info("Sigma is %.2f, for %s.", search.sigma, pipe.settings.method)
         self.store.keep_calibrated(method, self.nlp, search)
         self._holds = CALIBRATE, method

@@ -88,6 +88,10 @@ STRENGTH_BASES = {
     StrengthBasis.BALANCED: (
         "This strength makes the larger of the two gaps on dev smallest, allowing for noise."
     ),
+    StrengthBasis.CROSS_VALIDATED: (
+        "Dev is small, so cross-validated training texts count as dev here. This is the least "
+        "strength that brings both gaps within 0.1 on them, or else the one that comes nearest."
+    ),
     StrengthBasis.GIVEN: "You set this strength.",
 }
 
