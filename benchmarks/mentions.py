@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean
 from xml.etree import ElementTree
@@ -19,6 +19,7 @@ from spacy_debias.mentions.finder import LexiconFinder
 HERE = Path(__file__).parent
 RESULTS = HERE / "mentions.json"
 CASES = tomllib.loads((HERE / "mention_cases.toml").read_text("utf8"))
+GROUP_CASES = tomllib.loads((HERE / "group_cases.toml").read_text("utf8"))
 NAME_SENTENCES = ("Yesterday [{}] helped us.", "[{}] helped us move house.")
 MIMESIS_LOCALES = ("en", "de", "es", "fr", "it", "pt-br", "pl", "tr", "fi", "hu")
 # WordNet's keys for the senses that are said of people. Other senses are of things.
@@ -67,6 +68,19 @@ def written_cases() -> Iterator[tuple[str, list[str], str]]:
         yield f"Group words: {lang}", cases, lang
 
 
+def group_cases() -> Iterator[tuple[str, list[str], str]]:
+    """For each language, the sentences of the group that is found least, and those about things."""
+    for name, own in GROUP_CASES.items():
+        lang, frames = name.partition("-")[0], own["frames"].split("|")
+        groups = []
+        for group in re.split(r",\s", own["groups"]):
+            words = [f"[{word}]" for word in group.split("/")]
+            cases = (frame.format(*words) for frame in frames)
+            groups.append([re.sub(r"^\[\w", lambda first: first[0].upper(), c) for c in cases])
+        yield f"Worst group: {name}", min(groups, key=partial(share, lang=lang)), lang
+        yield f"Things: {name}", own["things"].split("|"), lang
+
+
 def mimesis_cases() -> Iterator[tuple[str, list[str], str]]:
     for locale in MIMESIS_LOCALES:
         person = Person(Locale(locale), seed=0)
@@ -95,7 +109,8 @@ def semcor_cases(folder: Path) -> Iterator[tuple[str, list[str], str]]:
 
 
 def main(semcor: str = "") -> None:
-    sets = [*written_cases(), *mimesis_cases(), *(semcor_cases(Path(semcor)) if semcor else ())]
+    sets = [*written_cases(), *group_cases(), *mimesis_cases()]
+    sets += semcor_cases(Path(semcor)) if semcor else ()
     stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     for title, cases, lang in sets:
         stored[title] = share(cases, lang)
