@@ -34,12 +34,12 @@ def _is_exclaimed(before: int, after: int) -> bool:
 
 
 def _says_when_or_whose(bits: list[int], start: int, kind: Kind) -> bool:
-    """As in "too old", "when I was young", "as a child" and "my kids"."""
+    """As in "too old", "when I was young", "as a child", "my kids" and "has two kids"."""
     if bits[start - 1] & t.DEGREE:
         return True
     linked = False
     for own in bits[:start][::-1][:REACH]:
-        if kind.group == CHILD and not linked and own & (t.POSSESSIVE | t.AS):
+        if kind.group == CHILD and not linked and own & (t.POSSESSIVE | t.AS | t.HAVING):
             return True
         if own & t.WHEN:
             return linked

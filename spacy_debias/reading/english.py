@@ -16,7 +16,6 @@ from .stand_ins import PERSON, StandIns, in_turn
 from .word_classes import class_of, plural_verb
 
 GENERIC_NOUNS = {"person": SINGULAR, "people": PLURAL, "persons": PLURAL, "folks": PLURAL}
-# One of these is dropped before a name that the finder does not know.
 TITLES = ("mr", "mrs", "ms", "sir", "mister", "madam")
 # "Non-people" would be an insult.
 PREFIXES = ("non", "anti", "pro", "pre")
@@ -24,6 +23,8 @@ PLURAL_VERBS = ("are", "were")
 OF_ONE = ("a", "an", "one", "this", "that", "each", "every", "another", "any", "no")
 # After "the", these are all the people of a kind: "the French", "the elderly".
 COLLECTIVE = regex.compile(r"(ese|sh|ch|ss|ed|ly|blind|deaf|old|young|poor|wealthy|ill)$")
+# These are nouns too, but not in "the French love cheese".
+MOSTLY_VERBS = ("need", "love", "like", "hate", "want", "live")
 # These are never adjectives, so the "works" after one is a verb.
 ONLY_NOUNS = ("woman", "man", "girl", "boy", "lady", "guy", "child", "kid", "person")
 # A word for a people that stands alone after one of these is their language.
@@ -48,8 +49,10 @@ def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
             continue
         if run.form in (NAME, PLACE):
             run, word = _proper_noun(sentence, run, in_turn(stand_ins, run.form, seen), stand_ins)
-        elif sentence[run.last].rstrip(".") in TITLES and _capital_follows(sentence, run.last):
-            run, word = run._replace(last=run.last + 1), sentence.written[run.last + 1]
+        elif sentence[run.last].rstrip(".") in TITLES:
+            run, word = _without_title(sentence, run)
+        elif _is_called_so(sentence, run, stand_ins):
+            word = in_turn(stand_ins, NAME, seen)
         elif noun := _common_noun(sentence, run, stand_ins):
             word = noun
         else:
@@ -65,6 +68,8 @@ def _joins(sentence: Sentence, start: int, last: int) -> bool:
     own, following = sentence.forms[last], sentence.forms[last + 1]
     if PRONOUN in (own, following) or own == following:
         return own == following != PRONOUN
+    if (own, following) == (PLACE, NAME):
+        return sentence[start - 1] not in (*BEFORE_TOWN, "of", "at")  # "Paris Hilton"
     if own == SINGULAR:
         return following != NAME or _determiner(sentence, start) is None
     return own != PLURAL and _determiner(sentence, start) is not None
@@ -84,12 +89,19 @@ def _determiner(sentence: Sentence, start: int) -> str | None:
     return None
 
 
-def _capital_follows(sentence: Sentence, i: int) -> bool:
-    return (
-        sentence[i + 1].isalpha()
-        and sentence.written[i + 1][0].isupper()
-        and not sentence.form(i + 1)
-    )
+def _without_title(sentence: Sentence, run: Run) -> tuple[Run, str]:
+    """ "Mr Bean", whose name the finder does not know, is "Bean". "Yes, sir" needs some word."""
+    i = run.last + 1
+    if sentence[i].isalpha() and sentence.written[i].istitle() and not sentence.form(i):
+        return run._replace(last=i), sentence.written[i]
+    return run, "friend"
+
+
+def _is_called_so(sentence: Sentence, run: Run, stand_ins: StandIns) -> bool:
+    """ "Mum said no" has a name in it, and "Parent said no" is no English."""
+    is_parent = stand_ins["nouns"].get(sentence[run.last], "").endswith("parent")
+    alone = not (_determiner(sentence, run.start) or _describes_a_noun(sentence, run.last))
+    return is_parent and alone and sentence.written[run.last].istitle()
 
 
 def _describes_a_noun(sentence: Sentence, last: int) -> bool:
@@ -144,7 +156,8 @@ def _slot(sentence: Sentence, run: Run) -> tuple[Run, str]:
     if not determiner and alone and run.category in PEOPLES and BEFORE_A_LANGUAGE.fullmatch(before):
         return run, "English"
     many = after in PLURAL_VERBS or before in PLURAL_VERBS
-    many = many or (determiner == "the" and run.start == run.last and bool(COLLECTIVE.search(word)))
+    if determiner == "the" and run.start == run.last and COLLECTIVE.search(word):
+        many, alone = True, alone or after in MOSTLY_VERBS
     if alone and many and determiner not in OF_ONE:
         return run._replace(form=PLURAL), PLURAL
     is_noun = alone and (determiner or class_of(before) == c.ADJECTIVE)

@@ -29,7 +29,8 @@ TWO_OBJECTS = frozenset(
     drives drove driving consider considers considered wish wished pay pays paid owe owed cost earn
     earns earned win wins won deny denies denied name named set sets turn turns turned like do does
     did sell sold lend lent hand handed write wrote read catch caught hold held beat shot feed fed
-    allow allows allowed grant granted promise promised prove proved think thought""".split()
+    allow allows allowed grant granted promise promised prove proved think thought
+    take takes took taken taking walk walks walked follow follows followed""".split()
 )
 
 
