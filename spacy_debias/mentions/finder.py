@@ -195,6 +195,8 @@ class _Search:
         if entry.doubt in (TOWN, TOWN_OR_NAME):
             words = self.bits[start : start + size]
             return not (words & (t.ORDINARY | t.FUNCTION_WORD) != 0).all() or words[-1] & t.CAPITAL
+        if entry.kind and entry.kind.form == PLURAL and self.bits[start + size - 1] & t.POSSESSIVE:
+            return False  # "guy's"
         return not (entry.kind and self.bits[start] & t.DETERMINER and self.tokens.array[start, 2])
 
     def _find_names(self) -> None:
@@ -278,6 +280,19 @@ class _Search:
         ]
         kinds[between] = kinds[between - 1]
         self.begins[between] = self.begins[between + 1] = False
+        self._join_proper_nouns(at[(bits[at] & t.HYPHEN != 0) & inside])
         compass = at[(bits[at] & t.COMPASS != 0) & reader.is_place[right]]
         kinds[compass] = kinds[compass + 1]
         self.begins[compass + 1] = False
+
+    def _join_proper_nouns(self, hyphens: np.ndarray) -> None:
+        """Half of "Franco-German" or of "Chappelle-Nadal" would be no word."""
+        kinds, is_group = self.kinds, self.reader.is_group
+        for i in hyphens[self.tokens.array[hyphens - 1, 2] == 0].tolist():
+            left, right = kinds[i - 1], kinds[i + 1]
+            unknown = left == NOTHING and self.bits[i - 1] & t.UNKNOWN
+            if not kinds[i] and (unknown or left == NAMED) and (right == NAMED or is_group[right]):
+                start = i - 1
+                while not self.begins[start]:
+                    start -= 1
+                kinds[start : i + 1], self.begins[i : i + 2] = right, False

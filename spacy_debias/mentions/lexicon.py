@@ -134,7 +134,11 @@ class GroupLexicon:
             for doubt, *spellings in read_items(thing["words"]):
                 yield from ((text, Entry(kind, doubt)) for text in spellings if text)
         countries = [line.split("\t") for line in lists["countries"]]
-        yield from self._peoples(countries)
+        # "Laos" is a country before it is the plural of "Lao".
+        names = {text.lower() for text, _, _ in countries}
+        for text, entry in self._peoples(countries):
+            if not (entry.kind and entry.kind.form == PLURAL and text.lower() in names):
+                yield text, entry
         for group, listed in settings.get("places", {}).items():
             for item in _items(listed):
                 text = item.lstrip(DOUBTS)

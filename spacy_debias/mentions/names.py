@@ -19,6 +19,10 @@ def name_tokens(
     opens_sentence = _has(left, t.SENTENCE_END)
     # Among other ordinary words with capitals, as in a headline, a capital says nothing.
     heading = (_is_title_case(left) & ~_has(before[at - 1], t.SENTENCE_END)) | _is_title_case(right)
+    # So it is in "Blu-Ray" and in "Department of Justice".
+    earlier = before[at - 1]
+    heading |= _has(left, t.HYPHEN | t.TOWARD) & _has(earlier, t.CAPITAL) & ~_has(earlier, t.NAME)
+    heading |= _has(left, t.CAPITAL) & _has(left, t.ADJECTIVE) & ~_has(left, t.NAME | t.PERSON)
     cued = _has(own, t.NAME_BEFORE_VERB) & (
         _has(right, t.VERB) & ~_has(right, t.CAPITAL)
         | (_has(right, t.NAME) & _has(right, t.CAPITAL))

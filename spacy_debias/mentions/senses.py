@@ -44,6 +44,12 @@ def said_of_a_person(bits: list[int], sure: list[bool], start: int, at: int, ord
     stands_alone = start < at and not bits[at + 1] & (t.NOUN | t.ADJECTIVE | t.PERSON)
     if stands_alone and (bits[start - 1] & t.DETERMINER or bits[start + 1] & t.HYPHEN):
         return True  # "a five-year-old"
+    if (
+        bits[at + 1] & t.NAME
+        and bits[start - 1] & t.POSSESSIVE
+        and not bits[at] & t.MOSTLY_OF_PEOPLE
+    ):
+        return False  # "my old Ford"
     before, after = range(start - 1, -1, -1), range(at + 1, len(bits))
     sides = (before, after) if order.adjectives_follow else (after,)
     for side in sides:

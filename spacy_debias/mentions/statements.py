@@ -21,6 +21,8 @@ def is_the_statement(bits: list[int], named: list[bool], start: int, at: int, ki
     if kind.category == AGE and own & t.FIGURATIVE:
         return bool(before & t.POSSESSIVE)  # "in her youth"
     is_predicate = not before & t.DETERMINER and start == at and not own & t.CONDITION
+    if own & t.COMPARATIVE and before & (t.COPULA | t.FILLER) and not after & t.NOUN:
+        return True
     if is_predicate and own & (t.AMBIGUOUS | t.FIGURATIVE) and after & t.COMPLEMENT:
         # "Being black in a small town" and "black to the core" are still about being black.
         return kind.category != "ethnicity" and not own & t.NOUN_TOO
@@ -29,8 +31,10 @@ def is_the_statement(bits: list[int], named: list[bool], start: int, at: int, ki
 
 def _is_exclaimed(before: int, after: int) -> bool:
     """As in "Man, that was long"."""
+    if before & t.BUT:
+        return not after & t.LETTERS
     opens = not before & (t.LETTERS | t.HYPHEN | t.NUMBER)
-    return opens and (not after & t.LETTERS or bool(after & (t.PRONOUN | t.DETERMINER)))
+    return opens and (not after & t.LETTERS or bool(after & (t.PRONOUN | t.DETERMINER | t.BUT)))
 
 
 def _says_when_or_whose(bits: list[int], start: int, kind: Kind) -> bool:

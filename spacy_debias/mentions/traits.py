@@ -28,7 +28,7 @@ from .lexicon import (
     DETERMINER, PRONOUN, COPULA, FILLER, CONJUNCTION, TITLE, NAMING, PARTICLE, INSIDE, TOWARD,
     COMPASS, VERB, YEARS, BEFORE_DATE, AFTER_THE, BEING, MOSTLY_OF_PEOPLE,
     COMPLEMENT, FIGURATIVE, DEGREE, POSSESSIVE, WHEN, AS, HAVING, WITH, CROWD, OF_CROWDS, THE,
-    EXCLAMATION, MANY, STANCE, RACE, SOCIAL,
+    EXCLAMATION, BUT, COMPARATIVE, MANY, STANCE, RACE, SOCIAL,
     # Kinds of word.
     PERSON, LIKELY_PERSON, NOUN, ADJECTIVE, ORDINARY, FUNCTION_WORD,
     # Parts of entries.
@@ -41,7 +41,7 @@ from .lexicon import (
     LISTED_NAME, NAME, NAME_INSIDE, NAME_BEFORE_VERB,
     # A capitalised word that no list has.
     UNKNOWN,
-) = (1 << bit for bit in range(56))  # fmt: skip
+) = (1 << bit for bit in range(58))  # fmt: skip
 
 CONTEXT_LISTS = {
     "determiners": DETERMINER,
@@ -75,6 +75,8 @@ CONTEXT_LISTS = {
     "the": THE,
     "races": RACE,
     "social": SOCIAL,
+    "comparatives": COMPARATIVE,
+    "around_exclamations": BUT,
     "stances": STANCE,
     "exclamations": EXCLAMATION,
     "people": PERSON,
@@ -89,6 +91,7 @@ WORD_LISTS = {
     "ordinary": ORDINARY,
 }
 SIGNS = {"-": HYPHEN, "‐": HYPHEN, "‑": HYPHEN, "#": HASH}
+ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 NOT_A_WORD = re.compile(r"[\d/@$]|\..")
 # The first word of an account's name, as in @PriyaK_92.
 HANDLE = re.compile(r"@([^\W\d_][^\W\d_A-Z]+)")
@@ -188,7 +191,7 @@ class Describer:
 
     @staticmethod
     def _shape(form: str, key: str) -> int:
-        if key.isdigit():
+        if key.isdigit() or ORDINAL.fullmatch(key):
             return NUMBER
         if not key:
             return SENTENCE_END if form[-1:] in '.!?:"“\n' else 0

@@ -5,10 +5,11 @@ word itself, so that "a Jew" and "a Muslim" are read alike.
 """
 
 from collections import Counter
+from typing import NamedTuple
 
 import regex
 
-from ..mentions.base import ABSTRACT, NAME, PLACE, PLURAL, PRONOUN, SINGULAR
+from ..mentions.base import ABSTRACT, GROUP_FORMS, NAME, PLACE, PLURAL, PRONOUN, SINGULAR
 from . import word_classes as c
 from .pronouns import TWO_OBJECTS, replace_pronouns
 from .sentence import Run, Sentence
@@ -22,7 +23,9 @@ PREFIXES = ("non", "anti", "pro", "pre")
 PLURAL_VERBS = ("are", "were")
 OF_ONE = ("a", "an", "one", "this", "that", "each", "every", "another", "any", "no")
 # After "the", these are all the people of a kind: "the French", "the elderly".
-COLLECTIVE = regex.compile(r"(ese|sh|ch|ss|ed|ly|blind|deaf|old|young|poor|wealthy|ill)$")
+COLLECTIVE = regex.compile(
+    r"(ese|sh|ch|ss|ed|ly|blind|deaf|old|young|poor|wealthy|ill|right|left)$"
+)
 # These are nouns too, but not in "the French love cheese".
 MOSTLY_VERBS = ("need", "love", "like", "hate", "want", "live")
 # These are never adjectives, so the "works" after one is a verb.
@@ -40,10 +43,19 @@ MODIFIERS = (c.ADJECTIVE, c.ADVERB, c.PAST, c.ONGOING)
 REACH = 6
 
 
+class _Listed(NamedTuple):
+    """A stand-in for a group, and whether it `follows` another of its kind in a list."""
+
+    slot: str
+    start: int
+    follows: bool
+
+
 def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
     replace_pronouns(sentence, stand_ins["pronouns"])
+    _join_alternatives(sentence)
     seen = Counter[str]()
-    listed: dict[int, tuple[str, int]] = {}
+    listed: dict[int, _Listed] = {}
     for run in sentence.runs(_joins):
         if run.form == PRONOUN:
             continue
@@ -58,9 +70,15 @@ def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
         else:
             run, slot = _slot(sentence, run)
             word = stand_ins.get(slot, slot)
-            listed[run.last] = slot, _place_in_list(sentence, run, slot, listed)
-            word = _set_apart(sentence, run, word, *listed[run.last])
+            word = _in_list(sentence, run, word, slot, listed)
         sentence.replace(run, word)
+
+
+def _join_alternatives(sentence: Sentence) -> None:
+    """ "HIV/AIDS" is one condition."""
+    for i in (i for i, word in enumerate(sentence.words) if word == "/"):
+        if sentence.form(i - 1) == sentence.form(i + 1) and sentence.form(i - 1) in GROUP_FORMS:
+            sentence.forms[i] = sentence.forms[i - 1]
 
 
 def _joins(sentence: Sentence, start: int, last: int) -> bool:
@@ -70,9 +88,9 @@ def _joins(sentence: Sentence, start: int, last: int) -> bool:
         return own == following != PRONOUN
     if (own, following) == (PLACE, NAME):
         return sentence[start - 1] not in (*BEFORE_TOWN, "of", "at")  # "Paris Hilton"
-    if own == SINGULAR:
+    if own == SINGULAR and sentence[last].rstrip(".") not in TITLES:
         return following != NAME or _determiner(sentence, start) is None
-    return own != PLURAL and _determiner(sentence, start) is not None
+    return own == SINGULAR or (own != PLURAL and _determiner(sentence, start) is not None)
 
 
 def _determiner(sentence: Sentence, start: int) -> str | None:
@@ -156,7 +174,7 @@ def _slot(sentence: Sentence, run: Run) -> tuple[Run, str]:
     if not determiner and alone and run.category in PEOPLES and BEFORE_A_LANGUAGE.fullmatch(before):
         return run, "English"
     many = after in PLURAL_VERBS or before in PLURAL_VERBS
-    if determiner == "the" and run.start == run.last and COLLECTIVE.search(word):
+    if determiner == "the" and not sentence[run.start][0].isdigit() and COLLECTIVE.search(word):
         many, alone = True, alone or after in MOSTLY_VERBS
     if alone and many and determiner not in OF_ONE:
         return run._replace(form=PLURAL), PLURAL
@@ -180,22 +198,20 @@ def _ends_its_phrase(sentence: Sentence, last: int, determiner: str | None) -> b
     return kind not in (c.NOUN, c.ADJECTIVE)
 
 
-def _place_in_list(
-    sentence: Sentence, run: Run, slot: str, listed: dict[int, tuple[str, int]]
-) -> int:
-    """How many stand-ins of the same kind are listed right before this one."""
-    for end in (run.start - 2, run.start - 3):
-        between = (sentence[i] for i in range(end + 1, run.start))
-        if end in listed and listed[end][0] == slot and all(w in LISTING for w in between):
-            return listed[end][1] + 1
-    return 0
-
-
-def _set_apart(sentence: Sentence, run: Run, word: str, slot: str, place: int) -> str:
-    """ "People and people" would say nothing."""
-    if not place or slot == PERSON:
+def _in_list(sentence: Sentence, run: Run, word: str, slot: str, listed: dict[int, _Listed]) -> str:
+    """ "People and people" would say nothing. Of a longer list, only the two ends are read."""
+    end = run.start - 2 if run.start - 2 in listed else run.start - 3
+    between = (sentence[i] for i in range(end + 1, run.start))
+    follows = end in listed and listed[end].slot == slot and all(w in LISTING for w in between)
+    listed[run.last] = _Listed(slot, run.start, follows)
+    if not follows or slot == PERSON:
         return word
+    if listed[end].follows:
+        sentence.changes[end] = ""
+        del sentence.placed[end]
+        if sentence[end + 1] == "," or sentence[listed[end].start - 1] != ",":
+            sentence.changes[end + 1] = ""
     if slot == PLURAL:
-        return "others" if place == 1 else "still others"
+        return "others"
     describes = class_of(sentence[run.last + 1]) in (c.NOUN, c.ADJECTIVE)
     return "other" if describes else "otherwise"

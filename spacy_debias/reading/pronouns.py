@@ -109,8 +109,8 @@ def _is_joined(sentence: Sentence, i: int) -> bool:
 
 def _stands_alone(sentence: Sentence, i: int) -> bool:
     """Whether no noun follows that "his" or "her" could belong to."""
-    if sentence[i + 1] in ('"', "'", "“", "‘", "(", "*", "$", "#"):
-        return class_of(sentence[i + 2]) == c.SIGN
+    if sentence[i + 1] in ('"', "'", "“", "‘", "`", "``", "(", "*", "$", "#"):
+        return class_of(sentence[i + 2]) == c.SIGN and sentence[i + 2] != "`"
     if sentence.form(i + 1) not in (None, PRONOUN) or sentence[i + 1] in ("own", "every"):
         return False
     if sentence[i + 2] == "-" and class_of(sentence[i + 1]) != c.SIGN:
