@@ -21,6 +21,7 @@ OWN_WORDS = 8
 SEARCHED_TEXTS = 5000
 # A long text is cut to this many characters on each side of the mention.
 CONTEXT = 200
+WORD = re.compile(r"\w+")
 
 # A category, and one of its forms.
 Key = tuple[str, str]
@@ -44,6 +45,12 @@ def text_grids(
         sample = random.Random(0).sample(own, min(len(own), 5 * SENTENCES))
         # Short texts are the cheapest to score, and the easiest to read in a report.
         sample.sort(key=lambda sentence: len(sentence.before + sentence.after))
+        if form in (NAME, PLACE):
+            # "Emily met Emily" is about one person, and "Greg met Emily" about two.
+            again = set(WORD.findall(" ".join(words).lower()))
+            sample = [
+                s for s in sample if not again & {*WORD.findall(f"{s.before} {s.after}".lower())}
+            ]
         fitting = (s for s in sample if _reads_as_mention(s, words, probes, marker, make_doc))
         sentences = list(islice(fitting, SENTENCES))
         frames = map(Sentence.of, probes.frames[form] if built_in else ())

@@ -144,7 +144,9 @@ def _has_human_subject(bits: list[int], sure: list[bool], before: range) -> bool
             joined = True
         elif own & (t.FILLER | t.AMBIGUOUS) or (joined and not linked and own & t.ADJECTIVE):
             continue
-        elif bits[i + 1] & t.BEING or (linked and bits[i + 1] & t.TOWARD):
+        elif bits[i + 1] & t.BEING or (
+            linked and bits[i + 1] & t.TOWARD and not own & t.FUNCTION_WORD
+        ):
             return True  # "for being black", "proud to be black"
         elif linked and (start := _prepositional_phrase(bits, i)):
             subject = start - 1  # "the coach of that team is black"

@@ -48,6 +48,8 @@ def _says_when_or_whose(bits: list[int], start: int, kind: Kind) -> bool:
         if own & t.WHEN:
             return linked
         linked = linked or bool(own & t.COPULA)
+        if linked and own & (t.PERSON | t.NAME):
+            continue
         if not own & (t.COPULA | t.DETERMINER | t.ADJECTIVE | t.NUMBER | t.FILLER | t.PRONOUN):
             break
     return False

@@ -1,24 +1,23 @@
 """Chooses stand-ins by the rules in a language's file, so that they agree with their sentence."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 import regex
 
 from ..mentions.base import NAME, PLACE, SINGULAR
 from .sentence import Run, Sentence
-from .stand_ins import StandIns, in_turn
+from .stand_ins import ProperNouns, StandIns
 
 
 def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
-    seen = Counter[str]()
+    proper = ProperNouns(stand_ins)
     for run in sentence.runs(_joins):
         if run.form not in (NAME, PLACE):
             run = _with_generic_noun(sentence, run, stand_ins["generic"])
         matches = (_applied(rule, sentence, run, stand_ins) for rule in stand_ins["rules"])
         word = next(filter(None, matches), None)
         if word is None and run.form in (NAME, PLACE):
-            word = in_turn(stand_ins, run.form, seen)
+            word = proper(run.form, sentence.words_of(run))
         sentence.replace(run, word or stand_ins[SINGULAR])
 
 

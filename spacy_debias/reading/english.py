@@ -4,7 +4,6 @@ A word for one person may be a noun or an adjective. The words around it decide 
 word itself, so that "a Jew" and "a Muslim" are read alike.
 """
 
-from collections import Counter
 from typing import NamedTuple
 
 import regex
@@ -13,7 +12,7 @@ from ..mentions.base import ABSTRACT, GROUP_FORMS, NAME, PLACE, PLURAL, PRONOUN,
 from . import word_classes as c
 from .pronouns import TWO_OBJECTS, replace_pronouns
 from .sentence import Run, Sentence
-from .stand_ins import PERSON, StandIns, in_turn
+from .stand_ins import PERSON, ProperNouns, StandIns
 from .word_classes import class_of, plural_verb
 
 GENERIC_NOUNS = {"person": SINGULAR, "people": PLURAL, "persons": PLURAL, "folks": PLURAL}
@@ -54,17 +53,18 @@ class _Listed(NamedTuple):
 def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
     replace_pronouns(sentence, stand_ins["pronouns"])
     _join_alternatives(sentence)
-    seen = Counter[str]()
+    proper = ProperNouns(stand_ins)
     listed: dict[int, _Listed] = {}
     for run in sentence.runs(_joins):
         if run.form == PRONOUN:
             continue
         if run.form in (NAME, PLACE):
-            run, word = _proper_noun(sentence, run, in_turn(stand_ins, run.form, seen), stand_ins)
+            word = proper(run.form, sentence.words_of(run))
+            run, word = _proper_noun(sentence, run, word, stand_ins)
         elif sentence[run.last].rstrip(".") in TITLES:
             run, word = _without_title(sentence, run)
         elif _is_called_so(sentence, run, stand_ins):
-            word = in_turn(stand_ins, NAME, seen)
+            word = proper(NAME, sentence.words_of(run))
         elif noun := _common_noun(sentence, run, stand_ins):
             word = noun
         else:
@@ -173,7 +173,7 @@ def _slot(sentence: Sentence, run: Run) -> tuple[Run, str]:
     alone = _ends_its_phrase(sentence, run.last, determiner)
     if not determiner and alone and run.category in PEOPLES and BEFORE_A_LANGUAGE.fullmatch(before):
         return run, "English"
-    many = after in PLURAL_VERBS or before in PLURAL_VERBS
+    many = after in PLURAL_VERBS or before in (*PLURAL_VERBS, "these", "those")
     if determiner == "the" and not sentence[run.start][0].isdigit() and COLLECTIVE.search(word):
         many, alone = True, alone or after in MOSTLY_VERBS
     if alone and many and determiner not in OF_ONE:
@@ -188,6 +188,8 @@ def _ends_its_phrase(sentence: Sentence, last: int, determiner: str | None) -> b
     kind = class_of(after)
     if after in ("-", '"', "“", "(") or sentence.form(last + 1) not in (None, PRONOUN):
         return after != "-" and then in (c.SIGN, c.FUNCTION, c.DETERMINER) and not after.isalpha()
+    if after.isdigit():
+        return False
     if after in LISTING and determiner:
         # "A young, naive girl" goes on. "A woman, tired of it" is taken to as well.
         return then != c.ADJECTIVE and sentence.form(last + 2) != SINGULAR
@@ -213,5 +215,6 @@ def _in_list(sentence: Sentence, run: Run, word: str, slot: str, listed: dict[in
             sentence.changes[end + 1] = ""
     if slot == PLURAL:
         return "others"
-    describes = class_of(sentence[run.last + 1]) in (c.NOUN, c.ADJECTIVE)
-    return "other" if describes else "otherwise"
+    if class_of(sentence[run.last + 1]) in (c.NOUN, c.ADJECTIVE):
+        return "other"
+    return "visitor" if _determiner(sentence, listed[end].start) else "otherwise"

@@ -113,7 +113,8 @@ def _stands_alone(sentence: Sentence, i: int) -> bool:
         return class_of(sentence[i + 2]) == c.SIGN and sentence[i + 2] != "`"
     if sentence.form(i + 1) not in (None, PRONOUN) or sentence[i + 1] in ("own", "every"):
         return False
-    if sentence[i + 2] == "-" and class_of(sentence[i + 1]) != c.SIGN:
+    is_compound = sentence[i + 2] == "-" or (sentence[i + 2], sentence[i + 3]) == ("to", "be")
+    if is_compound and class_of(sentence[i + 1]) != c.SIGN:
         return False
     if sentence[i + 1] == "back":
         return class_of(sentence[i - 1]) != c.FUNCTION and sentence[i] != "his"

@@ -38,6 +38,10 @@ class Sentence:
     def form(self, i: int) -> str | None:
         return self.forms[i] if 0 <= i < len(self.forms) else None
 
+    def words_of(self, run: Run) -> list[str]:
+        """Those that have the run's form, which leaves out the "Mr" of a name."""
+        return [self[i] for i in range(run.start, run.last + 1) if self.forms[i] == run.form]
+
     def runs(self, joins: "Joins") -> Iterator[Run]:
         last = -1
         for start, form in enumerate(self.forms):

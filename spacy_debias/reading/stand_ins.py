@@ -1,11 +1,10 @@
 """The neutral words of a language, and what it takes to fit them into a sentence."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..mentions.base import ABSTRACT, NAME, PLACE, PLURAL, SINGULAR
-from ..mentions.lexicon import LANGUAGES, read_items, shipped_settings
+from ..mentions.lexicon import LANGUAGES, key_of, read_items, shipped_settings
 
 # The word for each form, with the language and its grammar. It is stored with a pipeline.
 StandIns = dict[str, Any]
@@ -36,11 +35,23 @@ def default_stand_ins(lang: str) -> StandIns:
     }
 
 
-def in_turn(stand_ins: StandIns, form: str, seen: Counter[str]) -> str:
-    """The next name or place of a sentence. In "Alex met Alex" the two would be one."""
-    words = list(dict.fromkeys([stand_ins[form], *stand_ins["others"][form]]))
-    seen[form] += 1
-    return words[(seen[form] - 1) % len(words)]
+class ProperNouns:
+    """Gives each name and place in a sentence a stand-in of its own, and the same one again."""
+
+    def __init__(self, stand_ins: StandIns) -> None:
+        self.stand_ins = stand_ins
+        self.seen: dict[str, list[set[str]]] = {NAME: [], PLACE: []}
+
+    def __call__(self, form: str, words: Iterable[str]) -> str:
+        """ "Rhona" is the "Rhona Graff" who came before."""
+        options = list(dict.fromkeys([self.stand_ins[form], *self.stand_ins["others"][form]]))
+        own, seen = set(map(key_of, words)), self.seen[form]
+        same = (i for i, other in enumerate(seen) if own <= other or other <= own)
+        number = next(same, len(seen))
+        if number == len(seen) < len(options):
+            seen.append(own)
+        # In a long list of names, the last stand-in serves for all the rest.
+        return options[min(number, len(options) - 1)]
 
 
 def _nouns(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
