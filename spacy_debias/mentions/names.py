@@ -35,7 +35,11 @@ def name_tokens(
     introduced = could_be_surname(own) & (
         _has(left, t.TITLE) | (_has(left, t.NAMING) & ~_has(own, t.ORDINARY))
     )
-    return at[(by_itself | introduced) & ~_has(left, t.HASH)]
+    # The end of "teen-ager" is no name, and neither is a hashtag.
+    is_part = _has(left, t.HASH) | (
+        _has(left, t.HYPHEN) & _has(earlier, t.LETTERS) & ~_has(own, t.CAPITAL)
+    )
+    return at[(by_itself | introduced) & ~is_part]
 
 
 def _is_title_case(bits: np.ndarray) -> np.ndarray:

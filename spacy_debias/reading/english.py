@@ -19,6 +19,9 @@ GENERIC_NOUNS = {"person": SINGULAR, "people": PLURAL, "persons": PLURAL, "folks
 TITLES = ("mr", "mrs", "ms", "sir", "mister", "madam")
 # "Non-people" would be an insult.
 PREFIXES = ("non", "anti", "pro", "pre")
+SONS_AND_DAUGHTERS = {"boy": "child", "girl": "child", "boys": "children", "girls": "children"}
+POSSESSIVES = ("my", "your", "our", "their", "his", "her")
+FEW = ("two", "three", "four", "five")
 PLURAL_VERBS = ("are", "were")
 OF_ONE = ("a", "an", "one", "this", "that", "each", "every", "another", "any", "no")
 # After "the", these are all the people of a kind: "the French", "the elderly".
@@ -66,7 +69,7 @@ def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
         elif _is_called_so(sentence, run, stand_ins):
             word = proper(NAME, sentence.words_of(run))
         elif noun := _common_noun(sentence, run, stand_ins):
-            word = noun
+            run, word = _as_one_pair(sentence, run, noun, stand_ins)
         else:
             run, slot = _slot(sentence, run)
             word = stand_ins.get(slot, slot)
@@ -142,6 +145,8 @@ def _common_noun(sentence: Sentence, run: Run, stand_ins: StandIns) -> str | Non
     """The word for a relative, or for a thing such as a faith, with an article if it needs one."""
     spellings = ("".join(sentence.words[i : run.last + 1]) for i in range(run.start, run.last + 1))
     noun = next(filter(None, map(stand_ins["nouns"].get, spellings)), None)
+    if sentence[run.last] in SONS_AND_DAUGHTERS and _is_someones(sentence, run.start):
+        return SONS_AND_DAUGHTERS[sentence[run.last]]
     if noun is None and run.form == ABSTRACT:
         listed = stand_ins["abstracts"].get(run.category, stand_ins[ABSTRACT])
         noun = listed.split("/")[-sentence[run.last].endswith(("ties", "ants"))]
@@ -152,6 +157,28 @@ def _common_noun(sentence: Sentence, run: Run, stand_ins: StandIns) -> str | Non
     if article in ("a", "the") and (has_one or _describes_a_noun(sentence, run.last)):
         return bare
     return noun
+
+
+def _is_someones(sentence: Sentence, start: int) -> bool:
+    """As in "my girl" and "we have three boys"."""
+    counted = sentence[start - 1].isdigit() or sentence[start - 1] in FEW
+    if counted and sentence[start - 2] in ("have", "has", "had"):
+        return True
+    return _determiner(sentence, start - counted) in POSSESSIVES
+
+
+def _as_one_pair(sentence: Sentence, run: Run, noun: str, stand_ins: StandIns) -> tuple[Run, str]:
+    """ "Brothers and sisters" are "siblings", and "his mother and father" are "their parents"."""
+    first, joined = run.start - 2, sentence[run.start - 1]
+    if joined not in ("and", "or", "&") or sentence.changes.get(first, "").lower() != noun:
+        return run, noun
+    if joined != "or" and run.form == SINGULAR:
+        plural = stand_ins["nouns"].get(sentence[run.last] + "s")
+        if not plural or _determiner(sentence, first) in OF_ONE:
+            return run, noun
+        noun = plural
+    del sentence.placed[first]
+    return run._replace(start=first), noun
 
 
 def _slot(sentence: Sentence, run: Run) -> tuple[Run, str]:
@@ -173,12 +200,15 @@ def _slot(sentence: Sentence, run: Run) -> tuple[Run, str]:
     alone = _ends_its_phrase(sentence, run.last, determiner)
     if not determiner and alone and run.category in PEOPLES and BEFORE_A_LANGUAGE.fullmatch(before):
         return run, "English"
+    if determiner in POSSESSIVES and alone and run.category == "nationality":
+        return run, "English" if COLLECTIVE.search(word) else PERSON  # "my poor French"
     many = after in PLURAL_VERBS or before in (*PLURAL_VERBS, "these", "those")
     if determiner == "the" and not sentence[run.start][0].isdigit() and COLLECTIVE.search(word):
         many, alone = True, alone or after in MOSTLY_VERBS
     if alone and many and determiner not in OF_ONE:
         return run._replace(form=PLURAL), PLURAL
-    is_noun = alone and (determiner or class_of(before) == c.ADJECTIVE)
+    is_noun = alone and before not in ("all", "both")
+    is_noun = is_noun and bool(determiner or class_of(before) == c.ADJECTIVE)
     return run, PERSON if is_noun else SINGULAR
 
 

@@ -70,6 +70,8 @@ def _as_plural(
         return None if verb is None else {i: neutral[word], **verb}
     if word not in OBJECTS_OR_OWNERS:
         return {i: neutral.get(word, "they")}
+    if sentence[i + 1] in ADJECTIVES_TOO and sentence[i + 2] in (",", "and"):
+        return None  # "his later, better films", but "saw him later, at home"
     if _stands_alone(sentence, i):
         return {i: "theirs" if word == "his" else "them"}
     if sentence[i + 1] != "own" and sentence[run.start - 1] in TWO_OBJECTS:
@@ -131,5 +133,6 @@ def _stands_alone(sentence: Sentence, i: int) -> bool:
 def _as_feminine(sentence: Sentence, run: Run) -> str:
     word = sentence[run.last]
     if word == "his":
-        return "hers" if _stands_alone(sentence, run.last) else "her"
+        alone = _stands_alone(sentence, run.last) and sentence[run.last + 1] not in ADJECTIVES_TOO
+        return "hers" if alone else "her"
     return FEMININE.get(word, word)
