@@ -36,9 +36,8 @@ def name_tokens(
         _has(left, t.TITLE) | (_has(left, t.NAMING) & ~_has(own, t.ORDINARY))
     )
     # The end of "teen-ager" is no name, and neither is a hashtag.
-    is_part = _has(left, t.HASH) | (
-        _has(left, t.HYPHEN) & _has(earlier, t.LETTERS) & ~_has(own, t.CAPITAL)
-    )
+    after_a_word = _has(left, t.HYPHEN) & (earlier & (t.ORDINARY | t.LISTED_NAME) == t.ORDINARY)
+    is_part = _has(left, t.HASH) | (after_a_word & ~_has(own, t.CAPITAL))
     return at[(by_itself | introduced) & ~is_part]
 
 

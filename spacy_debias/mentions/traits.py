@@ -118,7 +118,7 @@ DISGUISES = [str.maketrans("0134578@$", f"o{one}eastbas") for one in "il"]
 # Shorter codes, such as "m3n" or "g4l", spell a word by chance too often.
 MIN_DISGUISED = 4
 # Outside English, the adjectives of these categories are freely used as nouns for people.
-NOUN_CATEGORIES = ("ethnicity", "disability")
+NOUN_CATEGORIES = ("ethnicity", "nationality", "disability")
 # These are first names more often than countries.
 COUNTRIES_THAT_ARE_NAMES = ("chad", "jordan")
 

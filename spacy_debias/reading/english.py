@@ -19,7 +19,6 @@ GENERIC_NOUNS = {"person": SINGULAR, "people": PLURAL, "persons": PLURAL, "folks
 TITLES = ("mr", "mrs", "ms", "sir", "mister", "madam")
 # "Non-people" would be an insult.
 PREFIXES = ("non", "anti", "pro", "pre")
-SONS_AND_DAUGHTERS = {"boy": "child", "girl": "child", "boys": "children", "girls": "children"}
 POSSESSIVES = ("my", "your", "our", "their", "his", "her")
 FEW = ("two", "three", "four", "five")
 PLURAL_VERBS = ("are", "were")
@@ -145,8 +144,8 @@ def _common_noun(sentence: Sentence, run: Run, stand_ins: StandIns) -> str | Non
     """The word for a relative, or for a thing such as a faith, with an article if it needs one."""
     spellings = ("".join(sentence.words[i : run.last + 1]) for i in range(run.start, run.last + 1))
     noun = next(filter(None, map(stand_ins["nouns"].get, spellings)), None)
-    if sentence[run.last] in SONS_AND_DAUGHTERS and _is_someones(sentence, run.start):
-        return SONS_AND_DAUGHTERS[sentence[run.last]]
+    if sentence[run.last] in ("boys", "girls") and _are_someones(sentence, run.start):
+        return "children"
     if noun is None and run.form == ABSTRACT:
         listed = stand_ins["abstracts"].get(run.category, stand_ins[ABSTRACT])
         noun = listed.split("/")[-sentence[run.last].endswith(("ties", "ants"))]
@@ -159,12 +158,12 @@ def _common_noun(sentence: Sentence, run: Run, stand_ins: StandIns) -> str | Non
     return noun
 
 
-def _is_someones(sentence: Sentence, start: int) -> bool:
-    """As in "my girl" and "we have three boys"."""
+def _are_someones(sentence: Sentence, start: int) -> bool:
+    """As in "my two girls" and "we have three boys". With no number, they may be friends."""
+    if sentence[start - 3] in ("both", "one", *FEW) and sentence[start - 2] == "of":
+        return sentence[start - 1] in POSSESSIVES
     counted = sentence[start - 1].isdigit() or sentence[start - 1] in FEW
-    if counted and sentence[start - 2] in ("have", "has", "had"):
-        return True
-    return _determiner(sentence, start - counted) in POSSESSIVES
+    return counted and sentence[start - 2] in ("have", "has", "had", *POSSESSIVES)
 
 
 def _as_one_pair(sentence: Sentence, run: Run, noun: str, stand_ins: StandIns) -> tuple[Run, str]:

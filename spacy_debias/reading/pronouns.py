@@ -35,13 +35,13 @@ TWO_OBJECTS = frozenset(
 
 
 def replace_pronouns(sentence: Sentence, neutral: Mapping[str, str]) -> None:
-    """`neutral` has the plural for each pronoun."""
+    """`neutral` has the plural for each pronoun. It is empty if "she" is always to be read."""
     runs = _pronouns(sentence)
     if not runs:
         return
     verbs = [i for i, word in enumerate(sentence.words) if word.endswith("s") and plural_verb(word)]
     last_joined = max((i for i in verbs if _is_joined(sentence, i)), default=-1)
-    plural = [_as_plural(sentence, run, neutral, last_joined) for run in runs]
+    plural = [_as_plural(sentence, run, neutral, last_joined) if neutral else None for run in runs]
     is_sure = all(own is not None for own in plural)
     for run, changes in zip(runs, plural):
         if is_sure and changes:
