@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 import spacy
+import srsly
 import torch
 from spacy.vocab import Vocab
 from thinc.api import Adam
 
 from spacy_debias import DebiasError
 from spacy_debias.correction.fusion import cross_entropy
-from spacy_debias.models import transformer
+from spacy_debias.models import huggingface, transformer
 from spacy_debias.models.branch import run_branch
+from spacy_debias.models.encoder import SentenceEncoder, load_encoder
 from spacy_debias.models.pretrained import load_vectors
 from spacy_debias.models.textcnn import build_textcnn
 from spacy_debias.models.textrcnn import build_textrcnn
@@ -134,3 +136,14 @@ def test_vectors_from_a_spacy_pipeline(tmp_path):
 def test_a_folder_with_no_model_is_refused(tmp_path):
     with pytest.raises(DebiasError, match="Cannot get model.safetensors"):
         load_vectors(str(tmp_path))
+
+
+def test_an_e5_encoder_reads_its_prefix_unless_it_was_stored_without(tmp_path):
+    for part in huggingface.load_pretrained(TINY_BERT, "AutoModel"):
+        part.save_pretrained(tmp_path / "e5-tiny")
+    plain, e5 = load_encoder(TINY_BERT, False), load_encoder(str(tmp_path / "e5-tiny"), False)
+    assert e5(["good soup"]) == pytest.approx(plain(["query: good soup"]), abs=1e-5)
+    stored = srsly.msgpack_loads(e5.data) | {"format": 1}
+    del stored["prefix"]
+    earlier = SentenceEncoder.from_bytes(srsly.msgpack_dumps(stored))
+    assert earlier(["good soup"]) == pytest.approx(plain(["good soup"]), abs=1e-5)
