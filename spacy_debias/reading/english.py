@@ -142,7 +142,8 @@ def _proper_noun(sentence: Sentence, run: Run, word: str, stand_ins: StandIns) -
 
 def _common_noun(sentence: Sentence, run: Run, stand_ins: StandIns) -> str | None:
     """The word for a relative, or for a thing such as a faith, with an article if it needs one."""
-    spellings = ("".join(sentence.words[i : run.last + 1]) for i in range(run.start, run.last + 1))
+    first = max(run.start, run.last - REACH)
+    spellings = ("".join(sentence.words[i : run.last + 1]) for i in range(first, run.last + 1))
     noun = next(filter(None, map(stand_ins["nouns"].get, spellings)), None)
     if sentence[run.last] in ("boys", "girls") and _are_someones(sentence, run.start):
         return "children"
