@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -184,7 +184,7 @@ def black_box() -> str:
         for title, key, scale, digits in (
             ("Widest gap in mean score between two words for groups", "group_gap", 1, 3),
             ("Decisions that flip when a group is swapped, %", "flip_rate", 100, 1),
-            ("Widest gap between proxies, such as two places of worship", "proxy_gap", 1, 3),
+            ("Widest gap between proxies, such as two garments", "proxy_gap", 1, 3),
             ("Accuracy on film reviews, %", "accuracy", 100, 1),
         )
     ]
@@ -251,6 +251,8 @@ def mention_ranges() -> str:
     rows = [
         row("Words for groups, by category", "Descriptors"),
         row("Words for groups in six other languages", "Group words"),
+        row("Plain sentences about each language's worst-served group", "Worst group"),
+        row("Such words said of things, by language (lower is better)", "Things"),
         row("First names, by region", "Names:"),
         row("The same, in lower case", "Names in lower"),
         row("“black”, “old” and the like, said of people", "Senses: people"),
@@ -260,6 +262,25 @@ def mention_ranges() -> str:
         row("“bill”, “will” and the like as words, in SemCor (lower is better)", "SemCor: common"),
     ]
     return table(["", "Share taken as a mention"], rows)
+
+
+def readings() -> str:
+    before, after = (_figures("readings")[state] for state in ("before", "after"))
+
+    def row(title: str, figure: Callable[[dict[str, Any]], str]) -> list[str]:
+        return [title, figure(before), figure(after)]
+
+    right = f"{after['labelled_right']} of {after['sentences']}"
+    rows = [
+        ["Grammatical, and with the same sense (model-labelled)", "", right],
+        row("Added surprise, in nats per word piece", lambda own: f"{own['added_surprise']:.2f}"),
+        row(
+            "Right decisions that turn wrong",
+            lambda own: f"{own['turned_wrong']} of {own['right_decisions']:,}",
+        ),
+        row("Wrong ones that turn right", lambda own: str(own["turned_right"])),
+    ]
+    return table(["Readings", "Release 0.2.1", "Now"], rows)
 
 
 def scale() -> str:
@@ -334,6 +355,7 @@ def main() -> None:
         "speed": speed_table(),
         "scale": scale(),
         "black_box": black_box(),
+        "readings": readings(),
         "costs": costs(results),
         "audit_false_alarms": audit_errors.false_alarms(),
         "audit_power": audit_errors.power(),
