@@ -97,7 +97,7 @@ def fit_textcnn(name: str, seed: int, source: Path | None) -> Scores:
     found = score_corrected(nlp := result.nlp, splits)
     if found["removed"]:
         nlp = spacy_debias.fit(*data, seed=seed, shortcuts=False).nlp
-    else:
+    elif found["removal"] != SHORTCUTS_ONLY:
         # With nothing hidden, `shortcuts=False` would train this very network.
         pipe = nlp.get_pipe("debiased_textcat")
         dev = as_examples(make_docs(nlp, fit_to_task(splits["dev"], pipe.task, name)))

@@ -71,7 +71,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    arguments = [*fit_arguments, "--output", tmp_path, *QUICK]
+    arguments = [*fit_arguments, "--output", tmp_path, *QUICK[:-2]]
     with monkeypatch.context() as patch:
         patch.setattr(stages, "train_debiased", interrupt)
         assert cli(*arguments) == 130

@@ -80,7 +80,7 @@ def test_the_transformer_takes_a_column_and_follows_its_parameters():
     assert step.transform(frame[["body"]]) == step.fit_transform(iter(BEFORE)) == AFTER
     assert step.set_params(scope=[]).transform(frame.body) == BEFORE
     words = make_column_transformer((make_pipeline(Neutralizer(), TfidfVectorizer()), "body"))
-    assert "pipeline__town" in words.fit(frame).get_feature_names_out()
+    assert "pipeline__springfield" in words.fit(frame).get_feature_names_out()
     assert len(pickle.dumps(step)) < 1000
 
 
