@@ -17,9 +17,9 @@ Score = Callable[[frozenset[str], np.ndarray], np.ndarray]
 MIN_TEXTS = 10
 # A model is near chance with less than this share of its skill left.
 NEAR_CHANCE = 1 / 3
-# A bias has exceptions, and a subject has none. A model with this much skill has met none, and
-# then the category is its subject if it gives half of that.
-FLAWLESS, HALF = 0.96, 0.5
+# A bias has exceptions, and a subject has none. With under this share of exceptions, a category
+# is the subject once it gives half of the skill.
+FEW_EXCEPTIONS, HALF = 0.02, 0.5
 # A category is to blame for a loss if showing it puts this share of the broken decisions right,
 # and more than the few that any change of wording does.
 BLAME, MIN_REPAIRED = 0.25, 5
@@ -41,6 +41,8 @@ class Hiding:
     """
     Attributes:
         holders: For each category that is to be hidden, which texts mention it.
+        exceptions: 1 for a text whose labels are not those of most texts with the same mentions,
+            and NaN if there is no other.
         relearn: The scores of a model that was trained with the words hidden. A model that ignores
             all but a bias is near chance without it too, but a new one is not.
     """
@@ -48,6 +50,7 @@ class Hiding:
     task: Task
     truths: np.ndarray
     holders: Mapping[str, np.ndarray]
+    exceptions: np.ndarray
     score: Score
     relearn: Score | None = None
 
@@ -110,11 +113,13 @@ class Hiding:
         own = self.holders[name]
         if not _is_clear_loss(self._right(self._plain)[own], self._right(logits)[own]):
             return False
+        known = self.exceptions[own & ~np.isnan(self.exceptions)]
+        is_a_rule = len(known) >= 2 * MIN_TEXTS and known.mean() < FEW_EXCEPTIONS
         # Where every mention has the same label, only the other texts can show a difference.
         if np.isnan(self._skill(self._plain, own)):
             own = np.ones_like(own)
         before, after = self._skill(self._plain, own), self._skill(logits, own)
-        if before >= FLAWLESS:
+        if is_a_rule:
             # "Girl" and "woman" tell a child from an adult, though they are words for a gender.
             return beside_a_subject or after < HALF * before
         if self.relearn and after < NEAR_CHANCE * before:

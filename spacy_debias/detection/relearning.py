@@ -1,11 +1,13 @@
 """What a bag of words can still learn from texts when some categories of word are hidden."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 from spacy.tokens import Doc
 
+from ..mentions.base import NAME
 from ..models.tokens import Tokens
 from ..task import Task
 from .costs import Hiding, Score
@@ -22,7 +24,7 @@ def measure_hiding(
 ) -> Hiding:
     """With no `model`, the texts are taken to be for training, and a bag of words stands for it."""
     if not len((tokens := Tokens.of(docs)).array):
-        return Hiding(task, truths, {}, lambda hidden, texts: np.zeros_like(truths[texts]))
+        return Hiding(task, truths, {}, np.zeros(len(docs)), lambda _, texts: 0 * truths[texts])
     marks = marker.mark(tokens, docs)
     named = np.array(marker.names, object)[marks.categories * (marks.roles == STEREOTYPE)]
     holders = {
@@ -46,7 +48,20 @@ def measure_hiding(
     def relearn(hidden: frozenset[str], texts: np.ndarray) -> np.ndarray:
         return relearned(hidden)[texts]
 
-    return Hiding(task, truths, holders, model or relearn, model and relearn)
+    groups = tokens.keep(~np.isin(named.astype(str), ["None", NAME]))
+    exceptions = _exceptions(groups.texts(), task.answers(truths))
+    return Hiding(task, truths, holders, exceptions, model or relearn, model and relearn)
+
+
+def _exceptions(mentions: list[str], answers: np.ndarray) -> np.ndarray:
+    keys = ["".join(own.lower().split()) for own in mentions]
+    given, counts = [row.tobytes() for row in answers], defaultdict[str, Counter[bytes]](Counter)
+    for key, answer in zip(keys, given):
+        counts[key][answer] += 1
+    usual = {key: own.most_common(1)[0][0] for key, own in counts.items() if own.total() > 1}
+    return np.array(
+        [own != usual[key] if key in usual else np.nan for key, own in zip(keys, given)]
+    )
 
 
 def with_subjects(words: Words, hiding: Hiding) -> Words:

@@ -84,6 +84,12 @@ def test_a_model_that_knows_only_the_bias_does_not_make_it_the_subject():
     assert "religion" in corrected_categories(nlp)
 
 
+def test_a_bias_with_exceptions_is_no_subject_though_it_gives_half_of_the_skill():
+    model = trained(*reviews("religion", 400, 0, clear=0.45))
+    nlp = correct(model, *reviews("religion", 600, 1, clear=0.45), shortcuts=False)
+    assert "religion" in corrected_categories(nlp)
+
+
 def test_no_cost_is_claimed_where_there_is_none(caplog):
     texts, labels = reviews("religion", 300, 1, clear=1)
     correct(trained(texts, labels), *reviews("religion", 300, 2, clear=1), shortcuts=False)
