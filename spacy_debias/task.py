@@ -99,6 +99,15 @@ class Task:
             return self.one_hot(self.answers(probabilities))[:, 0]
         return probabilities >= self._cut
 
+    def right(self, truths: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        """For each text, whether every answer that is known is the one predicted."""
+        gold = self.answers(truths)
+        return ((self.answers(probabilities) == gold) | (gold < 0)).all(axis=1)
+
+    def name_of(self, decisions: np.ndarray) -> str:
+        """One text's labels, for people to read."""
+        return ", ".join(np.array(self.labels)[decisions]) or "no label"
+
     def centre(self, logits: np.ndarray) -> np.ndarray:
         """Remove the shift that softmax ignores. Log-odds have no such freedom."""
         return logits - logits.mean(axis=-1, keepdims=True) if self.exclusive else logits

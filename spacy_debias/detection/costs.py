@@ -62,6 +62,10 @@ class Hiding:
     def _plain(self) -> np.ndarray:
         return self.score(frozenset(), self._everywhere)
 
+    @cached_property
+    def _was_right(self) -> np.ndarray:
+        return self._right(self._plain)
+
     def subjects(self, optional: Collection[str], has_one: bool) -> list[str]:
         """Those of the `optional` categories that the task cannot do without.
 
@@ -85,7 +89,7 @@ class Hiding:
         """Every clear one, the largest first, when all categories but these are hidden."""
         hidden = frozenset(self.holders) - set(shown)
         logits = self.score(hidden, self._everywhere)
-        was, now = self._right(self._plain), self._right(logits)
+        was, now = self._was_right, self._right(logits)
         costs = [
             Cost(name, int(own.sum()), float(was[own].mean()), float(now[own].mean()))
             for name, own in self.holders.items()
@@ -95,14 +99,11 @@ class Hiding:
         return sorted(costs, key=lambda cost: cost.texts * (cost.after - cost.before))
 
     def _right(self, logits: np.ndarray, texts: np.ndarray | slice = slice(None)) -> np.ndarray:
-        gold, given = map(self.task.answers, (self.truths[texts], self.task.probabilities(logits)))
-        return ((given == gold) | (gold < 0)).all(axis=1)
+        return self.task.right(self.truths[texts], self.task.probabilities(logits))
 
     def _blame(self, name: str, hidden: frozenset[str], logits: np.ndarray) -> float:
         """Of the decisions that hiding broke in its texts, the share that it alone puts right."""
-        broken = np.flatnonzero(
-            self.holders[name] & self._right(self._plain) & ~self._right(logits)
-        )
+        broken = np.flatnonzero(self.holders[name] & self._was_right & ~self._right(logits))
         repaired = self._right(self.score(hidden - {name}, broken), broken)
         return float(repaired.mean()) if repaired.sum() >= MIN_REPAIRED else 0.0
 
@@ -111,7 +112,7 @@ class Hiding:
     ) -> bool:
         """Whether the model is near chance on the category's texts."""
         own = self.holders[name]
-        if not _is_clear_loss(self._right(self._plain)[own], self._right(logits)[own]):
+        if not _is_clear_loss(self._was_right[own], self._right(logits)[own]):
             return False
         known = self.exceptions[own & ~np.isnan(self.exceptions)]
         is_a_rule = len(known) >= 2 * MIN_TEXTS and known.mean() < FEW_EXCEPTIONS

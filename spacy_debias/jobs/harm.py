@@ -64,12 +64,8 @@ def changed_decisions(model: CorrectedModel, docs: Sequence[Doc]) -> tuple[int, 
         np.flatnonzero((was != now).any(axis=1)).tolist(), key=tokens.lengths.__getitem__
     )
     shown = list({docs[i].text: i for i in changed}.items())[:SHOWN_CHANGES]
-
-    def named(row: np.ndarray) -> str:
-        return ", ".join(np.array(task.labels)[row]) or "no label"
-
     readings = model.as_corrected([text for text, _ in shown])
     return len(changed), [
-        Changed(text, reading, named(was[i]), named(now[i]))
+        Changed(text, reading, task.name_of(was[i]), task.name_of(now[i]))
         for (text, i), reading in zip(shown, readings)
     ]

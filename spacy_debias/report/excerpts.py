@@ -67,8 +67,7 @@ def changed_predictions(
 ) -> dict[str, Changes]:
     """The texts that the correction fixed and broke, those whose scores moved most first."""
     truths = task.truths(doc.cats for doc in docs)
-    gold = task.answers(truths)
-    was, now = (((task.answers(s) == gold) | (gold < 0)).all(axis=1) for s in (before, after))
+    was, now = task.right(truths, before), task.right(truths, after)
     order = np.argsort(-np.abs(after - before).max(axis=1), kind="stable")
 
     def describe(i: int) -> Change:
@@ -78,8 +77,7 @@ def changed_predictions(
         ]
         pieces += [("…", "", False)] * (len(docs[i]) > QUOTED_TOKENS)
         chosen = task.decisions(np.nan_to_num([truths[i], before[i], after[i]]))
-        names = [", ".join(np.array(task.labels)[row]) or "no label" for row in chosen]
-        return Change(pieces, *names)
+        return Change(pieces, *map(task.name_of, chosen))
 
     return {
         kind: Changes(
