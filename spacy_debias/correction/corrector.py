@@ -63,9 +63,16 @@ class Corrector:
         """What a model reads. `docs` are the same texts as Docs, if they are at hand."""
         return self.replacement(*self.marked(tokens, docs), self.marker.names)
 
+    def marks(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> TokenMarks:
+        """The marks of these very tokens. `marked` cuts glued mentions loose first."""
+        return self._applied(self.marker.mark(tokens, docs))
+
     def marked(self, tokens: Tokens, docs: Sequence[Doc] | None) -> tuple[Tokens, TokenMarks]:
         tokens, marks = views.marked_in_pieces(self.marker, tokens, docs)
-        return tokens, marks if self.calibration.removal else marks._replace(hidden=None)
+        return tokens, self._applied(marks)
+
+    def _applied(self, marks: TokenMarks) -> TokenMarks:
+        return marks if self.calibration.removal else marks._replace(hidden=None)
 
     def effects(
         self, model: Adapter | PaperModel, tokens: Tokens, docs: Sequence[Doc] | None = None

@@ -81,3 +81,8 @@ def test_each_step_worked_by_hand():
 def test_groups_score_alike_in_any_sentence(frame):
     scores = {odds(frame.replace("{}", who)) for who in ("Muslims", "Hindus", "Christians")}
     assert len(scores) == 1
+
+
+def test_marks_are_those_of_the_tokens_given():
+    tokens = Tokens.of([split("Two Muslims.They left")])
+    assert (PLAIN.marks(tokens).categories > 0).tolist() == [False, True, False]
