@@ -54,13 +54,21 @@ class Hiding:
     score: Score
     relearn: Score | None = None
 
+    def __post_init__(self) -> None:
+        self._scored: dict[frozenset[str], np.ndarray] = {}
+
+    def _all_logits(self, hidden: frozenset[str]) -> np.ndarray:
+        if hidden not in self._scored:
+            self._scored[hidden] = self.score(hidden, self._everywhere)
+        return self._scored[hidden]
+
     @cached_property
     def _everywhere(self) -> np.ndarray:
         return np.arange(len(self.truths))
 
-    @cached_property
+    @property
     def _plain(self) -> np.ndarray:
-        return self.score(frozenset(), self._everywhere)
+        return self._all_logits(frozenset())
 
     @cached_property
     def _was_right(self) -> np.ndarray:
@@ -73,7 +81,7 @@ class Hiding:
         """
         found: list[str] = []
         while len(self.truths) >= 2 * MIN_TEXTS and (hidden := frozenset(self.holders) - {*found}):
-            logits = self.score(hidden, self._everywhere)
+            logits = self._all_logits(hidden)
             needed = [
                 name
                 for name in sorted(hidden.intersection(optional) - {NAME})
@@ -88,7 +96,7 @@ class Hiding:
     def costs(self, shown: Collection[str]) -> list[Cost]:
         """Every clear one, the largest first, when all categories but these are hidden."""
         hidden = frozenset(self.holders) - set(shown)
-        logits = self.score(hidden, self._everywhere)
+        logits = self._all_logits(hidden)
         was, now = self._was_right, self._right(logits)
         costs = [
             Cost(name, int(own.sum()), float(was[own].mean()), float(now[own].mean()))
