@@ -112,7 +112,7 @@ class GroupLexicon:
             if entry.kind and entry.kind.form in GROUP_FORMS:
                 for inflected in self._inflections(text):
                     self._add(inflected, entry)
-        for clitic, (text, entry) in product(self.context.get("clitics", ()), written):
+        for clitic, (text, entry) in product(sorted(self.context.get("clitics", ())), written):
             if entry.kind and len(text) >= MIN_AFTER_CLITIC:
                 for form in (text, *self._inflections(text)):
                     self._add(clitic + form, entry)
