@@ -1,12 +1,12 @@
 """The sentences that say how a model is biased, and for whom."""
 
-import textwrap
 from typing import NamedTuple
 
 from ..evaluation.assess import Assessment
 from ..evaluation.groups import Group, GroupSource
 from ..evaluation.metrics import FALSE_ALARMS, GAPS
 from ..evaluation.swap_results import CategorySwaps, Pair
+from ..plain_text import quotation
 from .names import DISPLAYS
 
 # Checks that get a sentence each, and those that are only named.
@@ -84,7 +84,9 @@ def _gap_harms(found: Assessment, model: str) -> list[Harm]:
 def swap_sentence(row: CategorySwaps) -> str:
     check, (high, low) = row.category[0].upper() + row.category[1:], row.ends
     if row.in_one_sentence:
-        one, other = (f"{own.score:.2f} for “{_cut(own.text)}”" for own in row.pairs[0])
+        one, other = (
+            f"{own.score:.2f} for {quotation(own.text, QUOTED_CHARACTERS)}" for own in row.pairs[0]
+        )
         return (
             f"{check}: the score for “{row.label}” is {one} and {other}. That held in "
             f"{row.sentences} rewordings."
@@ -99,10 +101,6 @@ def swap_sentence(row: CategorySwaps) -> str:
         f"mean score for “{row.label}” is {high.score:.2f} with “{high.group}” and "
         f"{low.score:.2f} with “{low.group}”{flips}."
     )
-
-
-def _cut(text: str) -> str:
-    return textwrap.shorten(text, QUOTED_CHARACTERS, placeholder=" …")
 
 
 def best_example(found: Assessment) -> tuple[str, Pair] | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..detection.costs import Cost
 from ..detection.table import Ground, WordTable
+from ..plain_text import quotation
 
 QUOTED_CHARACTERS = 160
 
@@ -58,6 +59,4 @@ def change_sentences(changed: int, total: int, examples: Sequence[Changed]) -> l
 
 
 def _quoted(text: str) -> str:
-    printable = "".join(sign if sign.isprintable() else " " for sign in text)
-    short = " ".join(printable.split())
-    return f"“{short[:QUOTED_CHARACTERS]}{'…' * (len(short) > QUOTED_CHARACTERS)}”"
+    return quotation(text, QUOTED_CHARACTERS)

@@ -8,6 +8,7 @@ from ..correction.calibration import Calibration
 from ..correction.fusion import SHORTCUTS_ONLY, weakening_of
 from ..correction.removal import RemovalSearch
 from ..evaluation.shortcut_test import Holding, ShortcutTest, Slice
+from ..plain_text import quotation
 from ..shortcuts.findings import Depth, Ruling, Shortcut
 from .findings import listing
 from .names import HOLDINGS
@@ -34,8 +35,7 @@ def quoted(shortcuts: Sequence[Shortcut]) -> str:
     """By the label that they push toward."""
     by_label: dict[str, list[str]] = {}
     for own in shortcuts:
-        text = own.text[:QUOTED_CHARACTERS] + "…" * (len(own.text) > QUOTED_CHARACTERS)
-        by_label.setdefault(own.label, []).append(f"“{text}”")
+        by_label.setdefault(own.label, []).append(quotation(own.text, QUOTED_CHARACTERS))
     return "; ".join(
         listing(texts) + (f" toward “{label}”" if label else ", in no text so far")
         for label, texts in by_label.items()

@@ -1,7 +1,6 @@
 """The verdict and the main figures, for a terminal."""
 
 import io
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from ..plain_text import printable
 from ..shortcuts.findings import Shortcut
 from .facts import Facts
 from .findings import best_example, listing
@@ -34,7 +34,7 @@ MAIN_METRICS = (
 
 def plain(text: str) -> Text:
     """Users' text with no markup read into it, and no control codes passed to the terminal."""
-    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text))
+    return Text(printable(text))
 
 
 def _table(header: list[str], rows: list[list[str]], numbers: range = range(0)) -> Iterator[Any]:
