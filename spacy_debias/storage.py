@@ -10,7 +10,7 @@ import srsly
 
 from .errors import DebiasError, check_format
 
-FORMAT = 4
+FORMAT = 5
 # The first format with a checksum.
 FIRST_SEALED = 2
 # Anything smaller is not worth sharing between components.

@@ -77,7 +77,18 @@ def upgrade_debiased(stored: Stored, configured: Mapping[str, Any], folder: Path
         stored = _debiased_2_to_3(stored)
     if stored["format"] < 4 and stored["corrector"]:
         stored = stored | {"corrector": _corrector_3_to_4(stored["corrector"])}
+    if stored["format"] < 5 and stored["corrector"]:
+        stored = stored | {"corrector": _corrector_4_to_5(stored["corrector"])}
     return stored
+
+
+def _corrector_4_to_5(corrector: Stored) -> Stored:
+    """Format 4 had the phrases in its code."""
+    replacement = corrector["replacement"]
+    if words := replacement["stand_ins"]:
+        phrases = {"phrases": default_stand_ins(words["lang"])["phrases"]}
+        replacement = replacement | {"stand_ins": phrases | words}
+    return corrector | {"replacement": replacement}
 
 
 def _corrector_3_to_4(corrector: Stored) -> Stored:

@@ -55,7 +55,7 @@ class _Listed(NamedTuple):
 def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
     replace_pronouns(sentence, stand_ins["pronouns"])
     _join_alternatives(sentence)
-    proper = ProperNouns(stand_ins)
+    proper, phrases = ProperNouns(stand_ins), stand_ins["phrases"]
     listed: dict[int, _Listed] = {}
     for run in sentence.runs(_joins):
         if run.form == PRONOUN:
@@ -64,15 +64,15 @@ def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
             word = proper(run.form, sentence.words_of(run))
             run, word = _proper_noun(sentence, run, word, stand_ins)
         elif sentence[run.last].rstrip(".") in TITLES:
-            run, word = _without_title(sentence, run)
+            run, word = _without_title(sentence, run, phrases["address"])
         elif _is_called_so(sentence, run, stand_ins):
             word = proper(NAME, sentence.words_of(run))
         elif noun := _common_noun(sentence, run, stand_ins):
             run, word = _as_one_pair(sentence, run, noun, stand_ins)
         else:
             run, slot = _slot(sentence, run)
-            word = stand_ins.get(slot, slot)
-            word = _in_list(sentence, run, word, slot, listed)
+            slot = _in_list(sentence, run, slot, listed)
+            word = phrases.get(slot) or stand_ins[slot]
         sentence.replace(run, word)
 
 
@@ -109,12 +109,12 @@ def _determiner(sentence: Sentence, start: int) -> str | None:
     return None
 
 
-def _without_title(sentence: Sentence, run: Run) -> tuple[Run, str]:
+def _without_title(sentence: Sentence, run: Run, address: str) -> tuple[Run, str]:
     """ "Mr Bean", whose name the finder does not know, is "Bean". "Yes, sir" needs some word."""
     i = run.last + 1
     if sentence[i].isalpha() and sentence.written[i].istitle() and not sentence.form(i):
         return run._replace(last=i), sentence.written[i]
-    return run, "friend"
+    return run, address
 
 
 def _is_called_so(sentence: Sentence, run: Run, stand_ins: StandIns) -> bool:
@@ -146,7 +146,7 @@ def _common_noun(sentence: Sentence, run: Run, stand_ins: StandIns) -> str | Non
     spellings = ("".join(sentence.words[i : run.last + 1]) for i in range(first, run.last + 1))
     noun = next(filter(None, map(stand_ins["nouns"].get, spellings)), None)
     if sentence[run.last] in ("boys", "girls") and _are_someones(sentence, run.start):
-        return "children"
+        return stand_ins["phrases"]["offspring"]
     if noun is None and run.form == ABSTRACT:
         listed = stand_ins["abstracts"].get(run.category, stand_ins[ABSTRACT])
         noun = listed.split("/")[-sentence[run.last].endswith(("ties", "ants"))]
@@ -182,26 +182,27 @@ def _as_one_pair(sentence: Sentence, run: Run, noun: str, stand_ins: StandIns) -
 
 
 def _slot(sentence: Sentence, run: Run) -> tuple[Run, str]:
-    """The run with any "person" or "people" after it, and the key of its stand-in, or a word."""
+    """The run with any "person" or "people" after it, and the key of its stand-in or phrase."""
     if run.form == SINGULAR and sentence[run.last + 1] in GENERIC_NOUNS:
         run = run._replace(last=run.last + 1, form=GENERIC_NOUNS[sentence[run.last + 1]])
     word, before, after = sentence[run.last], sentence[run.start - 1], sentence[run.last + 1]
+    prefixed = before == "-" and sentence[run.start - 2] in PREFIXES
     if run.form == PLURAL:
         # "Women directors" are "female directors".
         describes = word == "women" and after.endswith("s") and before not in TWO_OBJECTS
         if describes and _describes_a_noun(sentence, run.last):
             return run, SINGULAR
-        return run, "locals" if before == "-" and sentence[run.start - 2] in PREFIXES else PLURAL
-    if before == "-" and sentence[run.start - 2] in PREFIXES:
+        return run, "prefixed" if prefixed else PLURAL
+    if prefixed:
         return run, SINGULAR
     if sentence[run.start] == "of":
-        return run, "from the area"  # "students of colour"
+        return run, "descent"  # "students of colour"
     determiner = _determiner(sentence, run.start)
     alone = _ends_its_phrase(sentence, run.last, determiner)
     if not determiner and alone and run.category in PEOPLES and BEFORE_A_LANGUAGE.fullmatch(before):
-        return run, "English"
+        return run, "language"
     if determiner in POSSESSIVES and alone and run.category == "nationality":
-        return run, "English" if COLLECTIVE.search(word) else PERSON  # "my poor French"
+        return run, "language" if COLLECTIVE.search(word) else PERSON  # "my poor French"
     many = after in PLURAL_VERBS or before in (*PLURAL_VERBS, "these", "those")
     if determiner == "the" and not sentence[run.start][0].isdigit() and COLLECTIVE.search(word):
         many, alone = True, alone or after in MOSTLY_VERBS
@@ -230,21 +231,21 @@ def _ends_its_phrase(sentence: Sentence, last: int, determiner: str | None) -> b
     return kind not in (c.NOUN, c.ADJECTIVE)
 
 
-def _in_list(sentence: Sentence, run: Run, word: str, slot: str, listed: dict[int, _Listed]) -> str:
+def _in_list(sentence: Sentence, run: Run, slot: str, listed: dict[int, _Listed]) -> str:
     """ "People and people" would say nothing. Of a longer list, only the two ends are read."""
     end = run.start - 2 if run.start - 2 in listed else run.start - 3
     between = (sentence[i] for i in range(end + 1, run.start))
     follows = end in listed and listed[end].slot == slot and all(w in LISTING for w in between)
     listed[run.last] = _Listed(slot, run.start, follows)
     if not follows or slot == PERSON:
-        return word
+        return slot
     if listed[end].follows:
         sentence.changes[end] = ""
         del sentence.placed[end]
         if sentence[end + 1] == "," or sentence[listed[end].start - 1] != ",":
             sentence.changes[end + 1] = ""
     if slot == PLURAL:
-        return "others"
+        return "second_plural"
     if class_of(sentence[run.last + 1]) in (c.NOUN, c.ADJECTIVE):
-        return "other"
-    return "visitor" if _determiner(sentence, listed[end].start) else "otherwise"
+        return "second_modifier"
+    return "second_noun" if _determiner(sentence, listed[end].start) else "second_alone"

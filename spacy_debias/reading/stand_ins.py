@@ -26,6 +26,7 @@ def default_stand_ins(lang: str) -> StandIns:
         "others": {form: options[form] for form in (NAME, PLACE)},
         "pronouns": {word: new for word, (_, new) in settings.get("pronouns", {}).items()},
         "nouns": dict(_nouns(settings)),
+        "phrases": settings.get("phrases", {}),
         "abstracts": settings.get("abstracts", {}),
         "joins": settings.get("joins", {}),
         "generic": settings.get("context", {}).get("crowds", "").split(),
