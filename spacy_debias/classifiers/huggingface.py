@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import DebiasError
 from ..models import huggingface
+from ..models.runner import Runner
 from ..task import Task
 from .base import ExternalAdapter, Opening, renamed
 
@@ -42,7 +43,7 @@ class HuggingFaceClassifier(ExternalAdapter):
         self.name, self.int8 = name, opening.int8
         self.network, self.tokenizer, self.defaults = model, tokenizer, dict(defaults)
         config = model.config
-        self._runner = huggingface.Runner(model, tokenizer, config.pad_token_id, opening.int8)
+        self._runner = Runner(model, tokenizer, config.pad_token_id, opening.int8)
         if config.problem_type == "regression":
             raise DebiasError(f"{name} is a regression model. Give a classifier.")
         exclusive = config.num_labels > 1 and config.problem_type != "multi_label_classification"

@@ -14,6 +14,7 @@ from thinc.api import Model, deserialize_attr, serialize_attr
 from ..errors import check_format
 from . import huggingface
 from .features import cached_features
+from .runner import Runner, summed
 from .vectors import unit
 
 FORMAT = 2
@@ -45,12 +46,12 @@ class SentenceEncoder:
         return bool(self.data)
 
     @cached_property
-    def _opened(self) -> tuple[huggingface.Runner, str]:
+    def _opened(self) -> tuple[Runner, str]:
         """The network, and what it reads before each text. Format 1 was trained with nothing."""
         stored: Any = srsly.msgpack_loads(self.data)
         check_format("sentence encoder", stored, FORMAT)
         network, tokenizer = huggingface.from_files(stored["files"], "AutoModel")
-        runner = huggingface.Runner(network, tokenizer, tokenizer.pad_token_id, stored["int8"])
+        runner = Runner(network, tokenizer, tokenizer.pad_token_id, stored["int8"])
         return runner, stored.get("prefix", "")
 
     @property
@@ -62,7 +63,7 @@ class SentenceEncoder:
 
     def _encode(self, texts: list[str]) -> np.ndarray:
         runner, prefix = self._opened
-        return unit(runner([prefix + text for text in texts], huggingface.summed, MAX_PIECES))
+        return unit(runner([prefix + text for text in texts], summed, MAX_PIECES))
 
 
 @lru_cache(maxsize=1)

@@ -11,7 +11,8 @@ from thinc.api import Linear, Model, chain, torch2xp, xp2torch
 from ..errors import DebiasError
 from .features import cached_features
 from .head import build_classifier
-from .huggingface import padded_batches, quietly
+from .huggingface import quietly
+from .runner import padded_batches
 from .tokens import Tokens
 from .torch_support import limit_threads_after_fork
 

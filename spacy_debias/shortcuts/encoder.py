@@ -9,6 +9,7 @@ import numpy as np
 from ..models import huggingface
 from ..models.encoder import E5_PREFIX
 from ..models.features import cached_features
+from ..models.runner import Runner, summed
 from ..models.vectors import unit
 from ..progress import progress
 
@@ -23,7 +24,7 @@ class WordEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
         model, tokenizer = huggingface.load_pretrained(name, "AutoModel")
-        self._runner = huggingface.Runner(model, tokenizer, tokenizer.pad_token_id)
+        self._runner = Runner(model, tokenizer, tokenizer.pad_token_id)
 
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         """A unit vector for each word or phrase."""
@@ -37,9 +38,7 @@ class WordEncoder:
         parts = []
         with progress(None, "Reading words", len(texts), "word") as bar:
             for start in range(0, len(texts), STEP):
-                parts.append(
-                    self._runner(texts[start : start + STEP], huggingface.summed, MAX_PIECES)
-                )
+                parts.append(self._runner(texts[start : start + STEP], summed, MAX_PIECES))
                 bar.update(len(parts[-1]))
         return unit(np.concatenate(parts))
 
