@@ -34,7 +34,8 @@ def call(function: Function, texts: list[str]) -> Any:
 def answers_in(output: Any, count: int, name: str) -> list[Answer]:
     """`name` is that of the function, which was given this many texts."""
     if isinstance(output, Tensor):
-        output = output.detach().cpu().numpy()
+        # numpy has no bfloat16.
+        output = output.detach().cpu().double().numpy()
     if isinstance(output, Frame):
         output = [dict(zip(output.columns, row)) for row in output.to_numpy()]
     countless = isinstance(output, Mapping | str) or not isinstance(output, Iterable)

@@ -41,8 +41,8 @@ class CorrectedPipeline(TextClassificationPipeline):
         config = deepcopy(inner.network.config) if inner else PretrainedConfig()
         config.id2label = dict(enumerate(corrected.labels))
         config.label2id = {label: i for i, label in enumerate(corrected.labels)}
-        if not corrected.task.exclusive:
-            config.problem_type = "multi_label_classification"
+        kind = "single" if corrected.task.exclusive else "multi"
+        config.problem_type = f"{kind}_label_classification"
         super().__init__(
             model=ConfigHolder(config),
             tokenizer=inner and inner.tokenizer,
@@ -66,17 +66,24 @@ class CorrectedPipeline(TextClassificationPipeline):
     ) -> Iterator[Any]:
         """Whole batches are corrected at once. A stream is read no further than `batch_size`."""
         tokenizing, _, shaping = params
-        model = self._cut_to(_max_pieces(tokenizing))
+        model = self._reading_with(tokenizing)
         size = max(batch_size, BATCH_TEXTS) if isinstance(inputs, Sized) else batch_size
         for texts in batches_by_size(map(_text_of, inputs), size, length=lambda text: 0):
             docs = [model.make_doc(text) for text in as_texts(texts)]
             for logits in np.concatenate([model.logits(own) for own in Tokens.of(docs).batches()]):
                 yield self.postprocess({"logits": torch.as_tensor(logits[None])}, **shaping)
 
-    def _cut_to(self, max_pieces: int | None) -> CorrectedModel:
+    def _reading_with(self, options: Mapping[str, Any]) -> CorrectedModel:
+        # transformers 5 hands `return_all_scores` to the tokenizer, which ignores it.
+        known = {*TOKENIZER_OPTIONS, *self._preprocess_params, "return_all_scores"}
+        if others := set(options) - known:
+            raise DebiasError(
+                f"A corrected pipeline does not take {', '.join(sorted(others))}. Of the "
+                f"tokenizer's options it takes {', '.join(TOKENIZER_OPTIONS)}."
+            )
         inner = self.corrected.inner
         if isinstance(inner, HuggingFaceClassifier):
-            return replace(self.corrected, inner=_Network(inner, max_pieces))
+            return replace(self.corrected, inner=_Network(inner, options))
         return self.corrected
 
 
@@ -101,24 +108,12 @@ class ConfigHolder(PreTrainedModel):
 class _Network(Adapter):
     """A model's logits as it gives them, uncentred, since `function_to_apply` may ask for those."""
 
-    def __init__(self, model: HuggingFaceClassifier, max_pieces: int | None) -> None:
-        self._model, self._max_pieces = model, max_pieces
+    def __init__(self, model: HuggingFaceClassifier, options: Mapping[str, Any]) -> None:
+        self._model, self._options = model, options
         self.task, self.mask = model.task, model.mask
 
     def logits(self, tokens: Tokens) -> np.ndarray:
-        return self._model.network_logits(self._model.render(tokens), self._max_pieces)
-
-
-def _max_pieces(options: Mapping[str, Any]) -> int | None:
-    # transformers 5 hands `return_all_scores` to the tokenizer, which ignores it.
-    if others := set(options) - {*TOKENIZER_OPTIONS, "return_all_scores"}:
-        raise DebiasError(
-            f"A corrected pipeline does not take {', '.join(sorted(others))}. Of the tokenizer's "
-            f"options it takes {', '.join(TOKENIZER_OPTIONS)}."
-        )
-    # The tokenizer's own rule: `max_length` cuts a text, unless it is there for the padding.
-    cuts = options.get("truncation", not options.get("padding"))
-    return options.get("max_length") if cuts not in (False, "do_not_truncate") else None
+        return self._model.network_logits(self._model.render(tokens), **self._options)
 
 
 def _text_of(item: Any) -> Any:

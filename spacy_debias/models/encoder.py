@@ -51,7 +51,7 @@ class SentenceEncoder:
         stored: Any = srsly.msgpack_loads(self.data)
         check_format("sentence encoder", stored, FORMAT)
         network, tokenizer = huggingface.from_files(stored["files"], "AutoModel")
-        runner = Runner(network, tokenizer, tokenizer.pad_token_id, stored["int8"])
+        runner = Runner(network.float(), tokenizer, summed, stored["int8"])
         return runner, stored.get("prefix", "")
 
     @property
@@ -63,12 +63,14 @@ class SentenceEncoder:
 
     def _encode(self, texts: list[str]) -> np.ndarray:
         runner, prefix = self._opened
-        return unit(runner([prefix + text for text in texts], summed, MAX_PIECES))
+        return unit(runner([prefix + text for text in texts], max_length=MAX_PIECES))
 
 
 @lru_cache(maxsize=1)
 def load_encoder(name: str, int8: bool) -> SentenceEncoder:
-    files = huggingface.to_files(*huggingface.load_pretrained(name, "AutoModel"))
+    network, tokenizer = huggingface.load_pretrained(name, "AutoModel")
+    huggingface.check_tokenizer(tokenizer, name)
+    files = huggingface.to_files(network, tokenizer)
     prefix = E5_PREFIX if E5_NAME.search(name) else ""
     stored = {"format": FORMAT, "files": files, "int8": int8, "prefix": prefix}
     return SentenceEncoder.from_bytes(srsly.msgpack_dumps(stored))

@@ -1,5 +1,6 @@
 """Loading and storing Hugging Face models."""
 
+import copy
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DebiasError
+
+# An empty tokenizer may still hold a piece or two, such as the mark for a space.
+STRAY_PIECES = 2
 
 
 @contextmanager
@@ -26,7 +30,7 @@ def quietly() -> Iterator[None]:
 
 
 def load_pretrained(name: str, auto_class: str, **options: Any) -> tuple[Any, Any]:
-    """A model, in single precision, and its tokenizer. Every weight must be in the checkpoint."""
+    """A model and its tokenizer. Every weight must be in the checkpoint."""
     import transformers
 
     try:
@@ -46,7 +50,16 @@ def load_pretrained(name: str, auto_class: str, **options: Any) -> tuple[Any, An
             f"{name!r} lacks some of the weights that this task needs, so its answers would be "
             "random. Name a model that was trained for the task, such as text classification."
         )
-    return model.float().eval().to(current_device()), tokenizer
+    return model.eval().to(current_device()), tokenizer
+
+
+def check_tokenizer(tokenizer: Any, name: str) -> None:
+    """From a folder without its files, transformers makes one of special tokens alone."""
+    if tokenizer is None or len(tokenizer) - len(set(tokenizer.all_special_ids)) <= STRAY_PIECES:
+        raise DebiasError(
+            f"{name!r} has no tokenizer files, so it would read every word as unknown. Put them "
+            "beside its weights, with tokenizer.save_pretrained(folder)."
+        )
 
 
 def current_device() -> Any:
@@ -68,3 +81,31 @@ def from_files(files: dict[str, bytes], auto_class: str) -> tuple[Any, Any]:
         for name, data in files.items():
             Path(folder, Path(name).name).write_bytes(data)
         return load_pretrained(folder, auto_class, use_safetensors=True)
+
+
+def merged(model: Any) -> Any:
+    """The model, or a copy with its PEFT adapters added to its own weights."""
+    if not getattr(model, "peft_config", None):
+        return model
+    model = copy.deepcopy(model)
+    if hasattr(model, "merge_and_unload"):
+        return model.merge_and_unload()
+    # These adapters were added by transformers, which has no call that merges them.
+    for name, layer in reversed(list(model.named_modules())):
+        if hasattr(layer, "get_base_layer"):
+            layer.merge()
+            model.set_submodule(name, layer.get_base_layer())
+        elif hasattr(layer, "original_module"):
+            model.set_submodule(name, layer.modules_to_save[layer.active_adapters[0]])
+    model._hf_peft_config_loaded = False
+    return model
+
+
+def own_code(part: object) -> str | None:
+    """The name of a subclass that changes what a model, a tokenizer or a pipeline does."""
+    for kind in type(part).__mro__:
+        if kind.__module__.partition(".")[0] in ("transformers", "peft"):
+            break
+        if any(callable(own) and name != "__init__" for name, own in vars(kind).items()):
+            return kind.__name__
+    return None

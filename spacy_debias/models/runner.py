@@ -1,13 +1,12 @@
 """Runs a Hugging Face model on batches of texts."""
 
-import copy
 import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
+from ..plain_text import encodable
 from .torch_support import length_groups
 
 # On a CPU, batches of this many word pieces keep a layer's activations in the cache.
@@ -15,49 +14,35 @@ BATCH_PIECES = 1024
 GPU_BATCH_PIECES = 16_384
 # A text joins a batch if it has this share of the longest one's pieces, which bounds the padding.
 MIN_SHARE = 0.75
-# What BERT and most encoders since can read, for a model that states no limit.
-USUAL_LIMIT = 512
-# No word piece has more characters than this on average, so the rest of a text is never read.
+# Rounding moves an output by far less than this share of it, even in half precision.
+PADDING_NOISE = 0.01
+# Attention takes memory by the square of the length, so a model that states no limit gets this one.
+LONGEST = 4096
+# A word piece has far fewer characters than this, so the rest of a long text need not be read.
 CHARACTERS_PER_PIECE = 32
-
-
-def quantized(model: Any) -> Any:
-    """A copy with 8-bit linear layers, for the CPU."""
-    import torch
-
-    with warnings.catch_warnings():
-        # torch is moving this function to a package of its own, and says so on every call.
-        warnings.simplefilter("ignore")
-        settings = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
-        return torch.ao.quantization.quantize_dynamic(copy.deepcopy(model).cpu(), settings)
 
 
 def piece_limit(model: Any, tokenizer: Any) -> int:
     """The most word pieces that the model reads at once."""
-    positions = getattr(model.config, "max_position_embeddings", USUAL_LIMIT)
-    # RoBERTa's first two positions are reserved. It has 514 of them, for 512 pieces.
-    return min(tokenizer.model_max_length, positions - 2 * (positions % 8 == 2))
+    from transformers.tokenization_utils_base import LARGE_INTEGER
+
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    for name, layer in model.named_modules():
+        if name.endswith("position_embeddings") and getattr(layer, "padding_idx", None) is not None:
+            # RoBERTa and its kin count positions from just after the number of their padding token.
+            positions -= layer.padding_idx + 1
+            break
+    stated = [own for own in (positions, tokenizer.model_max_length) if 0 < own < LARGE_INTEGER]
+    return min(stated, default=LONGEST)
 
 
-class Batch(NamedTuple):
-    """`rows` are the numbers of the sequences in it. `real` is False where `ids` is padding."""
-
-    rows: np.ndarray
-    ids: np.ndarray
-    real: np.ndarray
-
-
-def padded_batches(
-    pieces: Sequence[list[int]], pad: int | None, **grouping: Any
-) -> Iterator[Batch]:
-    """Sequences of like length together. `grouping` are the options of `length_groups`."""
+def padded(pieces: Sequence[list[int]], pad: int | None, width: int = 1) -> tuple[Any, Any]:
+    """The sequences as rows of at least this width, and where they are not padding."""
     lengths = np.array([len(own) for own in pieces])
-    # A sequence with no pieces is read as one piece of padding, so that it still gets a row.
-    for rows in length_groups(np.maximum(lengths, 1), **grouping):
-        real = np.arange(max(lengths[rows[0]], 1)) < lengths[rows, None]
-        ids = np.full(real.shape, pad or 0)
-        ids[real] = [piece for i in rows for piece in pieces[i]]
-        yield Batch(rows, ids, real)
+    real = np.arange(max(lengths.max(), width)) < lengths[:, None]
+    ids = np.full(real.shape, pad or 0)
+    ids[real] = [piece for own in pieces for piece in own]
+    return ids, real
 
 
 def summed(output: Any, mask: Any) -> Any:
@@ -66,33 +51,71 @@ def summed(output: Any, mask: Any) -> Any:
 
 
 class Runner:
-    """Runs a model that is not being trained on the beginnings of texts. Threads can share it."""
+    """Runs a model that is not being trained. Threads can share it.
 
-    def __init__(self, model: Any, tokenizer: Any, pad: int | None, int8: bool = False) -> None:
-        self.model = quantized(model) if int8 else model
-        self.tokenizer, self.pad = tokenizer, pad
+    `read` takes a row for each text from the model's output and the attention mask.
+    """
+
+    def __init__(
+        self, model: Any, tokenizer: Any, read: Callable[[Any, Any], Any], int8: bool = False
+    ) -> None:
+        from .int8 import quantized
+
+        self.model, self.tokenizer, self._read = model, tokenizer, read
         self.limit = piece_limit(model, tokenizer)
+        self._pad = getattr(model.config, "pad_token_id", tokenizer.pad_token_id)
+        self._end = getattr(model.config, "eos_token_id", None)
         # A fast tokenizer changes its own settings in each call.
         self._lock = threading.Lock()
+        on_cpu = model.device.type == "cpu"
+        self._size, self._share = BATCH_PIECES if on_cpu else GPU_BATCH_PIECES, MIN_SHARE
+        # In half precision, a batch's shape moves the second digit of a score.
+        if self._pad is None or (on_cpu and model.dtype.itemsize < 4):
+            self._size = 1
+        elif not self._ignores_padding():
+            self._share = 1
+        if int8:
+            self.model = quantized(model)
 
-    def __call__(
-        self, texts: Sequence[str], read: Callable[[Any, Any], Any], max_pieces: int | None = None
-    ) -> np.ndarray:
-        """A row per text, which `read` takes from the model's output and the attention mask."""
+    def __call__(self, texts: Sequence[str], **options: Any) -> np.ndarray:
+        """`options` are the tokenizer's. A text that is too long is always cut."""
+        encoded = self._encode(texts, options)
+        lengths = np.array([max(len(ids), 1) for ids in encoded["input_ids"]])
+        # BART and T5 refuse a batch whose texts hold unequal numbers of end marks.
+        alone = np.array([self._end in ids[:-1] for ids in encoded["input_ids"]])
+        groups = [
+            *length_groups(np.where(alone, 0, lengths), self._size, self._share),
+            *np.flatnonzero(alone)[:, None],
+        ]
+        outputs = [self._run(encoded, rows) for rows in groups]
+        return np.concatenate(outputs)[np.argsort(np.concatenate(groups))]
+
+    def _encode(self, texts: Sequence[str], options: dict[str, Any]) -> Any:
+        limit = min(self.limit, options.get("max_length") or self.limit)
+        options = options | {"truncation": True, "max_length": limit, "padding": False}
+        most = CHARACTERS_PER_PIECE * self.limit
+        kept = slice(most) if self.tokenizer.truncation_side == "right" else slice(-most, None)
+        texts = list(map(encodable, texts))
+        with self._lock:
+            encoded = self.tokenizer([text[kept] for text in texts], **options)
+            if any(len(t) > most and len(ids) < limit for t, ids in zip(texts, encoded.input_ids)):
+                return self.tokenizer(texts, **options)
+        return encoded
+
+    def _run(self, encoded: Any, rows: Sequence[int] | np.ndarray, width: int = 1) -> np.ndarray:
         import torch
 
-        limit, device = min(self.limit, max_pieces or self.limit), self.model.device
-        with self._lock:
-            cut = [text[: CHARACTERS_PER_PIECE * self.limit] for text in texts]
-            pieces = self.tokenizer(cut, truncation=True, max_length=limit)["input_ids"]
-        size = BATCH_PIECES if device.type == "cpu" else GPU_BATCH_PIECES
-        # A model with no padding token can only take one text at a time.
-        size = 1 if self.pad is None else size
-        rows, outputs = [], []
-        for batch in padded_batches(pieces, self.pad, max_tokens=size, min_share=MIN_SHARE):
-            ids, mask = (torch.as_tensor(part, device=device).long() for part in batch[1:])
-            with torch.inference_mode():
-                output = read(self.model(input_ids=ids, attention_mask=mask), mask)
-            rows.append(batch.rows)
-            outputs.append(output.float().cpu().numpy())
-        return np.concatenate(outputs)[np.argsort(np.concatenate(rows))]
+        ids, real = padded([encoded["input_ids"][i] for i in rows], self._pad, width)
+        inputs = {"input_ids": ids, "attention_mask": real}
+        if types := encoded.get("token_type_ids"):
+            inputs["token_type_ids"], _ = padded([types[i] for i in rows], 0, width)
+        given = {k: torch.as_tensor(v, device=self.model.device).long() for k, v in inputs.items()}
+        with torch.inference_mode():
+            return self._read(self.model(**given), given["attention_mask"]).float().cpu().numpy()
+
+    def _ignores_padding(self) -> bool:
+        """XLNet, for one, judges a text by its last position, whatever stands there."""
+        encoded = self._encode(["not good"], {"max_length": self.limit - 1})
+        width = len(encoded["input_ids"][0])
+        plain, longer = (self._run(encoded, [0], width + more) for more in (0, 1))
+        return bool(np.allclose(plain, longer, atol=PADDING_NOISE * abs(plain).max()))

@@ -1,8 +1,10 @@
 """Batching and process set-up for the backbones that run on torch."""
 
+import copy
 import os
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,11 @@ def use_one_thread() -> None:
 
     torch.set_num_threads(1)
     threadpool_limits(1)
+
+
+def sharing_weights(model: Any) -> Any:
+    """A copy whose layers and mode can be changed. It takes no memory for the weights."""
+    return copy.deepcopy(model, {id(own): own for own in model.parameters()})
 
 
 def length_groups(

@@ -11,10 +11,13 @@ from thinc.api import Linear, Model, chain, torch2xp, xp2torch
 from ..errors import DebiasError
 from .features import cached_features
 from .head import build_classifier
-from .huggingface import quietly
-from .runner import padded_batches
+from .huggingface import check_tokenizer, quietly
+from .runner import padded
 from .tokens import Tokens
-from .torch_support import limit_threads_after_fork
+from .torch_support import length_groups, limit_threads_after_fork
+
+# What BERT and most encoders since can read.
+USUAL_WINDOW = 512
 
 
 @registry.architectures("spacy_debias.Transformer.v1")
@@ -61,6 +64,7 @@ def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
             f"Cannot load the encoder {encoder.attrs['name']!r}: {str(error).splitlines()[0]} "
             "Name a Hugging Face model or a local model folder."
         ) from None
+    check_tokenizer(encoder.tokenizer, encoder.attrs["name"])  # type: ignore[attr-defined]
     # A checkpoint may be stored in half precision, which Thinc's optimizer cannot train.
     encoder.transformer.float()  # type: ignore[attr-defined]
     layer.set_dim("nO", encoder.get_dim("nO"))
@@ -68,7 +72,9 @@ def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
 
 def _windows(encoder: Any, texts: list[str]) -> tuple[list[list[int]], np.ndarray]:
     """The word pieces of each window, and the text that it belongs to."""
-    positions = getattr(encoder.transformer.config, "max_position_embeddings", 514) - 2
+    # XLNet states -1, for no limit. Two positions are left free, since RoBERTa reserves them.
+    stated = getattr(encoder.transformer.config, "max_position_embeddings", 0)
+    positions = stated - 2 if stated > 0 else USUAL_WINDOW
     tokenizer = encoder.tokenizer
     # Whatever the tokenizer puts around one word goes around each window.
     sample = tokenizer("a", return_special_tokens_mask=True)
@@ -95,9 +101,9 @@ def _encode(layer: Model, texts: list[str], is_train: bool) -> tuple[Any, Callab
     totals = np.bincount(owners, lengths)
     pooled = ops.alloc2f(len(texts), layer.get_dim("nO"))
     callbacks = []
-    # Gradients must pass through Thinc's wrapper, so this shares the batches but not the Runner.
-    batches: Any = padded_batches(windows, encoder.tokenizer.pad_token_id)
-    for group, ids, real in batches:
+    # Gradients must pass through Thinc's wrapper, so this cannot use the Runner.
+    for group in length_groups(np.maximum(lengths, 1)):
+        ids, real = padded([windows[i] for i in group], encoder.tokenizer.pad_token_id)
         batch = WordpieceBatch([], ids, real.astype("f"), lengths[group].tolist(), None)
         output, callback = encoder.layers[0](batch, is_train)
         shares = ops.asarray((real / totals[owners[group], None]).astype("f"))[:, :, None]

@@ -24,7 +24,7 @@ class WordEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
         model, tokenizer = huggingface.load_pretrained(name, "AutoModel")
-        self._runner = Runner(model, tokenizer, tokenizer.pad_token_id)
+        self._runner = Runner(model.float(), tokenizer, summed)
 
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         """A unit vector for each word or phrase."""
@@ -33,12 +33,11 @@ class WordEncoder:
         return cached_features(self.name.encode(), words, self._encode)
 
     def _encode(self, words: list[str]) -> np.ndarray:
-        # A lone surrogate is valid in a Python string, but not to the tokenizer.
-        texts = [E5_PREFIX + word.encode("utf8", "ignore").decode() for word in words]
+        texts = [E5_PREFIX + word for word in words]
         parts = []
         with progress(None, "Reading words", len(texts), "word") as bar:
             for start in range(0, len(texts), STEP):
-                parts.append(self._runner(texts[start : start + STEP], summed, MAX_PIECES))
+                parts.append(self._runner(texts[start : start + STEP], max_length=MAX_PIECES))
                 bar.update(len(parts[-1]))
         return unit(np.concatenate(parts))
 
