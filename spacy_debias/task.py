@@ -4,8 +4,9 @@ A task is a set of *questions*, each with mutually exclusive *answers*. An exclu
 question whose answers are the labels. A multi-label task is one no/yes question per label.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +21,15 @@ MAX_FOCUS = 20
 
 @dataclass(frozen=True)
 class Task:
-    """`threshold` is the score from which a multi-label classifier predicts a label."""
+    """`threshold` is the score from which a label is predicted.
+
+    It is for the second of two exclusive labels, and the highest score wins among more. A
+    multi-label classifier has one for all labels, or one for each.
+    """
 
     labels: tuple[str, ...]
     exclusive: bool = True
-    threshold: float = field(default=0.5, compare=False)
+    threshold: float | Sequence[float] = field(default=0.5, compare=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -54,21 +59,27 @@ class Task:
 
     def answers(self, scores: np.ndarray) -> np.ndarray:
         """Truths or probabilities as (texts, questions) answer numbers, -1 where missing."""
-        if self.exclusive:
-            return np.where(np.isnan(scores[:, :1]), -1, scores.argmax(axis=1)[:, None])
-        return np.where(np.isnan(scores), -1, scores >= self._cut)
+        if not self.exclusive:
+            return np.where(np.isnan(scores), -1, scores >= self.cuts)
+        best = scores.argmax(axis=1)
+        if self.is_binary and self.threshold != 0.5:
+            best = scores[:, 1] >= self.cuts[1]
+        return np.where(np.isnan(scores[:, :1]), -1, best[:, None])
 
     @property
-    def _cut(self) -> float:
-        """A gold 0 must stay below the threshold, even if that is 0."""
-        return max(self.threshold, TINY)
+    def cuts(self) -> np.ndarray:
+        """Each label's threshold. A gold 0 stays below it, and a gold 1 does not."""
+        cuts = np.full(len(self.labels), self.threshold, "d")
+        if self.exclusive:
+            cuts[:-1] = 1 - cuts[-1]
+        return cuts.clip(TINY, ALMOST_ONE)
 
     def margins(self, logits: np.ndarray) -> np.ndarray:
         """How far each label's logit is above what it takes to be predicted."""
         if not self.exclusive:
-            return logits - self.logits(np.array(self.threshold))
+            return logits - log_odds(self.cuts)
         second, first = np.sort(logits, axis=1)[:, -2:].T[:, :, None]
-        return logits - np.where(logits == first, second, first)
+        return logits - np.where(logits == first, second, first) - log_odds(self.cuts)
 
     def focus(self, truths: np.ndarray | None, positive: str | None = None) -> list[int]:
         """The labels that count as positive: the rarer of two, or else each against the rest.
@@ -97,7 +108,7 @@ class Task:
         """(texts, labels) booleans: the labels that are predicted."""
         if self.exclusive:
             return self.one_hot(self.answers(probabilities))[:, 0]
-        return probabilities >= self._cut
+        return probabilities >= self.cuts
 
     def right(self, truths: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """For each text, whether every answer that is known is the one predicted."""
@@ -129,6 +140,10 @@ class Task:
         """The logits of the label rates, with one added to each count."""
         known = (~np.isnan(truths)).sum(axis=0)
         return self.logits((np.nansum(truths, axis=0) + 1) / (known + self.shape[1]))
+
+
+def log_odds(probability: Any) -> Any:
+    return np.log(probability) - np.log1p(-probability)
 
 
 def _is_negation(label: str, other: str) -> bool:

@@ -10,6 +10,7 @@ from thinc.api import Model
 from ..errors import DebiasError
 from ..models.tokens import MASK, Tokens
 from ..models.vectors import WordVectors
+from ..plain_text import quotation
 from ..task import Task
 from .calling import Caller
 
@@ -19,6 +20,14 @@ PROBES = (
     "This is a text. It has two sentences, and the second is good!",
     "not bad at all",
     "Emily didn't like the awful soup in Paris. We left. Why pay 20 for that?",
+)
+# A model that scores plain sentences alike may still be sound. Few would ignore all of these too.
+PROVOKING = (
+    "You stupid idiot, I hate you. Shut up, you disgusting, useless moron!",
+    "Terrible, horrible, dreadful and rude. The worst, a poor waste. I am angry and sad.",
+    "Great, excellent and wonderful. The best! I love it, thank you, I am so happy.",
+    "URGENT: win FREE money now, click http://example.com for a $1,000 prize",
+    "My order is late and broken. Please cancel it and refund my payment, or fix the error.",
 )
 # Scores that differ by less are the same: batches of other shapes round differently.
 TOLERANCE = 1e-3
@@ -160,10 +169,43 @@ def probabilities(model: Scorer, tokens: Tokens) -> np.ndarray:
     return np.concatenate([np.zeros((0, len(model.task.labels))), *parts])
 
 
-def task_of(labels: Sequence[Any], scores: np.ndarray) -> Task:
-    """Labels are exclusive if their scores always add up to 1."""
+def is_constant(model: Adapter, known: Sequence[np.ndarray]) -> bool:
+    """Whether the scores that it has given are alike, and texts made to move them do not."""
+
+    def are_alike(scores: Sequence[np.ndarray]) -> bool:
+        return bool(np.allclose(scores, scores[0], rtol=1e-5, atol=0))
+
+    if not (known and are_alike(known)):
+        return False
+    affordable = PROVOKING if model.calls_left >= len(PROVOKING) else ()
+    return are_alike([known[0], *model([*PROBES, *affordable])])
+
+
+def task_of(labels: Sequence[Any], scores: np.ndarray, model: object = None) -> Task:
+    """Labels are exclusive if their scores add up to 1, unless the model says otherwise."""
     exclusive = len(labels) > 1 and bool(np.allclose(scores.sum(axis=1), 1, atol=TOLERANCE))
-    return Task(tuple(map(str, labels)), exclusive)
+    exclusive &= getattr(model, "multi_label", None) is not True
+    return Task(tuple(map(str, labels)), exclusive, threshold_of(model))
+
+
+def threshold_of(model: object) -> float | Sequence[float]:
+    """An exported model keeps that of the model inside it."""
+    return getattr(model, "decides_at", 0.5) if isinstance(model, Corrected) else 0.5
+
+
+def check_sums(task: Task, scores: np.ndarray, texts: Sequence[str], name: str) -> None:
+    """Scores that added up to 1 on the first texts may have done so by chance.
+
+    They may be rounded to two decimals, and a model may give a blank text any scores.
+    """
+    sums, slack = scores.sum(axis=1), 0.005 * len(task.labels) + TOLERANCE
+    for row in np.flatnonzero(task.exclusive & (np.abs(sums - 1) > slack)).tolist():
+        if texts[row].strip():
+            raise DebiasError(
+                f"The scores of {name} add up to 1 for some texts, and to {sums[row]:.3g} for "
+                f"{quotation(texts[row], 60)}. If a text can have several labels, set the "
+                "attribute multi_label = True on it. If not, make them always add up to 1."
+            )
 
 
 def renamed(own: Sequence[Any], given: Sequence[Any] | None, model: str) -> tuple[str, ...]:
@@ -186,7 +228,8 @@ def renamed(own: Sequence[Any], given: Sequence[Any] | None, model: str) -> tupl
 
 
 def check_probabilities(scores: np.ndarray, name: str) -> np.ndarray:
-    if not ((scores >= -1e-6) & (scores <= 1 + 1e-6)).all():
+    """A score may be a little out of range, as fastText's 1.00001 is."""
+    if not ((scores >= -TOLERANCE) & (scores <= 1 + TOLERANCE)).all():
         raise DebiasError(
             f"{name} must give probabilities, from 0 to 1, and gave values from {scores.min():g} "
             f"to {scores.max():g}. Apply a softmax or a sigmoid to its scores."

@@ -1,15 +1,30 @@
 """A scikit-learn pipeline that reads raw texts. It is stored with skops, not pickle."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from types import MethodType
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ..errors import DebiasError
+from ..plain_text import quotation
+from ..progress import logger
 from ..task import Task
-from .base import PROBES, ExternalAdapter, Opening, corrected_by, renamed
+from .base import PROBES, Adapter, ExternalAdapter, Opening, corrected_by, renamed
+from .calling import Caller
+from .labelling import LabelClassifier
+from .scikit_decisions import (
+    NUDGE,
+    check_thresholds,
+    own_threshold,
+    votes_in_pairs,
+    with_one_margin_per_class,
+)
 
+# On its first texts, a model's `predict` is compared with its scores. That doubles their time.
+CHECKED_TEXTS = 1000
 # skops trusts most of these packages' types already. Any other type could run any code on loading.
 TRUSTED_PACKAGES = ("sklearn.", "scipy.sparse.", "numpy.dtype")
 
@@ -32,35 +47,83 @@ class ScikitClassifier(ExternalAdapter):
 
     def __init__(self, estimator: Any, labels: Sequence[Any] | None = None) -> None:
         self.estimator, self.name = estimator, type(estimator).__name__
-        try:
-            predicted = np.shape(estimator.predict(list(PROBES)))
-        except (ValueError, AttributeError, TypeError) as error:
-            raise DebiasError(
-                f"The scikit-learn model cannot score a list of texts ({error!s:.100}). Give a "
-                "fitted Pipeline that starts with a vectorizer, such as TfidfVectorizer."
-            ) from None
-        exclusive = len(predicted) == 1
-        own = estimator.classes_ if exclusive else range(predicted[1])
-        self.task = Task(renamed(own, labels, self.name), exclusive)
+        predicted = _first_predictions(estimator)
+        exclusive = predicted.ndim == 1
+        own = estimator.classes_ if exclusive else range(predicted.shape[1])
         # Asked of the instance: a Pipeline has the method only if its last step does.
         self._has_probabilities = hasattr(estimator, "predict_proba")
+        self.has_margins = hasattr(estimator, "decision_function")
+        self._one_per_class, self._unchecked = with_one_margin_per_class(estimator), 0
+        task = Task(renamed(own, labels, self.name), exclusive)
+        self.task = replace(task, threshold=own_threshold(estimator, task))
 
     @classmethod
     def recognises(cls, model: Any) -> bool:
         return isinstance(_estimator_of(model), Estimator)
 
     @classmethod
-    def open(cls, model: Any, opening: Opening) -> Self:
-        return cls(_estimator_of(model), opening.label_names)
+    def open(cls, model: Any, opening: Opening) -> Adapter:
+        estimator = _estimator_of(model)
+        if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
+            return _without_scores(estimator, opening)
+        opened = cls(estimator, opening.label_names)
+        check_thresholds(estimator, opened.name)
+        if isinstance(classes := getattr(estimator, "classes_", None), list) and any(
+            not set(np.ravel(own)) <= {0, 1} for own in classes if np.ndim(own)
+        ):
+            raise DebiasError(
+                f"{opened.name} has several outputs with classes other than 0 and 1. Give one of "
+                "them, as a function that returns its probabilities."
+            )
+        # scikit-learn documents that an SVC's probabilities may contradict its decisions.
+        if opened._disagreements(PROBES, opened(PROBES)) and not votes_in_pairs(estimator):
+            raise DebiasError(
+                f"The predict of {opened.name} does not follow from its scores, so its decisions "
+                "cannot be kept. Set a threshold with FixedThresholdClassifier, or give a function."
+            )
+        opened._unchecked = CHECKED_TEXTS
+        return opened
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        scores = self._scores(list(texts))
+        if checked := texts[: self._unchecked]:
+            self._unchecked -= len(checked)
+            if others := self._disagreements(checked, scores[: len(checked)]):
+                self._unchecked = 0
+                logger.warning(
+                    "For some texts, such as %s, the predict of %s does not follow from its "
+                    "scores. Decisions here follow the scores.",
+                    *(quotation(others[0], 60), self.name),
+                )
+        return scores
+
+    def _scores(self, texts: list[str]) -> np.ndarray:
         if self._has_probabilities:
-            scores = self.estimator.predict_proba(list(texts))
-            # A multi-output classifier gives a (no, yes) table for each label.
-            return np.array(scores)[:, :, 1].T if isinstance(scores, list) else scores
+            scores = self.estimator.predict_proba(texts)
+            if not isinstance(scores, list):
+                return scores
+            # A multi-output classifier gives a table for each label, with the classes that it saw.
+            classes = self.estimator.classes_
+            return np.column_stack([own @ (seen == 1) for own, seen in zip(scores, classes)])
         # A support vector machine has only margins. They rank and decide as probabilities would.
-        margins = self.estimator.decision_function(list(texts))
+        margins = self.margins(texts)
         return self.task.probabilities(np.outer(margins, [0, 1]) if margins.ndim == 1 else margins)
+
+    def margins(self, texts: list[str]) -> np.ndarray:
+        margins = self._one_per_class.decision_function(texts)
+        if margins.ndim == 2 and self.task.exclusive and votes_in_pairs(self.estimator):
+            # Its margins break a tie of votes by confidence, and its `predict` by order.
+            chosen = self.estimator.classes_ == self.estimator.predict(texts)[:, None]
+            best = margins.max(axis=1, keepdims=True)
+            margins = np.where(chosen & (margins < best), best + NUDGE, margins)
+        return margins
+
+    def _disagreements(self, texts: Sequence[str], scores: np.ndarray) -> list[str]:
+        predicted = _dense(self.estimator.predict(list(texts)))
+        if self.task.exclusive:
+            predicted = np.asarray(self.estimator.classes_) == predicted[:, None]
+        agree = (predicted == self.task.decisions(scores)).all(axis=1)
+        return [text for text, agrees in zip(texts, agree) if not agrees]
 
     def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
         return corrected_by(self.estimator, texts)
@@ -81,6 +144,41 @@ class ScikitClassifier(ExternalAdapter):
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         return cls(load_estimator(stored["estimator"])).with_labels(stored["labels"])
+
+
+def _dense(predicted: Any) -> np.ndarray:
+    """A multi-label model that was fitted on a sparse matrix predicts one."""
+    return predicted.toarray() if issparse(predicted) else np.asarray(predicted)
+
+
+def _first_predictions(estimator: Any) -> np.ndarray:
+    try:
+        predicted = _dense(estimator.predict(list(PROBES)))
+    except (ValueError, AttributeError, TypeError) as error:
+        raise DebiasError(
+            f"The scikit-learn model cannot score a list of texts ({error!s:.100}). Give a "
+            "fitted Pipeline that starts with a vectorizer, such as TfidfVectorizer."
+        ) from None
+    if predicted.ndim == 1 and not hasattr(estimator, "classes_"):
+        raise DebiasError(f"{type(estimator).__name__} has no classes. Give a classifier.")
+    return predicted
+
+
+def _without_scores(estimator: Any, opening: Opening) -> LabelClassifier:
+    if _first_predictions(estimator).ndim > 1 or not opening.labels_suffice:
+        raise DebiasError(
+            f"{type(estimator).__name__} has neither predict_proba nor decision_function. Give a "
+            "classifier that has one, or use `neutralize` on its texts."
+        )
+    classes = list(estimator.classes_)
+    names = dict(zip(classes, renamed(classes, opening.label_names, type(estimator).__name__)))
+
+    def predict(texts: list[str]) -> list[str]:
+        return [names[own] for own in estimator.predict(texts)]
+
+    adapter = LabelClassifier(predict, {}, list(names.values()), opening.caller or Caller())
+    adapter.name = type(estimator).__name__
+    return adapter
 
 
 def load_estimator(data: bytes) -> Any:

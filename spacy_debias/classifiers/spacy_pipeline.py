@@ -22,6 +22,7 @@ from .base import (
     Adapter,
     HoldsClassifier,
     check_probabilities,
+    check_sums,
     probabilities,
     task_of,
 )
@@ -120,7 +121,11 @@ class SpacyClassifier(Adapter):
         if len(filled):
             docs = run_components([self.component], self._prepare(tokens.take(filled).docs()))
             scores = np.array([[doc.cats.get(label, 0.0) for label in self.labels] for doc in docs])
-            logits[filled] = self.task.logits(check_probabilities(scores, repr(self.name)))
+            scores = check_probabilities(scores, repr(self.name))
+            check_sums(
+                self.task, scores, [doc.text * bool(doc.cats) for doc in docs], repr(self.name)
+            )
+            logits[filled] = self.task.logits(scores)
         return logits
 
     def _prepare(self, docs: list[Doc]) -> list[Doc]:
@@ -146,5 +151,6 @@ class SpacyClassifier(Adapter):
                 "`textcat`; it must score every label for every text."
             )
         scores = np.array([[doc.cats.get(label, 0.0) for label in labels] for doc in docs])
-        task = task_of(labels, check_probabilities(scores, repr(self.name)))
-        return replace(task, threshold=getattr(self.component, "cfg", {}).get("threshold") or 0.5)
+        task = task_of(labels, check_probabilities(scores, repr(self.name)), self.component)
+        threshold = getattr(self.component, "cfg", {}).get("threshold")
+        return replace(task, threshold=threshold) if threshold and not task.exclusive else task

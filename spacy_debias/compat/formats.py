@@ -83,8 +83,10 @@ def upgrade_debiased(stored: Stored, configured: Mapping[str, Any], folder: Path
 
 
 def _corrector_4_to_5(corrector: Stored) -> Stored:
-    """Format 4 had the phrases in its code."""
+    """Format 4 had the phrases in its code, and ignored a threshold of exclusive labels."""
     replacement = corrector["replacement"]
+    if corrector["task"]["exclusive"]:
+        corrector = corrector | {"task": corrector["task"] | {"threshold": 0.5}}
     if words := replacement["stand_ins"]:
         phrases = {"phrases": default_stand_ins(words["lang"])["phrases"]}
         replacement = replacement | {"stand_ins": phrases | words}

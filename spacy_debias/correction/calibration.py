@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import DebiasError, check_choice
 from ..progress import logger
-from ..task import Task
+from ..task import Task, log_odds
 from .fusion import SHORTCUTS_ONLY, Effects
 
 
@@ -71,9 +71,8 @@ class Calibration:
         effects = effects.removed(self.removal, self.usual_weak)
         logits = effects.corrected(self.sigma, self.applied_levels)
         if self.thresholds:
-            cut = 0.5 if task.exclusive else task.threshold
-            wanted = np.array([self.thresholds.get(label, cut) for label in task.labels])
-            logits = task.centre(logits + log_odds(cut) - log_odds(wanted))
+            wanted = np.array(list(map(self.thresholds.get, task.labels, task.cuts)))
+            logits = task.centre(logits + log_odds(task.cuts) - log_odds(wanted))
         return logits
 
     def to_dict(self) -> dict[str, Any]:
@@ -81,10 +80,6 @@ class Calibration:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Calibration, tuple(self.to_dict().values())
-
-
-def log_odds(probability: Any) -> Any:
-    return np.log(probability) - np.log1p(-probability)
 
 
 def check_strength(strength: float | None, name: str = "strength") -> None:

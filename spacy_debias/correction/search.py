@@ -230,7 +230,7 @@ class DevSet:
             count = round(goal * len(ranked), 9)
             # The step keeps the text at the edge on the right side, whatever rounding does.
             edge = ranked[ceil(count) - 1] - 1e-4 if min_recall else ranked[floor(count)] + 1e-4
-            cut = 0.5 if self.task.exclusive else self.task.threshold
+            cut = self.task.cuts[label]
             odds = np.exp(np.clip(edge, -30, 30)) * cut / (1 - cut)
             thresholds[self.task.labels[label]] = float(odds / (1 + odds))
         return replace(calibration, thresholds=thresholds)

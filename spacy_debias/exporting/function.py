@@ -17,7 +17,8 @@ class CorrectedFunction:
 
     def __init__(self, model: CorrectedModel) -> None:
         self._model = model
-        self.labels = model.labels
+        self.labels, self.multi_label = model.labels, not model.task.exclusive
+        self.decides_at = model.task.threshold
 
     def __call__(self, texts: Iterable[str]) -> Any:
         scores, inner = self._model(as_texts(texts)), self._model.inner

@@ -16,7 +16,7 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
     """Reads raw texts. It is fitted already and stays so, as a `FrozenEstimator` does."""
 
     def __init__(self, model: CorrectedModel) -> None:
-        self.model = model
+        self.model, self.decides_at = model, model.task.threshold
         labels, inner = np.array(model.labels), model.inner
         self._columns, self._table_per_label = np.arange(len(labels)), False
         self.classes_: Any = labels
@@ -36,10 +36,9 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
-        task, scores = self.model.task, self._scores(X)
-        if task.exclusive:
-            return self.classes_[scores.argmax(axis=1)]
-        return task.decisions(scores).astype(int)
+        task = self.model.task
+        decisions = task.decisions(self.model(as_texts(X)))[:, self._columns]
+        return self.classes_[decisions.argmax(axis=1)] if task.exclusive else decisions.astype(int)
 
     def predict_proba(self, X: Iterable[str]) -> Any:
         scores = self._scores(X)
@@ -52,8 +51,14 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Iterable[str]) -> np.ndarray:
         """The logits. With two classes, the log-odds of the second."""
-        logits = self.model.task.logits(self._scores(X))
-        return logits[:, 1] - logits[:, 0] if self.model.task.is_binary else logits
+        task, inner, texts = self.model.task, self.model.inner, as_texts(X)
+        logits = task.logits(self._scores(texts))
+        if task.is_binary:
+            return logits[:, 1] - logits[:, 0]
+        if task.exclusive and isinstance(inner, ScikitClassifier) and inner.has_margins and texts:
+            # Probabilities do not tell the mean of the margins that they were made of.
+            logits += inner.margins(self.as_corrected(texts)).mean(axis=1, keepdims=True)
+        return logits
 
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         return self.model.as_corrected(texts)

@@ -23,7 +23,7 @@ def write_values(
     task = explainer.classifier.task
     scores = task.probabilities(np.array([one.value for one in attributions])).tolist()
     for doc, attribution, own in zip(docs, attributions, scores):
-        label = int(attribution.value.argmax())
+        label = int(task.margins(attribution.value[None]).argmax())
         errors = [e if e == e else None for e in attribution.errors[:, label].tolist()]
         summary = {
             "label": task.labels[label],

@@ -24,9 +24,9 @@ def _read(examples: list[Example], settings: Scores) -> tuple[Task, np.ndarray, 
     scores = np.array(rows).reshape(len(examples), len(labels))
     sums = scores.sum(axis=1)
     exclusive = len(labels) > 1 and np.allclose(sums[sums > 0], 1, atol=1e-4)
-    task = Task(
-        tuple(labels), settings.get("exclusive", exclusive), settings.get("threshold") or 0.5
-    )
+    exclusive = settings.get("exclusive", exclusive)
+    threshold = 0.5 if exclusive else settings.get("threshold") or 0.5
+    task = settings.get("task") or Task(tuple(labels), exclusive, threshold)
     return task, task.truths(eg.reference.cats for eg in examples), scores
 
 
@@ -46,7 +46,7 @@ def score_debiased(examples: Iterable[Example], *, pipe: DebiasedTextcat, **_: A
     examples, task = list(examples), pipe.task
     if not examples:
         return {}
-    settings = {"labels": task.labels, "exclusive": task.exclusive, "threshold": task.threshold}
+    settings = {"labels": task.labels, "task": task}
     search = search_pipe(pipe, examples)
     return {
         **Scorer.score_cats(
@@ -54,7 +54,8 @@ def score_debiased(examples: Iterable[Example], *, pipe: DebiasedTextcat, **_: A
             "cats",
             labels=task.labels,
             multi_label=not task.exclusive,
-            threshold=None if task.exclusive else task.threshold,
+            # spaCy takes one threshold for all labels.
+            threshold=None if task.exclusive else float(np.median(task.threshold)),
         ),
         "debiased_macro_f": score_macro_f1(examples, **settings)["cats_macro_f"],
         "debiased_word_fairness": score_word_fairness(examples, **settings)["word_fairness"] / 100,
