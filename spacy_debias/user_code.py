@@ -5,7 +5,9 @@ import sys
 import sysconfig
 from collections.abc import Callable
 from functools import reduce
+from inspect import isfunction, signature
 from pathlib import Path
+from secrets import token_hex
 from types import ModuleType
 from typing import Any
 
@@ -14,7 +16,10 @@ from .errors import DebiasError
 Function = Callable[[list[str]], Any]
 # A saved pipeline holds only a function's name. These are what such a name may stand for.
 _allowed: dict[str, Function] = {}
+# Lambdas, the closures of one factory and the objects of one class share a name.
+_sharing: dict[str, list[Function]] = {}
 _code_modules: dict[str, ModuleType] = {}
+SERIAL = "#"
 
 
 def reference_to(function: Function) -> str:
@@ -24,8 +29,45 @@ def reference_to(function: Function) -> str:
 
 def allow(function: Function, name: str | None = None) -> Function:
     """Let saved pipelines call this function. `name` is what they call it, if not its own name."""
-    _allowed[name or reference_to(function)] = function
+    if name or _has_own_name(function):
+        _allowed[name or reference_to(function)] = function
+    if function not in (others := _sharing.setdefault(reference_to(function), [])):
+        others.append(function)
     return function
+
+
+def _has_own_name(function: Function) -> bool:
+    return _look_up(reference_to(function)) == function
+
+
+def _look_up(reference: str) -> Any:
+    name, _, path = reference.partition(":")
+    module = _code_modules.get(name) or sys.modules.get(name)
+    return reduce(lambda owner, part: getattr(owner, part, None), path.split("."), module)
+
+
+def _is_users(name: str) -> bool:
+    return name == "__main__" or name in _code_modules or not is_installed(sys.modules.get(name))
+
+
+def lasting_name(function: Function) -> str | None:
+    """A name that is the function's alone: its own, the one given to `allow`, or a variable's."""
+    if _has_own_name(function):
+        return reference_to(function)
+    names = [name for name, own in _allowed.items() if own == function and SERIAL not in name]
+    home = reference_to(function).partition(":")[0]
+    for name in filter(_is_users, [*_code_modules, home, "__main__"]):
+        variables = getattr(_code_modules.get(name) or sys.modules.get(name), "__dict__", {})
+        names += [f"{name}:{k}" for k, own in variables.items() if own is function and k[0] != "_"]
+    return next(iter(names), None)
+
+
+def serial_name(function: Function) -> str:
+    """A name that no other function has, by which this process will know it."""
+    names = (name for name, own in _allowed.items() if own == function and SERIAL in name)
+    name = next(names, f"{reference_to(function)}{SERIAL}{token_hex(4)}")
+    allow(function, name)
+    return name
 
 
 def import_code(path: Path) -> ModuleType:
@@ -52,18 +94,24 @@ def is_installed(module: ModuleType | None) -> bool:
     return "site-packages" in file.parts or any(map(file.is_relative_to, libraries))
 
 
-def allowed_function(reference: str) -> Function:
-    """Never imports: a pipeline from elsewhere must not be able to choose what code runs."""
+def allowed_function(reference: str, shared: str) -> Function | None:
+    """Never imports: a pipeline from elsewhere must not be able to choose what code runs.
+
+    `shared` is Python's name for the function, which tells whether a variable still holds its like.
+    """
     if reference in _allowed:
         return _allowed[reference]
     name, _, path = reference.partition(":")
-    module = _code_modules.get(name) or sys.modules.get(name)
-    function: Any = reduce(lambda owner, part: getattr(owner, part, None), path.split("."), module)
-    own = getattr(function, "__module__", None) == name and not isinstance(function, type)
-    if own and (name == "__main__" or name in _code_modules or not is_installed(module)):
-        return function
-    raise DebiasError(
-        f"The pipeline calls the function {reference}, which is not stored with it. Import "
-        f"{name} before you load the pipeline, give its file as `code`, or call "
-        f"spacy_debias.allow(function, {reference!r})."
-    )
+    function = _look_up(reference)
+    if not callable(function) or isinstance(function, type) or not _is_users(name):
+        return None
+    if reference != shared and not _has_own_name(function):
+        return function if "." not in path and reference_to(function) == shared else None
+    # What the user's file imported is not theirs, and a method's name does not tell its object.
+    first = next(iter(signature(function).parameters), None) if isfunction(function) else None
+    return function if getattr(function, "__module__", "") == name and first != "self" else None
+
+
+def namesakes(name: str) -> list[Function]:
+    """The allowed functions that have this name of Python's."""
+    return _sharing.get(name, [])

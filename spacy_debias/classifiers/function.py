@@ -1,19 +1,30 @@
 """Any function from a list of texts to probabilities."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..errors import DebiasError
 from ..progress import logger
-from ..user_code import Function, allow, allowed_function, reference_to
+from ..user_code import (
+    SERIAL,
+    Function,
+    allow,
+    allowed_function,
+    lasting_name,
+    namesakes,
+    reference_to,
+    serial_name,
+)
 from .base import (
     PROBES,
     Adapter,
     ExternalAdapter,
     Opening,
     check_probabilities,
+    check_sums,
     corrected_by,
     renamed,
     task_of,
@@ -54,11 +65,10 @@ class FunctionClassifier(ExternalAdapter):
         self,
         function: Function,
         labels: Sequence[Any] | None = None,
-        reference: str | None = None,
         first: FirstCall | None = None,
     ) -> None:
         self.function = function
-        self.name = reference or reference_to(function)
+        self.name = lasting_name(function) or reference_to(function)
         output, self.sample = first or FirstCall.of(function, self.name, Caller())
         self._keys = list(output[0]) if isinstance(output[0], dict) else None
         given = getattr(function, "labels", None) if labels is None else labels
@@ -72,7 +82,7 @@ class FunctionClassifier(ExternalAdapter):
             if self._keys
             else renamed(columns, given, self.name)
         )
-        self.task = task_of(names, scores)
+        self.task = task_of(names, scores, function)
 
     @classmethod
     def recognises(cls, model: Any) -> bool:
@@ -99,6 +109,7 @@ class FunctionClassifier(ExternalAdapter):
         scores = self._scores(answers_in(output, len(texts), self.name))
         if scores.shape[1] != len(self.labels):
             raise DebiasError(f"{self.name} must give the same number of scores for every text.")
+        check_sums(self.task, scores, texts, self.name)
         return scores
 
     def probed(self) -> dict[str, np.ndarray]:
@@ -122,9 +133,12 @@ class FunctionClassifier(ExternalAdapter):
         return np.hstack([1 - scores, scores]) if single else scores
 
     def to_dict(self) -> dict[str, Any]:
-        allow(self.function, self.name)
+        allow(self.function)
+        name = lasting_name(self.function)
+        serial = None if name == reference_to(self.function) else serial_name(self.function)
         return {
-            "reference": self.name,
+            "reference": name or serial,
+            "serial": serial,
             "labels": list(self.labels),
             "probed": self._probed,
             "keys": self._keys and list(map(str, self._keys)),
@@ -132,13 +146,47 @@ class FunctionClassifier(ExternalAdapter):
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        loaded = cls(allowed_function(stored["reference"]), stored["labels"], stored["reference"])
-        keys = stored.get("keys") or stored["labels"]
-        if loaded._keys is not None and list(map(str, loaded._keys)) != list(keys):
-            raise DebiasError(f"{loaded.name} no longer gives the labels {keys}.")
-        if not np.allclose(loaded._probed, stored["probed"], atol=0.01):
+        """The function of that name, or else the one namesake that gives the stored scores."""
+        reference = stored["reference"]
+        serial = stored.get("serial") or reference
+        shared = serial.partition(SERIAL)[0]
+        found = (allowed_function(name, shared) for name in (serial, reference, shared))
+        named = next((own for own in found if own is not None), None)
+        loaded = None if named is None else cls._as_stored(named, stored)
+        if loaded and loaded._scores_as_in(stored):
+            return loaded
+        alike = []
+        for function in (own for own in namesakes(shared) if own != named):
+            with suppress(DebiasError):
+                alike += [cls._as_stored(function, stored)]
+        alike = [own for own in alike if own._scores_as_in(stored)]
+        if len(alike) == 1:
+            return alike[0]
+        if loaded:
             logger.warning(
                 "%s gives other scores than when the pipeline was saved. Correct it again.",
                 loaded.name,
             )
+            return loaded
+        fix = f"spacy_debias.allow(function, {reference!r})"
+        if namesakes(shared):
+            raise DebiasError(
+                f"{len(alike) or 'None'} of the allowed functions named {shared} give the scores "
+                f"that the pipeline was saved with. Say which one it calls, with {fix}."
+            )
+        raise DebiasError(
+            f"The pipeline calls the function {reference}, which is not stored with it. Import "
+            f"{reference.partition(':')[0]} before you load the pipeline, give its file as "
+            f"`code`, or call {fix}."
+        )
+
+    @classmethod
+    def _as_stored(cls, function: Function, stored: dict[str, Any]) -> Self:
+        loaded = cls(function, stored["labels"])
+        keys = stored.get("keys") or stored["labels"]
+        if loaded._keys is not None and list(map(str, loaded._keys)) != list(keys):
+            raise DebiasError(f"{loaded.name} no longer gives the labels {keys}.")
         return loaded
+
+    def _scores_as_in(self, stored: dict[str, Any]) -> bool:
+        return bool(np.allclose(self._probed, stored["probed"], atol=0.01))

@@ -142,13 +142,14 @@ def test_scikit_learn_at_the_command_line(tmp_path):
     assert cli("explain", tmp_path / "out", "Emily was great") == 0
 
 
-def test_a_stored_name_cannot_call_a_library(tmp_path):
+@pytest.mark.parametrize("name", ["json:dumps", f"{__name__}:audit", f"{__name__}:np.random.seed"])
+def test_a_stored_name_cannot_call_a_library(name, tmp_path):
     correct(prejudiced).to_disk(tmp_path)
     file = tmp_path / "external_textcat" / "classifier.msgpack"
     stored = unseal(file.read_bytes(), "")
-    stored["model"]["reference"] = "json:dumps"
+    stored["model"]["reference"] = name
     file.write_bytes(seal(stored))
-    with pytest.raises(DebiasError, match="json:dumps"):
+    with pytest.raises(DebiasError, match=name):
         spacy.load(tmp_path)
 
 
