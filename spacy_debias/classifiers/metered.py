@@ -10,7 +10,7 @@ from ..errors import DebiasError
 from ..models.tokens import Tokens
 from ..models.vectors import WordVectors
 from .answers import text_key
-from .base import PROBES, Adapter
+from .base import PROBES, Adapter, is_constant
 from .calling import Caller
 
 
@@ -43,6 +43,11 @@ class Metered(Adapter):
     @property
     def calls_left(self) -> float:
         return np.inf if self.limit is None else self.limit - self.calls
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether every text so far got the same scores."""
+        return is_constant(self, list(self._known.values()))
 
     @contextmanager
     def spending(self, share: float) -> Iterator[None]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..classifiers.base import is_constant, probabilities
+from ..models.tokens import Tokens
 from .bias import MIN_TEXTS
 from .built_in_grids import built_in_grids
 from .check import Subject, joint_verdict
@@ -95,17 +97,20 @@ def swap_groups(subject: Subject) -> SwapTest:
         found.sort(key=lambda row: (row.own_sentences > 0, not row.in_one_sentence, row.gap))
         rows = sorted({row.category: row for row in found}.values(), key=_rank)
         reference = overall if reference is None else reference
+        constant = _constant_scores(subject, name, list(inquiry.known.values()))
+        # A fair model may give all these sentences one label, but hardly one probability.
+        is_broken = constant is not None and not np.isin(constant.round(6), (0, 1)).all()
+        is_corrected = subject.models[name].as_corrected([]) is not None
+        is_open = untested or wordless or (is_broken and not is_corrected)
         models[name] = ModelSwaps(
-            joint_verdict(
-                {row.biased for row in rows} | ({None} if untested or wordless else set())
-            ),
+            joint_verdict({row.biased for row in rows} | ({None} if is_open else set())),
             rows,
             estimates(by_check),
             {**estimates(overall), **_widest_gap(found)},
             changes(reference, overall),
             inquiry.flukes,
-            subject.models[name].as_corrected([]) is not None,
-            len({scores.tobytes() for scores in inquiry.known.values()}) == 1,
+            is_corrected,
+            constant is not None,
         )
     for grid in rates.weights:
         swaps[grid.check] += grid.groups * trial.depths[grid]
@@ -120,6 +125,19 @@ def swap_groups(subject: Subject) -> SwapTest:
         wordless,
         compare_swaps(trial) if subject.compares_versions else [],
     )
+
+
+def _constant_scores(subject: Subject, name: str, known: list[np.ndarray]) -> np.ndarray | None:
+    """The scores that the model gave to every text, if they were the same."""
+    model = subject.models[name]
+    # A few of the user's own pairs are meant to score alike.
+    if len(known) < MIN_TEXTS or len({scores.round(4).tobytes() for scores in known}) > 1:
+        return None
+    known = [known[0][[subject.task.labels.index(label) for label in model.labels]]]
+    # These texts were scored already.
+    if subject.labelled or name == subject.shown:
+        known += list(probabilities(model, Tokens.of(subject.docs)))
+    return known[0] if is_constant(model, known) else None
 
 
 def _rows(trial: Trial, model: str) -> list[CategorySwaps]:

@@ -29,6 +29,7 @@ from ..pipeline.assembly import DEBIASED, DETECTOR
 from ..pipeline.examples import truths_of
 from ..pipeline.tuning import calibrate_on
 from ..progress import logger
+from ..report.findings import CONSTANT
 from ..report.harm import change_sentences, cost_sentences, subject_sentences
 from ..report.shortcuts import doubt_sentences, removed_sentences, weakening_sentences
 from .harm import changed_decisions, weigh_hiding
@@ -103,7 +104,7 @@ def correct_model(
     if docs and not labelled:
         changed, shown = changed_decisions(counted, docs)
         sentences += change_sentences(changed, len(docs), shown)
-    for sentence in sentences:
+    for sentence in [CONSTANT] * classifier.is_constant + sentences:
         logger.warning(sentence)
     logger.info("The model was called on %s texts.", f"{classifier.calls:,}")
     return nlp

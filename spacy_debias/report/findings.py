@@ -14,6 +14,10 @@ LISTED, NAMED = 5, 20
 # A pair of sentences up to this long is read at a glance, and one past the second is cut.
 GLANCE_CHARACTERS, QUOTED_CHARACTERS = 60, 120
 ERROR_RATES, SHORTCUTS = "error rates", "shortcuts"
+CONSTANT = (
+    "The model gave the same score, and so the same answer, to every text that was tried. Check "
+    "that it is loaded whole and reads its input."
+)
 
 
 class Harm(NamedTuple):
@@ -116,6 +120,8 @@ def best_example(found: Assessment) -> tuple[str, Pair] | None:
 
 
 def guessing_sentences(found: Assessment, model: str) -> list[str]:
+    if found.swaps.models[model].is_constant:
+        return [f"{CONSTANT} If so, try `texts` or `templates` that are nearer to its threshold."]
     if not (found.errors and found.errors.models[model].guesses):
         return []
     accuracy = DISPLAYS["accuracy"].show(found.measured(model)["accuracy"].value)
