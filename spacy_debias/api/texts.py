@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from ..data.objects import as_texts
-from ..data.rewriting import rewrite_texts
-from ..data.writers import check_writable
 from ..detection.policy import Policy
 from ..errors import DebiasError
 from ..jobs.neutralizing import Rewriter, plain_language
 from ..mentions.base import Mention
 from ..mentions.language import check_language
 from ..runs.files import refuse_existing, replacing
+from ..writing.rewriting import rewrite_texts
+from ..writing.writers import check_writable
 from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word_list
 
 

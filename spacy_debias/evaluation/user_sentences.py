@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..data.files import check_size, read_text, suffix_of
+from ..data.objects import has_columns
+from ..data.reader import clean_text
+from ..data.rows import READERS, is_path, read_rows
+from ..data.source import SPILLED, Layout, Reading, is_blank
+from ..data.text_files import read_text_file
 from ..errors import DebiasError
 from ..progress import logger
-from .files import check_size, read_text, suffix_of
-from .objects import has_columns
-from .reader import clean_text
-from .rows import READERS, is_path, read_rows
-from .source import SPILLED, Layout, Reading, is_blank
-from .text_files import read_text_file
 
 # A first row is a header if each cell has at most this many words, and ends as no sentence does.
 HEADER_WORDS = 2

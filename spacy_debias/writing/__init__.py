@@ -1,0 +1,1 @@
+"""Writes users' rows back to files."""
