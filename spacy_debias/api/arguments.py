@@ -49,20 +49,24 @@ def layout_of(reading: Mapping[str, Any]) -> Layout:
 def records_of(
     texts: Any, labels: Any, groups: Any, reading: Mapping[str, Any], needs_labels: bool = False
 ) -> list[Record]:
-    """`labels` and `groups` hold a value for each text, or name a column. Groups may be several."""
+    """`labels` and `groups` hold a value for each text, or name columns. Each may be several."""
     layout = layout_of(reading)
     for key, given in (("labels", None if labels is False else labels), ("groups", groups)):
         if given is not None and texts is None:
             raise DebiasError(f"`{key}` were given with no `texts`.")
     lists: dict[str, Any] = {}
-    if labels is not None and labels is not False:
-        layout = replace(layout, label_column=labels if isinstance(labels, str) else "label")
-        lists |= {} if isinstance(labels, str) else {"label": labels}
+    if isinstance(labels, str) or _names_columns(labels, texts):
+        layout = replace(layout, label_column=labels)
+    elif has_columns(labels):
+        lists |= _frame_columns(labels)
+        layout = replace(layout, label_column=list(lists))
+    elif labels is not None and labels is not False:
+        layout, lists = replace(layout, label_column="label"), {"label": labels}
     if isinstance(groups, str) or _names_columns(groups, texts):
         layout = replace(layout, group_column=groups)
     elif groups is not None:
         columns = _group_columns(groups, len(texts) if isinstance(texts, Sized) else None)
-        if taken := {"text", "label"} & set(map(column_key, columns)):
+        if taken := {"text", "label", *map(column_key, lists)} & set(map(column_key, columns)):
             raise DebiasError(f"A column of `groups` is named {taken.pop()!r}. Rename it.")
         layout, lists = replace(layout, group_column=list(columns)), lists | columns
     if texts is None or (isinstance(texts, list | tuple) and not texts and not lists):
@@ -77,17 +81,22 @@ def records_of(
     )
 
 
-def _names_columns(groups: Any, texts: Any) -> bool:
-    if not (isinstance(groups, list | tuple) and all(isinstance(name, str) for name in groups)):
+def _names_columns(given: Any, texts: Any) -> bool:
+    if not (isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)):
         return False
     has_rows = isinstance(texts, list | tuple) and bool(texts) and isinstance(texts[0], Mapping)
     return is_path(texts) or has_columns(texts) or isinstance(texts, Mapping) or has_rows
 
 
+def _frame_columns(frame: Any) -> dict[str, Any]:
+    names = getattr(frame, "column_names", None) or frame.columns
+    return {str(name): frame[name] for name in names}
+
+
 def _group_columns(groups: Any, texts: int | None) -> dict[str, Any]:
     """From a value for each text, or from a dict, a frame or a list of such lists."""
     if has_columns(groups):
-        return {str(name): groups[name] for name in groups.columns}
+        return _frame_columns(groups)
     if isinstance(groups, Mapping):
         return {str(name): column for name, column in groups.items()}
     several = isinstance(groups, list | tuple) and len(groups) not in (0, texts)

@@ -1,15 +1,16 @@
 """Finds the text and label columns where that is clear, and lists the candidates where not."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from ..errors import DebiasError
 from ..progress import logger
 from .labels import degree
 from .source import SPILLED, Names, Row, column_key, is_blank, listed
+from .tables import is_number
 
 # Names that settle it, in order, and names that make a column a candidate.
 TEXT_NAMES = ("text",)
@@ -21,11 +22,33 @@ TITLES = ("title", "subject", "headline", "heading", "betreff", "titel", "titre"
 LABEL_NAMES = ("cats", "accept", "label", "labels")
 LABEL_HINTS = ("class", "category", "target", "sentiment", "intent", "tags", "topic", "gold")
 SPLIT_NAME = "split"
+# Exports hold these beside a text. One is the label only if the user says so.
+METADATA = """lang language locale id date time year month source site platform url user author
+annotator rater worker country region gender sex age""".split()
+TIME = re.compile(r".{0,22}\d\d:\d\d:\d\d.{0,15}")
+# Spreadsheets write these where a formula failed, and R, pandas and databases for no value.
+ERRORS = re.compile(r"#(N/A|NAME\?|NV|[A-Z/0]{3,6}!)")
+NO_VALUE = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "\\N", "<NA>")
 KNOWN_NAMES = (*TEXT_NAMES, *TEXT_HINTS, *LABEL_NAMES, *LABEL_HINTS, SPLIT_NAME)
 
 
 def _hinted(name: str, hints: Sequence[str]) -> bool:
     return bool(set(hints) & set(re.split(r"[\W_]+", name)))
+
+
+def _is_words(text: str) -> bool:
+    return " " in text and sum(map(str.isalpha, text)) > len(text) / 2
+
+
+def _marks_of_no_value(cells: list[Any]) -> set[str]:
+    """NA is a name beside codes such as EU, or if it is not the rarest of a column's names."""
+    counts = Counter(str(cell).strip() for cell in cells)
+    others = {name: count for name, count in counts.items() if name not in NO_VALUE}
+    if len(others) > 1 and all(is_number(x) or degree(x) is not None for x in others):
+        return set(NO_VALUE)
+    if all(name.isupper() and len(name) < 6 for name in others):
+        return set()
+    return {mark for mark in NO_VALUE if counts[mark] < min(others.values())}
 
 
 @dataclass
@@ -34,12 +57,20 @@ class Columns:
 
     origin: object
     rows: Sequence[Row]
+    is_table: bool
 
-    @cached_property
-    def values(self) -> dict[str, list[Any]]:
-        """Each column's filled cells."""
-        names = dict.fromkeys(name for row in self.rows for name in row.values if name != SPILLED)
-        return {n: [v for row in self.rows if not is_blank(v := row.values.get(n))] for n in names}
+    def __post_init__(self) -> None:
+        names = dict.fromkeys(n for row in self.rows for n in row.values if n != SPILLED)
+        cells = {n: [v for row in self.rows if not is_blank(v := row.values.get(n))] for n in names}
+        self._marks = {name: _marks_of_no_value(own) for name, own in cells.items()}
+        # Each column's filled cells.
+        self.values = {n: [v for v in own if not self.is_missing(n, v)] for n, own in cells.items()}
+
+    def is_missing(self, name: str, value: Any) -> bool:
+        """Whether a table's cell only says that it has no value."""
+        if not (self.is_table and isinstance(value, str)):
+            return False
+        return value.strip() in self._marks.get(name, ()) or bool(ERRORS.fullmatch(value.strip()))
 
     def named(self, given: Names, option: str) -> list[str]:
         for name in listed(given):
@@ -55,14 +86,12 @@ class Columns:
         if given is not None:
             return self.named(given, "text_column")
         names = [name for name in self.values if name not in taken]
+        names = [name for name in names if name == "text" or self._varies(name)] or names
         titles = [n for n in names if _hinted(n, TITLES) and self._is_wordy(n)]
         if "text" in names:
             if titles:
-                logger.warning(
-                    "%s: only 'text' is read. To add %r, give both as `text_column`.",
-                    self.origin,
-                    titles[0],
-                )
+                hint = "%s: only 'text' is read. To add %r, give both as `text_column`."
+                logger.warning(hint, self.origin, titles[0])
             return ["text"]
         prose = [name for name in names if self._is_prose(name)]
         if len(names) == 1 or (prose and all(name.isdigit() for name in names)):
@@ -85,21 +114,11 @@ class Columns:
         settled = (*LABEL_NAMES[1:], "cats") if "answer" in names else LABEL_NAMES
         if exact := [name for name in settled if name in names]:
             return exact[:1]
-        flags = [name for name in names if self._is_flag(name)]
-        few = [
-            name
-            for name in names
-            if self._has_few_values(name) or (name in flags and len(flags) == 1)
-        ]
         hinted = [name for name in names if _hinted(name, (*LABEL_NAMES, *LABEL_HINTS))]
+        names = [name for name in names if name in hinted or not self._is_metadata(name)]
+        flags = [name for name in names if self._is_flag(name)]
+        few = [name for name in names if self._has_few_values(name) or [name] == flags]
         candidates = [name for name in hinted if name in few] or few or hinted or flags
-        if (
-            not candidates
-            and len(names) == 1
-            and all(len(str(v)) < 40 for v in self.values[names[0]])
-        ):
-            values = list(map(str, self.values[names[0]]))
-            candidates = names * (len(set(values)) < 0.9 * len(values))
         if len(flags) > 1 and set(candidates) <= set(flags):
             if len(candidates) > 1 or candidates[0] not in LABEL_HINTS:
                 marked = [name for name in flags if name in hinted]
@@ -119,24 +138,26 @@ class Columns:
         )
 
     def _is_wordy(self, name: str) -> bool:
-        texts = [v.strip() for v in self.values[name] if isinstance(v, str)]
-        words = sum(
-            not t.isascii() or (" " in t and sum(map(str.isalpha, t[:200])) > len(t[:200]) / 2)
-            for t in texts
-        )
-        dates = sum(
-            bool(re.search(r"\d\d:\d\d:\d\d", text[:30])) and len(text) < 40 for text in texts
-        )
-        return words - dates > len(self.values[name]) / 2
+        texts = [v.strip()[:200] for v in self.values[name] if isinstance(v, str)]
+        words = (t for t in texts if not t.isascii() or _is_words(t))
+        return sum(not TIME.fullmatch(text) for text in words) > len(self.values[name]) / 2
 
     def _is_prose(self, name: str) -> bool:
-        return (
-            self._is_wordy(name)
-            and len(set(map(str, self.values[name]))) > len(self.values[name]) / 2
-        )
+        values = self.values[name]
+        return self._is_wordy(name) and len(set(map(str, values))) > len(values) / 2
+
+    def _varies(self, name: str) -> bool:
+        return len(self.values[name]) < 3 or len(set(map(repr, self.values[name]))) > 1
 
     def _has_few_values(self, name: str) -> bool:
-        return 1 < len(set(map(repr, self.values[name]))) <= max(2, len(self.values[name]) / 2)
+        values = self.values[name]
+        # The only column beside the texts needs less evidence.
+        alone = len(self.values) == 2 and all(len(str(value)) < 40 for value in values)
+        return 1 < len(set(map(repr, values))) <= max(2, (0.9 if alone else 0.5) * len(values))
+
+    def _is_metadata(self, name: str) -> bool:
+        languages = "en" in self.values[name] and all(len(str(v)) < 6 for v in self.values[name])
+        return languages or _hinted(name, METADATA)
 
     def _is_flag(self, name: str) -> bool:
         """Whether the cells say yes or no, or give the share of raters who said yes."""

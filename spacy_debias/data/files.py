@@ -3,13 +3,16 @@
 import codecs
 import gzip
 import io
-import logging
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
+
+import chardet
 
 from ..errors import DebiasError
 from ..progress import logger
@@ -18,7 +21,7 @@ from .records import MAX_NAME_LENGTH, MAX_TEXT_LENGTH
 MAX_FILE_BYTES = 2 * 2**30
 # The longest text fits, even if JSON writes each of its characters as twelve.
 MAX_LINE_LENGTH = 16 * MAX_TEXT_LENGTH
-SAMPLE_BYTES = 2**16
+SAMPLE_LINES = 300
 # What Windows, spreadsheets and editors save text as.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
@@ -26,7 +29,7 @@ ENCODINGS = (
     *("gb18030", "big5hkscs", "euc-jp", "koi8-r"),
 )
 # A few accents fit several code pages about as well. The Western one is by far the most common.
-PRIORS = {"cp1252": 1.7}
+PRIORS: dict[str | None, float] = {"Windows-1252": 1.7}
 
 
 def suffix_of(path: Path) -> str:
@@ -65,54 +68,36 @@ def refuse_size(name: object, size: int) -> None:
         )
 
 
-def find_encoding(path: Path | Iterable[Path], given: str | None) -> str:
+def find_encoding(paths: Sequence[Path], given: str | None) -> str:
     """The encoding of a file, or of several that were saved alike."""
     if given is not None:
         try:
             return codecs.lookup(given).name.replace("utf-8-sig", "utf-8")
         except LookupError:
             raise DebiasError(f"Unknown `encoding` {given!r}. Try utf-8 or cp1252.") from None
-    paths = [path] if isinstance(path, Path) else list(path)
-    lines = _telling_lines(paths)
-    sample = b"".join(lines)
-    # A file that is mostly UTF-8 is damaged where it is not, and no other encoding mends that.
-    valid = sum(line.decode("utf8", "ignore").encode() == line for line in lines)
-    if 2 * valid >= len(lines) and sample.count(0) <= len(lines) / 2 + 1:
-        return "utf-8"
-    import chardet
-
-    with open_bytes(paths[0]) as file:
-        sample = file.read(SAMPLE_BYTES) if b"\0" in sample else sample
-    options: Any = {"include_encodings": ENCODINGS, "prefer_superset": True}
-    guesses = [
-        (guess["confidence"] * PRIORS.get(name := codecs.lookup(guess["encoding"]).name, 1), name)
-        for guess in chardet.detect_all(sample, ignore_threshold=True, **options)
-        if guess["encoding"]
-    ]
-    if not guesses:
-        raise DebiasError(f"{paths[0]} is not a text file. Check its type, or give `encoding`.")
-    name = max(guesses, key=lambda guess: guess[0])[1]
-    shown = next((word for word in sample.decode(name, "ignore").split() if not word.isascii()), "")
-    logger.log(
-        logging.INFO if name.startswith("utf") else logging.WARNING,
-        "%s is read as %s%s. If that is wrong, give `encoding`.",
-        *(paths[0], name, f", as in {shown[:20]!r}" * bool(shown)),
+    lines = list(islice(_telling_lines(paths), SAMPLE_LINES))
+    guesses = chardet.detect_all(
+        b"".join(lines), ignore_threshold=True, include_encodings=ENCODINGS, prefer_superset=True
     )
+    best = max(guesses, key=lambda own: own["confidence"] * PRIORS.get(own["encoding"], 1))
+    name = codecs.lookup(best["encoding"] or "utf-8").name
+    # A file that is mostly UTF-8 is damaged where it is not, and no code page mends that.
+    if 2 * sum(x.decode("utf8", "ignore").encode() == x for x in lines) >= len(lines):
+        name = name if name.startswith("utf") else "utf-8"
+    if not name.startswith("utf"):
+        shown = max(lines[0].decode(name, "ignore").split(), key=lambda word: not word.isascii())
+        logger.warning(
+            "%s is read as %s, as in %r. `encoding` overrules that.", paths[0], name, shown[:20]
+        )
     return name
 
 
-def _telling_lines(paths: list[Path]) -> list[bytes]:
-    """The first lines that are not plain ASCII. The others say nothing about the encoding."""
-    found: list[bytes] = []
-    size = 0
+def _telling_lines(paths: Sequence[Path]) -> Iterator[bytes]:
+    """Those that are not plain ASCII. The others say nothing about the encoding."""
     for path in paths:
         with open_bytes(path) as file:
-            while size < SAMPLE_BYTES and (block := file.read(2**20) + file.readline(2**24)):
-                if not block.isascii() or b"\0" in block:
-                    lines = [x for x in block.splitlines(True) if not x.isascii() or b"\0" in x]
-                    found += lines
-                    size += sum(map(len, lines))
-    return found
+            lines = iter(partial(file.readline, 2**16), b"")
+            yield from (line for line in lines if not line.isascii() or b"\0" in line)
 
 
 @contextmanager
@@ -131,7 +116,7 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    with open_text(path, find_encoding(path, encoding)) as file:
+    with open_text(path, find_encoding([path], encoding)) as file:
         return file.read().lstrip("\ufeff")
 
 

@@ -37,7 +37,7 @@ def read_folder(reading: Reading) -> Iterator[Row]:
             "Give the path of a data file."
         )
     reading.skipped["files that are not texts in a class's folder"] += len(paths) - len(texts)
-    encoding = find_encoding(texts, reading.layout.encoding)
+    encoding = find_encoding(list(texts), reading.layout.encoding)
     for path, place in texts.items():
         text = "".join(read_lines(path, encoding))
         yield Row(str(path), {"text": text} | {key: name for key, name in place.items() if name})

@@ -1,56 +1,74 @@
-"""JSON files: lines of objects, a list of them, or any of the forms that pandas writes."""
+"""JSON files: objects in a row or in a list, and the forms of pandas and Label Studio."""
 
 import json
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from ..errors import DebiasError
+from .columns import LABEL_NAMES
 from .files import check_size, find_encoding, open_text, read_lines, suffix_of
+from .labels import MAJORITY
 from .objects import object_rows
 from .source import Reading, Row, column_key
 
+DECODER, START = json.JSONDecoder(strict=False), re.compile(r"[^\s\ufeff]")
+
 
 def read_json_file(reading: Reading) -> Iterator[Row]:
-    encoding = find_encoding(reading.path, reading.layout.encoding)
+    encoding = find_encoding([reading.path], reading.layout.encoding)
     if _has_object_lines(reading, encoding):
-        return object_rows(reading, _lines(reading, encoding), "line")
+        lines = enumerate(read_lines(reading.path, encoding), 1)
+        items = ((n, own) for n, line in lines for own in _parse(reading, line.strip(), n))
+        return object_rows(reading, ((n, _flat(own)) for n, own in items), "line")
     check_size([reading.path])
     with open_text(reading.path, encoding) as file:
-        items = _items(reading, _parse(reading, file.read().lstrip("\ufeff"), None))
-    return object_rows(reading, enumerate(items, 1), "item")
+        values = list(_parse(reading, file.read(), None))
+    found = _items(reading, values[0]) if len(values) == 1 else values
+    return object_rows(reading, enumerate(map(_flat, found), 1), "item")
 
 
 def _has_object_lines(reading: Reading, encoding: str) -> bool:
     with open_text(reading.path, encoding) as file:
-        lines = filter(
-            None, (line.lstrip("\ufeff").strip() for line in iter(lambda: file.readline(2**24), ""))
-        )
-        first, second = next(lines, ""), next(lines, "")
-    if suffix_of(reading.path) != ".json":
-        return (
-            not first
-            or (first[0] in '{"' and first[-1] not in ",[{")
-            or (first[0] + first[-1] == "[]" and bool(second))
-        )
-    return not first or (first[0] + first[-1] == "{}" and second[:1] == "{")
+        lines = (line.strip("\ufeff \t\r\n") for line in iter(lambda: file.readline(2**24), ""))
+        first, second = islice(chain(filter(None, lines), ["", ""]), 2)
+    several = second[:1] == "{" or suffix_of(reading.path) != ".json"
+    return several and first[:1] in '{"' and not first.endswith((",", "[", "{"))
 
 
-def _lines(reading: Reading, encoding: str) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(read_lines(reading.path, encoding), 1):
-        if line.strip():
-            yield number, _parse(reading, line, number)
-        else:
-            reading.skipped["empty"] += 1
+def _parse(reading: Reading, text: str, line: int | None) -> Iterator[Any]:
+    """Each value in the text. jq writes one after another."""
+    end = 0
+    while found := START.search(text, end):
+        try:
+            value, end = DECODER.raw_decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            raise DebiasError(
+                f"{reading.path}, line {line or getattr(error, 'lineno', 1)}: this is not valid "
+                f"JSON ({getattr(error, 'msg', 'it is too large or too deep')}). Mend it there."
+            ) from None
+        yield value
 
 
-def _parse(reading: Reading, text: str, line: int | None) -> Any:
-    try:
-        return json.loads(text.strip() if line else text, strict=False)
-    except (ValueError, RecursionError) as error:
-        raise DebiasError(
-            f"{reading.path}, line {line or getattr(error, 'lineno', 1)}: this is not valid JSON "
-            f"({getattr(error, 'msg', 'it is too large or too deep')}). Mend it there."
-        ) from None
+def _flat(item: Any) -> Any:
+    """A task of Label Studio as its data, and the choices that most of its annotations made."""
+    if not (
+        isinstance(item, dict) and "annotations" in item and isinstance(item.get("data"), dict)
+    ):
+        return item
+    done = [own for own in item["annotations"] if not own.get("was_cancelled")]
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for result in (result for own in done for result in own.get("result", ())):
+        if choices := result.get("value", {}).get("choices"):
+            votes[result["from_name"]].update(choices)
+    chosen = {
+        f"{name} label": [label for label, n in own.items() if n > MAJORITY * len(done)] or None
+        for name, own in votes.items()
+    }
+    # The data may hold the labels that were imported with it, which these overrule.
+    return {k: own for k, own in item["data"].items() if column_key(k) not in LABEL_NAMES} | chosen
 
 
 def _items(reading: Reading, whole: Any) -> list[Any]:

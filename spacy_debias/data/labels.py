@@ -17,6 +17,8 @@ SHARE = re.compile(r"(\d*[.,]?\d+(?:e-\d+)?) ?(%?)", re.IGNORECASE)
 NUMPY_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(-?\d+)\.?(?![\d.])|(\d*\.\d+|True|False)""")
 NUMPY_LIST = re.compile(rf"\[\s*(?:(?:{NUMPY_ITEM.pattern})(?:\s+|(?=\])))+\]")
 YES_OR_NO = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "x": 1.0}
+# A label holds if at least this share of raters gave it.
+MAJORITY = 0.5
 # A cell may list every label, each with a score.
 MAX_CELL_LENGTH = 100_000
 
@@ -74,6 +76,9 @@ def read_cell(row: Row, column: str) -> Cell | None:
     if isinstance(value, str) and len(value) > MAX_CELL_LENGTH:
         check_name(value, row.where)
     value = _parse(value)
+    # Label Studio's short forms have this for several choices.
+    if isinstance(value, dict) and isinstance(value.get("choices"), list):
+        value = value["choices"]
     answer = row.values.get("answer") if column in ("accept", "label", "cats") else None
     if is_blank(value) or value == {} or answer == "ignore":
         return None
@@ -105,11 +110,8 @@ def scores_cell(row: Row, scores: dict[str, Any]) -> Cell | None:
 
 def _parse(value: Any) -> Any:
     """A list or mapping that was written into a cell, as JSON or as Python or numpy prints it."""
-    if not isinstance(value, str) or (text := value.strip())[:1] + text[-1:] not in (
-        "[]",
-        "{}",
-        "()",
-    ):
+    text = value.strip() if isinstance(value, str) else ""
+    if text[:1] + text[-1:] not in ("[]", "{}", "()"):
         return value
     if NUMPY_LIST.fullmatch(text):
         return ["".join(groups) for groups in NUMPY_ITEM.findall(text)]

@@ -59,21 +59,23 @@ def read_objects(reading: Reading, data: Any) -> Iterator[Row]:
 def _columns(data: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     if has_splits(data):
         raise DebiasError(f"This holds the splits {list(data)}. Give one, such as data['train'].")
-    columns = {name: list(part) for name, part in data.items()}
-    if (
-        len(sizes := {name: len(part) for name, part in columns.items()})
-        and len(set(sizes.values())) > 1
-    ):
-        raise DebiasError(
-            f"Each text needs one value in each column, but their lengths are {sizes}."
-        )
+    columns = {name: _cells(part) for name, part in data.items()}
+    sizes = {name: len(part) for name, part in columns.items()}
+    if len(set(sizes.values())) > 1:
+        raise DebiasError(f"Each text needs a value in each column, but their lengths are {sizes}.")
     return (dict(zip(columns, cells)) for cells in zip(*columns.values()))
+
+
+def _cells(column: Any) -> list[Any]:
+    """A column of `datasets` keeps its classes' numbers, as a model that learned from it does."""
+    has_classes = hasattr(getattr(column, "features", None), "int2str")
+    return [None if has_classes and cell == -1 else cell for cell in column]
 
 
 def object_rows(reading: Reading, items: Iterable[tuple[int, Any]], unit: str) -> Iterator[Row]:
     keys: dict[Any, str] = {}
     for number, item in items:
-        where = f"{reading.path}, {unit} {number}"
+        where, item = f"{reading.path}, {unit} {number}", _plain(item)
         if hasattr(item, "reference"):
             item = item.reference
         if hasattr(item, "cats"):
@@ -93,7 +95,8 @@ def object_rows(reading: Reading, items: Iterable[tuple[int, Any]], unit: str) -
 
 
 def _plain(value: Any) -> Any:
-    """numpy's numbers and arrays as Python's."""
+    """The numbers and arrays of numpy and pyarrow as Python's."""
+    value = value.as_py() if hasattr(value, "as_py") else value
     return value.tolist() if hasattr(value, "tolist") else value
 
 
@@ -129,7 +132,7 @@ def as_texts(data: Any) -> list[str]:
             raise DebiasError("This is a table. Give only its column of texts.")
         data = table[:, 0]
     # scikit-learn's `load_files` gives bytes, which its vectorizers read as UTF-8.
-    texts = [text.decode() if isinstance(text, bytes) else text for text in data]
+    texts = [text.decode() if isinstance(text, bytes) else text for text in map(_plain, data)]
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
             raise DebiasError(

@@ -40,7 +40,7 @@ class Rows:
         sample, self.rows = peek(self._with_labels(rows) if layout.labels_file else rows)
         if not sample:
             raise DebiasError(f"{self.origin} has no rows. It needs a row for each text.")
-        self.columns = Columns(self.origin, sample)
+        self.columns = Columns(self.origin, sample, bool(self.reading.keys))
         taken = map(column_key, listed(layout.label_column) + listed(layout.group_column))
         self.text_columns = self.columns.texts(layout.text_column, list(taken))
         self.notes: Counter[str] = Counter()
@@ -49,9 +49,8 @@ class Rows:
         file = Path(listed(self.layout.labels_file)[0])
         check_size([file])
         labels = read_text(file).rstrip().splitlines()
-        labels = labels[
-            bool(labels) and column_key(labels[0]) in KNOWN_NAMES and labels.count(labels[0]) == 1 :
-        ]
+        if labels and column_key(labels[0]) in KNOWN_NAMES and labels.count(labels[0]) == 1:
+            del labels[0]
         for number, (row, label) in enumerate(zip_longest(rows, labels)):
             if row is None or label is None:
                 count = number if row is None else number + 1 + sum(1 for _ in rows)
@@ -80,6 +79,14 @@ class Rows:
                 self.notes["have cells in unnamed columns, which are not read"] += 1
         return clean_text(" ".join(part.strip() for part in parts), row.where)
 
+    def without_marks(self, row: Row, columns: list[str]) -> Row:
+        """Each of these cells that only says "no value" is left out."""
+        marks = {c: row.values[c] for c in columns if self.columns.is_missing(c, row.values.get(c))}
+        self.notes.update(
+            f"have {v!r} in {c!r}, which is read as no value" for c, v in marks.items()
+        )
+        return row._replace(values={c: v for c, v in row.values.items() if c not in marks})
+
     def label_reader(self, columns: list[str]) -> Callable[[Row], Cell | None]:
         if len(columns) == 1:
             return partial(read_cell, column=columns[0])
@@ -88,7 +95,8 @@ class Rows:
         blank = {c: None if 0 in map(degree, self.columns.values[c]) else 0 for c in columns}
 
         def read(row: Row) -> Cell | None:
-            cells = {c: blank[c] if is_blank(v := row.values.get(c)) else v for c in columns}
+            known = [c for c in columns if c in row.values or not self.columns.is_table]
+            cells = {c: blank[c] if is_blank(v := row.values.get(c)) else v for c in known}
             return scores_cell(row, {names[c]: v for c, v in cells.items() if v is not None})
 
         def read_names(row: Row) -> Cell | None:
@@ -137,8 +145,9 @@ def read_records(
     columns = [] if labels is False else rows.columns.labels(layout.label_column, texts + groups)
     if labels and not columns:
         raise NoLabels(
-            f"{origin}: found no labels, only texts. Add a label to each row, or give "
-            "`label_column` or `labels_file`. `audit` and `correct` need no labels."
+            f"{origin}: found no labels in its columns, {_quoted(list(rows.columns.values))}. "
+            "Name one as `label_column`, or give `separator` or `labels_file`. `audit` and "
+            "`correct` need no labels."
         )
     if both := set(columns) & set(texts):
         raise DebiasError(
@@ -152,19 +161,12 @@ def read_records(
     counts = Counter(label for record in records for label in record.positives)
     if counts:
         shown = ", ".join(f"{label} {n:,}" for label, n in counts.most_common(LISTED_LABELS))
-        logger.info(
-            "Labels: %s%s.",
-            shown,
-            f" and {len(counts) - LISTED_LABELS} more" * (len(counts) > LISTED_LABELS),
-        )
+        more = f" and {len(counts) - LISTED_LABELS} more" * (len(counts) > LISTED_LABELS)
+        logger.info("Labels: %s%s.", shown, more)
     rows.report()
     if not records:
-        wanted = (
-            f"both a text in {_quoted(texts)} and a label in {_quoted(columns)}"
-            if columns
-            else "a text"
-        )
-        raise DebiasError(f"{origin} has no row with {wanted}.")
+        label = f" and a label in {_quoted(columns)}" * bool(columns)
+        raise DebiasError(f"{origin} has no row with a text in {_quoted(texts)}{label}.")
     return records
 
 
@@ -179,11 +181,11 @@ def _membership(row: Row, groups: list[str]) -> Membership:
 
 def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
     read = rows.label_reader(columns) if columns else lambda row: Cell("list", ())
-    has_split = SPLIT_NAME in rows.columns.values
     cells: dict[Cell, tuple[Cell, str]] = {}
     first_skipped: dict[str, str] = {}
     found, spilled, size = [], [], 0
     for row in rows.rows:
+        row = rows.without_marks(row, [*columns, *groups])
         text, cell = rows.text(row), read(row)
         if cell is None or not text:
             cause = "no label" if text else "no text"
@@ -193,9 +195,7 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
         refuse_size(rows.origin, size := size + len(text))
         member = _membership(row, groups)
         cell = cells.setdefault(cell, (cell, row.where))[0]
-        found.append(
-            (cell, Record(text, {}, True, member, _split(row) if has_split else None, row.where))
-        )
+        found.append((cell, Record(text, {}, True, member, _split(row), row.where)))
         if SPILLED in row.values and row.values[SPILLED][0] in columns:
             spilled.append((row.where, [c for c in row.values[SPILLED][1] if not is_blank(c)][-1]))
     for where, last in spilled:
@@ -216,11 +216,7 @@ def clean_text(text: str, where: str) -> str:
             f"{MAX_TEXT_LENGTH:,}. Shorten or split it."
         )
     # Half an emoji, as left by a program that cut the text short, cannot be encoded.
-    return (
-        text
-        if text.isascii()
-        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    )
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _split(row: Row) -> str | None:

@@ -21,23 +21,8 @@ READERS: dict[str, Callable[[Reading], Iterator[Row]]] = {
     ".spacy": read_doc_bin,
 }
 # Any other ending is taken for text, since public sets use all sorts: .train, .label, .data, none.
-UNREADABLE = (
-    *(
-        ".xls",
-        ".xlsb",
-        ".ods",
-        ".numbers",
-        ".doc",
-        ".docx",
-        ".pdf",
-        ".rtf",
-        ".html",
-        ".xml",
-        ".arff",
-    ),
-    *(".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
-    *(".pkl", ".pickle", ".npy", ".npz", ".arrow", ".feather", ".db", ".sqlite", ".yaml", ".yml"),
-)
+UNREADABLE = """.xls .xlsb .ods .numbers .doc .docx .pdf .rtf .html .xml .arff .zip .tar .tgz .bz2
+.xz .zst .7z .rar .pkl .pickle .npy .npz .arrow .feather .db .sqlite .yaml .yml""".split()
 
 
 def is_path(data: Any) -> bool:

@@ -36,19 +36,16 @@ def name_rows(reading: Reading, lines: Iterable[Line], unit: str) -> Iterator[Ro
             "%s has no header, so its columns are numbered. `header` overrules that.", reading.path
         )
         first = 0 if reading.layout.header is False else first
+    elif unit == "line" and _has_row_names(rows[first], rows[first + 1 :]):
+        rows[first] = ["", *rows[first]]
     width = len(rows[first]) if unit == "line" else max(map(len, rows))
-    header = (
-        _names(reading, rows[first], rows[first + 1 :])
-        if headed
-        else list(map(str, range(1, width + 1)))
-    )
+    numbers = list(map(str, range(1, width + 1)))
+    header = _names(reading, rows[first], rows[first + 1 :]) if headed else numbers
     reading.skipped["above the header" if headed else "above the table"] += first
     reading.keys, reading.header = header, rows[first] if headed else None
     named = max((i + 1 for i, name in enumerate(header) if name), default=0)
     needed = max((i + 1 for i, name in enumerate(header) if name in reading.known), default=0)
-    repeat = (
-        [column_key("" if cell is None else cell) for cell in rows[first]] if headed else [None]
-    )
+    repeat = list(map(_key, reading.header or ()))
     for number, cells in _without_total(reading, islice(rest, first + headed, None)):
         where = f"{reading.path}, {unit} {number}"
         if _repeats(cells, repeat):
@@ -68,9 +65,18 @@ def name_rows(reading: Reading, lines: Iterable[Line], unit: str) -> Iterator[Ro
         yield Row(where, values, cells)
 
 
-def _repeats(cells: list[Any], header: list[Any]) -> bool:
-    pairs = zip(cells, header)
-    return len(header) > 1 and all(column_key("" if a is None else a) == b for a, b in pairs)
+def _has_row_names(header: list[Any], below: list[list[Any]]) -> bool:
+    """R begins each row with a name of its own, for which the header has no cell."""
+    names = {cells[0] for cells in below if len(cells) == len(header) + 1 and " " not in cells[0]}
+    return len(names) == len(below) > 1
+
+
+def _key(cell: Any) -> str:
+    return "" if cell is None else column_key(cell)
+
+
+def _repeats(cells: list[Any], header: list[str]) -> bool:
+    return len(header) > 1 and all(_key(cell) == key for cell, key in zip(cells, header))
 
 
 def _filled(reading: Reading, lines: Iterable[Line]) -> Iterator[Line]:
@@ -97,11 +103,9 @@ def is_number(cell: Any) -> bool:
 
 def is_header(row: list[Any], below: list[list[Any]], known: Collection[str]) -> bool:
     """A header is unlike the rows below: its cells neither recur there, nor are they sentences."""
-    keys = [column_key("" if cell is None else cell) for cell in row]
+    keys = list(map(_key, row))
     others = [cells for cells in below if not _repeats(cells, keys)]
-    columns = [
-        [column_key(cells[i]) for cells in others if i < len(cells)] for i in range(len(row))
-    ]
+    columns = [[_key(cells[i]) for cells in others if i < len(cells)] for i in range(len(row))]
     recurs = [bool(key) and key in column for key, column in zip(keys, columns)]
     if any(key in known and (len(row) == 1 or not again) for key, again in zip(keys, recurs)):
         return True
@@ -118,7 +122,7 @@ def is_header(row: list[Any], below: list[list[Any]], known: Collection[str]) ->
 
 def _names(reading: Reading, row: list[Any], below: list[list[Any]]) -> list[str]:
     """A column that the header leaves unnamed gets its number, if a named one follows it."""
-    header = ["" if is_blank(cell) else column_key(cell) for cell in row]
+    header = list(map(_key, row))
     reading.spellings.update((key, str(cell).strip()) for key, cell in zip(header, row))
     for name, count in Counter(filter(None, header)).items():
         if count > 1 and name in reading.known:

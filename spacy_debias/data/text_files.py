@@ -2,74 +2,72 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any
 
 from ..errors import DebiasError
 from ..progress import logger
+from . import line_forms as forms
 from .files import MAX_LINE_LENGTH, find_encoding, read_lines, suffix_of
-from .line_forms import (
-    LABEL_MARKS,
-    QUOTED,
-    WEAK_MARKS,
-    Splitter,
-    header_separator,
-    label_splitter,
-    table_separator,
-)
 from .source import LineForm, Reading, Row, column_key, peek
 from .tables import Line, is_header, name_rows
 
 # Excel writes and obeys this line at the top of a file.
 DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*$', re.IGNORECASE)
 FASTTEXT = re.compile(r"(?:^|\s)__label__(\S+)")
-Lines = Callable[[], Iterator[str]]
 
 
 def read_text_file(reading: Reading) -> Iterator[Row]:
     csv.field_size_limit(MAX_LINE_LENGTH)
-    reading.encoding = encoding = find_encoding(reading.path, reading.layout.encoding)
+    reading.encoding = find_encoding([reading.path], reading.layout.encoding)
     reading.line_form = LineForm.UNQUOTED
-
-    def lines() -> Iterator[str]:
-        return read_lines(reading.path, encoding)
-
-    sample = [line.rstrip("\r\n") for line in peek(lines())[0]]
-    filled = [line for line in sample if line.strip()]
+    sample = [line for line in peek(_lines(reading))[0] if line.strip()]
     given = {"tab": "\t", "\\t": "\t"}.get(str(reading.layout.separator), reading.layout.separator)
-    if (
-        not filled
-        or given == "none"
-        or (reading.layout.labels_file and _is_plain(reading) and not given)
-    ):
-        return _plain(reading, lines, filled)
+    only_texts = reading.layout.labels_file and _is_plain(reading)
+    if not sample or given == "none" or (not given and (only_texts or _is_name(reading, sample))):
+        return _plain(reading, sample)
     if declared := DECLARATION.match(sample[0]):
-        return _table(reading, lines, given or declared[1], skip=1)
-    if not given and 2 * sum(bool(FASTTEXT.search(line)) for line in filled) > len(filled):
-        return _fasttext(reading, lines)
-    if separator := header_separator(filled, reading.known, given):
-        return _table(reading, lines, separator)
-    for mark in [given] if given else LABEL_MARKS:
-        if split := label_splitter(filled, mark):
-            return _labelled(reading, lines, mark, split)
-    if separator := given or table_separator(sample, reading.known, usual_separator(reading.path)):
-        return _table(reading, lines, separator)
-    for mark in () if given else WEAK_MARKS:
-        if split := label_splitter(filled, mark):
-            return _labelled(reading, lines, mark, split)
-    return _plain(reading, lines, filled)
+        reading.separator = given or declared[1]
+        return name_rows(reading, islice(_parse(reading, reading.separator), 1, None), "line")
+    if not given and 2 * sum(bool(FASTTEXT.search(line)) for line in sample) > len(sample):
+        return _fasttext(reading)
+    return _separated(reading, sample, given) or _plain(reading, sample)
 
 
-def _labelled(reading: Reading, lines: Lines, mark: str, split: Splitter) -> Iterator[Row]:
-    logger.warning(
-        "%s has %r between each text and its label. `separator` overrules that.", reading.path, mark
+def _separated(reading: Reading, sample: list[str], given: str | None) -> Iterator[Row] | None:
+    """A table, or unquoted texts with a label at one end. None if the lines are whole texts."""
+    sign = forms.header_separator(sample, reading.known, [given] if given else forms.SEPARATORS)
+    marks = (
+        [given] if given else [x for x in forms.LABEL_MARKS if not forms.is_punctuation(sample, x)]
     )
-    reading.separator = mark
-    return name_rows(
-        reading, enumerate((split(line.rstrip("\r\n")) for line in lines()), 1), "line"
-    )
+    for mark in () if sign else marks:
+        if split := forms.label_splitter(sample, mark):
+            logger.warning(
+                "%s has %r between each text and its label. `separator` overrules that.",
+                *(reading.path, mark),
+            )
+            reading.separator = mark
+            return name_rows(reading, enumerate(map(split, _lines(reading)), 1), "line")
+    if not (sign := sign or given or forms.table_separator(sample, marks)):
+        if forms.label_splitter(sample, ", ") or forms.label_splitter(sample, ": "):
+            logger.warning(
+                "%s: each line is read as one text. If a label stands beside its comma or colon, "
+                "give that sign as `separator`.",
+                reading.path,
+            )
+        return None
+    reading.separator = sign
+    return name_rows(reading, _parse(reading, sign), "line")
+
+
+def _lines(reading: Reading) -> Iterator[str]:
+    return (line.rstrip("\r\n") for line in read_lines(reading.path, reading.encoding))
+
+
+def _is_name(reading: Reading, sample: list[str]) -> bool:
+    """Whether the first line is the header of a single column."""
+    return column_key(sample[0].strip('"')) in reading.known
 
 
 def usual_separator(path: Path) -> str:
@@ -80,71 +78,54 @@ def _is_plain(reading: Reading) -> bool:
     return suffix_of(reading.path) not in (".csv", ".tsv", ".tab")
 
 
-def _table(reading: Reading, lines: Lines, separator: str, skip: int = 0) -> Iterator[Row]:
-    reading.separator = separator
-    if len(separator) > 1:
-        cells: Iterable[Line] = enumerate((x.rstrip("\r\n").split(separator) for x in lines()), 1)
-    else:
-        quoted = separator != "\t" or _tabs_use_quotes(reading, lines)
-        reading.line_form = LineForm.QUOTED if quoted else LineForm.UNQUOTED
-        cells = _parse(reading, lines, separator, quoted)
-    return name_rows(reading, islice(cells, skip, None), "line")
-
-
-def _parse(reading: Reading, lines: Lines, separator: str, quoted: bool) -> Iterator[Line]:
+def _parse(reading: Reading, sign: str) -> Iterator[Line]:
     """Each row, with the number of the line that it starts on."""
-    # Spaces after a closing quote are harmless, but the strict parser refuses them.
-    padding = re.compile(rf'(?<!")((?:"")*") +(?={re.escape(separator)}|\r?\n?$)')
-    unpadded = (padding.sub(r"\1", x) if quoted and '" ' in x else x for x in lines())
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    if len(sign) > 1 or (sign == "\t" and not _tabs_use_quotes(_lines(reading))):
+        yield from enumerate((line.split(sign) for line in _lines(reading)), 1)
+        return
+    reading.line_form, start = LineForm.QUOTED, 1
     # Under a header that ends in unnamed columns, a space after a comma may belong to a text.
-    spills = next(lines(), "").rstrip("\r\n").endswith(separator)
-    reader = csv.reader(
-        unpadded, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=not spills
-    )
-    start = 1
+    spills = next(_lines(reading), "").endswith(sign)
+    lines = _with_standard_quotes(reading, re.escape(sign))
+    reader = csv.reader(lines, delimiter=sign, strict=True, skipinitialspace=not spills)
     try:
         for cells in reader:
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
-        raise _bad_quote(reading, start, f" ({error})") from None
+        raise DebiasError(
+            f"{reading.path}, line {start}: a quotation mark is not closed, or is out of place "
+            f'({error}). Inside a quoted cell, write each " as "".'
+        ) from None
 
 
-def _bad_quote(reading: Reading, line: int, detail: str = "") -> DebiasError:
-    return DebiasError(
-        f"{reading.path}, line {line}: a quotation mark is not closed, or is out of place{detail}. "
-        'Inside a quoted cell, write each " as "".'
-    )
+def _with_standard_quotes(reading: Reading, sign: str) -> Iterator[str]:
+    """People put a space after a closing quote, and Spark and R a backslash before inner ones."""
+    padding = re.compile(rf'(?<!")((?:"")*") +(?={sign}|\r?\n?$)')
+    inner = re.compile(rf'(^|{sign})"[^"]*\\"(?! *({sign}|$)|")')
+    backslashes = any('\\"' in line and inner.search(line) for line in _lines(reading))
+    for line in read_lines(reading.path, reading.encoding):
+        if backslashes:
+            line = re.sub(r'\\(\\(?=")|")', lambda found: found[1].replace('"', '""'), line)
+        yield padding.sub(r"\1", line) if '" ' in line and sign != r"\ " else line
 
 
-def _tabs_use_quotes(reading: Reading, lines: Lines) -> bool:
+def _tabs_use_quotes(lines: Iterable[str]) -> bool:
     """Many TSV files have no quoting, and there a quote that opens a text would swallow rows."""
-    widths, rows, wrapped, escaped, unclosed = set(), 0, 0, False, 0
-    for number, cells in _parse(reading, lines, "\t", False):
-        widths.add(len(cells))
-        rows += len(cells) > 1
-        for cell in (cell for cell in cells if cell.startswith('"')):
-            whole = bool(QUOTED.fullmatch(cell))
-            wrapped, escaped = wrapped + whole, escaped or (whole and '""' in cell[1:-1])
-            unclosed = unclosed or number * (not whole)
-    if not unclosed:
-        return True
-    try:
-        if sum(len(cells) > 1 for _, cells in _parse(reading, lines, "\t", True)) == rows:
-            return True
-    except DebiasError:
-        pass
-    if len(widths - {0, 1}) > 1:
-        return True
-    if escaped or 2 * wrapped > rows:
-        raise _bad_quote(reading, unclosed)
-    return False
+    widths, rows, whole, stray, doubled = set(), 0, 0, False, False
+    for line in dropwhile(lambda line: "\t" not in line, filter(str.strip, lines)):
+        widths.add(line.count("\t"))
+        rows += 1
+        for cell in (cell for cell in line.split("\t") if cell.startswith('"')):
+            closed = bool(forms.QUOTED.fullmatch(cell))
+            whole, stray = whole + closed, stray or not closed
+            doubled |= closed and '""' in cell[1:-1]
+    return not stray or len(widths) > 1 or doubled or 2 * whole > rows
 
 
-def _fasttext(reading: Reading, lines: Lines) -> Iterator[Row]:
+def _fasttext(reading: Reading) -> Iterator[Row]:
     reading.line_form = LineForm.FASTTEXT
-    for number, line in enumerate(lines(), 1):
+    for number, line in enumerate(_lines(reading), 1):
         if line.strip():
             # fastText's own scripts put " , " after the label.
             text = FASTTEXT.sub("", line).strip().removeprefix(", ")
@@ -152,23 +133,21 @@ def _fasttext(reading: Reading, lines: Lines) -> Iterator[Row]:
             yield Row(f"{reading.path}, line {number}", {"text": text, "label": labels or None})
 
 
-def _plain(reading: Reading, lines: Lines, sample: list[str]) -> Iterator[Row]:
+def _plain(reading: Reading, sample: list[str]) -> Iterator[Row]:
     """One text on each line. Blank lines are kept, so that results line up with the file."""
-    texts: Iterable[tuple[int, str]] = enumerate((line.rstrip("\r\n") for line in lines()), 1)
+    texts: Iterable[tuple[int, str]] = enumerate(_lines(reading), 1)
     if not _is_plain(reading) and _quotes_cells(sample):
         # A separator that no text holds, so that only the quotes are read.
-        texts = ((n, "".join(cells)) for n, cells in _parse(reading, lines, "\x1f", True))
-        reading.line_form, reading.separator = LineForm.QUOTED, usual_separator(reading.path)
-    headed = reading.layout.header
-    first = sample[0].strip('"') if sample else ""
+        texts = ((n, "".join(cells)) for n, cells in _parse(reading, "\x1f"))
+        reading.separator = usual_separator(reading.path)
+    first, headed = "".join(sample[:1]).strip('"'), reading.layout.header
     if headed is None:
-        headed = column_key(first) in reading.known
-        if (
-            not headed
-            and not _is_plain(reading)
-            and is_header([first], [[x] for x in sample[1:]], reading.known)
-        ):
-            headed = True
+        below = [[line] for line in sample[1:]]
+        guessed = (
+            bool(first) and not _is_plain(reading) and is_header([first], below, reading.known)
+        )
+        headed = guessed or column_key(first) in reading.known
+        if guessed and column_key(first) not in reading.known:
             logger.warning(
                 "%s: %r is taken as the header. `header` overrules that.", reading.path, first
             )

@@ -257,8 +257,8 @@ def test_texts_in_several_columns(saved):
         pairs(saved(delimited(split, ("first", "rest", "label"))), text_column=["first", "rest"])
         == ROWS
     )
-    split = [(text[:7], text[7:], label) for text, label in ROWS[:4]]
-    assert pairs(saved(delimited(split, ("Subject", "Message", "label")))) == ROWS[:4]
+    split = [(text[:8], text[8:], label) for text, label in ROWS[:8]]
+    assert pairs(saved(delimited(split, ("Subject", "Message", "label")))) == ROWS[:8]
     assert pairs(saved("v1,v2,,\n" + lines("{1},{0},")(ROWS))) == ROWS
     with pytest.raises(DebiasError, match="line 3: the label 'poor' is in an unnamed column"):
         pairs(saved("text,label,,\n" + lines("{0},{1},")(ROWS)))
