@@ -18,8 +18,8 @@ import spacy_debias
 from spacy_debias.correction.fusion import SHORTCUTS_ONLY
 from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.data.records import Record, Splits
-from spacy_debias.data.splits import fit_to_task
 from spacy_debias.datasets.public import PLANTED_SHORTCUTS
+from spacy_debias.jobs.splits import fit_to_task
 
 from .plan import BIAS_SETS, PAPER_SETS, SEEDS
 from .shortcut_data import judged_words, load, sentences

@@ -11,7 +11,6 @@ from spacy.language import Language
 from ..classifiers.base import HoldsClassifier
 from ..classifiers.loading import load_model
 from ..data.rows import is_path
-from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError, check_count
 from ..evaluation.groups import from_column
 from ..evaluation.probes import load_probes
@@ -20,6 +19,7 @@ from ..evaluation.user_sentences import read_pairs, read_templates
 from ..jobs.auditing import Audit, audit_models
 from ..jobs.connecting import Calling, connect
 from ..jobs.neutralizing import plain_language
+from ..jobs.splits import match_label, rows_of_split
 from ..jobs.wrapping import check_lang
 from ..pipeline.assembly import DETECTOR
 from ..report.result import Report

@@ -15,7 +15,6 @@ from ..classifiers.remote import distributed
 from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
-from ..data.splits import fit_to_task, match_label
 from ..errors import DebiasError
 from ..evaluation.check import Subject, check_same_labels
 from ..evaluation.grids import Grid
@@ -29,6 +28,7 @@ from ..report.result import Report
 from ..workers import Workers
 from .connecting import Connection
 from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
+from .splits import fit_to_task, match_label
 from .wrapping import Wrapped, is_labelled, wrap
 
 # Of a budget of calls, scoring the texts may take this share, and detection that of the rest.

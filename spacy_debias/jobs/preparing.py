@@ -16,7 +16,6 @@ from ..data.meanings import merge_spellings
 from ..data.reader import read_records
 from ..data.records import Splits
 from ..data.source import listed
-from ..data.splits import check_sizes, fit_to_task, infer_task, make_splits, match_label
 from ..datasets.demo import DEMO_TITLE, is_demo
 from ..errors import DebiasError, check_choice
 from ..evaluation.groups import from_column
@@ -34,6 +33,7 @@ from ..task import Task
 from ..training.configs import baseline_config, method_config
 from ..training.corpus import MAX_DEV_TEXTS, make_shards
 from ..training.settings import Settings
+from .splits import check_sizes, fit_to_task, infer_task, make_splits, match_label
 
 
 @dataclass(frozen=True)

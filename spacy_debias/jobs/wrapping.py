@@ -21,7 +21,6 @@ from ..classifiers.spacy_pipeline import classifier_of
 from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
-from ..data.splits import fit_to_task
 from ..detection.judging import make_case, with_shortcuts
 from ..detection.learning import learn_words
 from ..detection.marker import AnyMarker
@@ -34,6 +33,7 @@ from ..pipeline.external import ExternalTextcat
 from ..progress import logger
 from ..shortcuts.case import Case, within_limits
 from ..shortcuts.leaning import all_logits
+from .splits import fit_to_task
 
 # Model calls per text in explaining a transformer, as in its config.
 COSTLY_BUDGET = 64
