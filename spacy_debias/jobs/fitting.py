@@ -17,6 +17,7 @@ from ..progress import logger
 from ..report.result import Report
 from ..training.configs import WARM_START, method_config
 from ..training.folds import calibrate_trained
+from ..training.loop import before_saving
 from ..training.settings import Settings
 from ..training.steps import train_baseline, train_debiased
 from .corpora import Corpus, ShardedCorpus
@@ -167,6 +168,7 @@ class Fitting:
             corpus = self._sharded
             task, seed = corpus.summary.task, self.settings.seed
             train_baseline(self.nlp, task, corpus.train, corpus.dev, seed)
+            self.nlp = before_saving(self.nlp, self.nlp.config.interpolate()["training"])
         self.store.keep_baseline(self.nlp)
 
     def _detect(self) -> None:
@@ -189,8 +191,9 @@ class Fitting:
         positive = pipe.settings.positive_label or self.corpus.positive_label
         if positive is not None:
             pipe.positive_label = positive
-        corpus, seed = self.corpus, self.settings.seed
-        search = calibrate_trained(self.nlp, self.config(method), corpus.train, corpus.dev, seed)
+        config, corpus = self.config(method), self.corpus
+        search = calibrate_trained(self.nlp, config, corpus.train, corpus.dev, self.settings.seed)
+        self.nlp = before_saving(self.nlp, config["training"])
         logger.info("Sigma is %.2f, for %s.", search.sigma, pipe.settings.method)
         self.store.keep_calibrated(method, self.nlp, search)
         self._holds = CALIBRATE, method

@@ -18,6 +18,7 @@ from spacy.training import Example
 from spacy.training.loop import create_evaluation_callback, train_while_improving
 from thinc.api import Model, fix_random_seed, get_current_ops, set_gpu_allocator
 
+from ..errors import DebiasError
 from ..models.tokens import batches_by_size
 from ..progress import logger, progress
 
@@ -112,9 +113,21 @@ def train_component(
         finally:
             finish_log()
     restore()
-    if training["before_to_disk"]:
-        training["before_to_disk"](nlp)
     return best
+
+
+def before_saving(nlp: Language, block: Mapping[str, Any]) -> Language:
+    """The pipeline that a [training] block's `before_to_disk` gives in place of `nlp`."""
+    if not block.get("before_to_disk"):
+        return nlp
+    returned = registry.resolve({"callback": block["before_to_disk"]})["callback"](nlp)
+    if returned is None:
+        return nlp
+    if not isinstance(returned, Language):
+        raise DebiasError(
+            f"training.before_to_disk returned a {type(returned).__name__}. Return the pipeline."
+        )
+    return returned
 
 
 def _encode_ahead(pipe: Any, train: Examples) -> None:

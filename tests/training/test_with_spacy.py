@@ -1,5 +1,6 @@
 """Where the package must agree with spaCy and its other libraries."""
 
+import json
 import os
 import subprocess
 import sys
@@ -15,7 +16,18 @@ from spacy.training.initialize import init_nlp
 from spacy_debias import DebiasError, audit, debias, workers
 from spacy_debias.classifiers.spacy_pipeline import classifier_of
 from spacy_debias.training.configs import CONFIGS
-from tests.helpers import BOW, DEMO, SMALL_CNN, TINY_BERT, classifier, cli, clone, examples, train
+from tests.helpers import (
+    BOW,
+    DEMO,
+    QUICK,
+    SMALL_CNN,
+    TINY_BERT,
+    classifier,
+    cli,
+    clone,
+    examples,
+    train,
+)
 from tests.pipeline.test_any_classifier import MEAN, pooled
 
 pytestmark = pytest.mark.slow
@@ -221,6 +233,30 @@ def test_callbacks_loggers_and_eval_frequency_work(baseline):
     nlp = trained_with(baseline, eval_frequency=3, **hooks)
     assert [step for kind, step in EVENTS if kind == "log"] == [0, 3, 6]
     assert [own for kind, own in EVENTS if kind == "update"] == [nlp] * 7
+
+
+def stamped_copy(nlp):
+    copy = clone(nlp)
+    copy.meta["stamp"] = nlp.pipe_names
+    return copy
+
+
+spacy.registry.callbacks("tests.stamped_copy.v1", func=lambda: stamped_copy)
+STAMPING = {"@callbacks": "tests.stamped_copy.v1"}
+
+
+def test_the_pipeline_that_before_to_disk_returns_is_the_result(baseline):
+    nlp = trained_with(baseline, before_to_disk=STAMPING)
+    assert nlp.meta["stamp"] == nlp.pipe_names
+    assert nlp(TEXTS[0]).cats == pytest.approx(trained_with(baseline)(TEXTS[0]).cats)
+
+
+def test_and_is_what_fit_saves(fit_arguments, tmp_path, few_swaps):
+    stamping = f"training.before_to_disk={json.dumps(STAMPING)}"
+    assert cli(*fit_arguments, "-o", tmp_path, *QUICK, "--set", stamping) == 0
+    for name in ("baseline", "debiased"):
+        nlp = spacy.load(tmp_path / name)
+        assert nlp.meta["stamp"] == nlp.pipe_names
 
 
 @pytest.fixture(scope="module")
