@@ -25,10 +25,13 @@ def data(
 
     refuse_existing([folder / f"{split}.jsonl" for split in SPLITS], overwrite)
     local = Path(source).expanduser() if source else None
-    for split, records in load_dataset(name, folder / "downloads", local).items():
-        with replacing(folder / f"{split}.jsonl") as scratch:
-            write_jsonl(scratch, records)
-        kind = "synthetic texts" if name.lower() == "demo" else "texts"
+    splits = load_dataset(name, folder / "downloads", local)
+    with replacing(folder) as scratch:
+        scratch.mkdir()
+        for split, records in splits.items():
+            write_jsonl(scratch / f"{split}.jsonl", records)
+    kind = "synthetic texts" if name.lower() == "demo" else "texts"
+    for split, records in splits.items():
         print(f"Wrote {len(records):,} {kind} to {folder / split}.jsonl.")
 
 

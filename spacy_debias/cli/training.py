@@ -138,7 +138,7 @@ def retrain(
     from ..runs import starting
 
     o.set_up(gpu_id, code)
-    o.print_summary(starting.retrain(folder, words, output).finish().result().report)
+    o.print_summary(starting.retrain(folder, words, output).report)
 
 
 def sweep(

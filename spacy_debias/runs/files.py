@@ -1,43 +1,29 @@
 """Writing results so that an interruption leaves none half-written, and no other file is lost."""
 
 import json
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ..errors import DebiasError
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+from .swapping import put_in_place, scratch_in
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path to write a file or folder to. On success its files take their places.
+def replacing(path: Path, outdated: Iterable[str] = ()) -> Iterator[Path]:
+    """A scratch path to write a file or folder to. On success it takes its place, in one step.
 
-    Any other file in the folder `path` stays.
+    In the folder `path`, any other file stays unless it is `outdated`.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".part", f".{path.name}.", path.parent) as folder:
-        scratch = Path(folder, path.name)
-        yield scratch
-        if not (scratch.is_dir() and path.is_dir()):
-            scratch.replace(path)
-            return
-        for name in files_under(scratch):
-            (path / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).replace(path / name)
-
-
-def files_under(folder: Path) -> list[str]:
-    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+    with scratch_in(path if path.is_dir() else path.parent) as scratch:
+        new = scratch / (path.name or "new")
+        yield new
+        if new.is_dir() and path.is_dir():
+            put_in_place(new, path, list(outdated))
+        else:
+            new.replace(path)
 
 
 def write_text(path: Path, text: str) -> None:

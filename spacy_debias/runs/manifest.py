@@ -1,14 +1,15 @@
 """Which files in a folder the product wrote, and the lock that keeps two writers apart."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..errors import DebiasError, check_format
-from .files import damaged, files_under, read_json, replacing, write_json
+from .files import damaged, read_json, replacing, write_json
+from .swapping import files_under, remove_files
 
 FORMAT = 1
 
@@ -31,7 +32,10 @@ class Manifest:
         return {n for n in stored["files"] if (inside / n).parent.resolve().is_relative_to(inside)}
 
     def add(self, names: Iterable[str]) -> None:
-        write_json(self.file, {"format": FORMAT, "files": sorted(self.read() | set(names))})
+        self._write(self.read() | set(names))
+
+    def _write(self, names: set[str]) -> None:
+        write_json(self.file, {"format": FORMAT, "files": sorted(names)})
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
         ours = self.read()
@@ -46,22 +50,22 @@ class Manifest:
     def writing(self, path: Path) -> Iterator[Path]:
         """As `replacing`. Files are listed before they appear, so an interruption orphans none."""
         name = path.relative_to(self.folder)
-        with replacing(path) as scratch:
-            yield scratch
-            written = (
-                [name / inner for inner in files_under(scratch)] if scratch.is_dir() else [name]
-            )
-            self.refuse_foreign(own.as_posix() for own in written)
-            self.add(own.as_posix() for own in written)
+        earlier = {own for own in self.read() if Path(own).is_relative_to(name)}
+        with replacing(path, (Path(own).relative_to(name).as_posix() for own in earlier)) as new:
+            yield new
+            inner = files_under(new) if new.is_dir() else [""]
+            written = {(name / own).as_posix() for own in inner}
+            self.refuse_foreign(written)
+            if self.folder.exists():
+                self.add(written)
+            else:
+                Manifest(new, new / self.file.relative_to(path)).add(written)
+        if earlier - written:
+            self._write(self.read() - (earlier - written))
 
     def clear(self) -> None:
-        """Remove the listed files, and the folders that this leaves empty."""
-        for name in self.read():
-            (self.folder / name).unlink(missing_ok=True)
-            for parent in Path(name).parents[:-1]:
-                with suppress(OSError):
-                    (self.folder / parent).rmdir()
-        self.file.unlink(missing_ok=True)
+        """Remove the listed files and the list, and the folders that this leaves empty."""
+        remove_files(self.folder, [*self.read(), self.file.relative_to(self.folder).as_posix()])
 
 
 _locks: dict[Path, FileLock] = {}

@@ -2,8 +2,7 @@
 
 import csv
 import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from pathlib import Path
 
 from spacy.language import Language
@@ -74,19 +73,21 @@ def _is_ours(path: Path) -> bool:
 
 
 def save_report(
-    report: Report,
-    folder: Path,
-    names: Sequence[str] = (METRICS_FILE, REPORT_FILE),
-    writing: Callable[[Path], AbstractContextManager[Path]] = replacing,
+    report: Report, folder: Path, names: Sequence[str] = (METRICS_FILE, REPORT_FILE)
 ) -> None:
-    writers: dict[str, Callable[[Path], object]] = {
-        METRICS_FILE: lambda path: write_json(path, report.metrics),
-        REPORT_FILE: lambda path: path.write_text(report.to_html(), "utf8"),
-        WORDS_FILE: lambda path: write_words(report.table, path),
-    }
-    for name in names:
-        with writing(folder / name) as scratch:
-            writers[name](scratch)
+    with replacing(folder) as scratch:
+        scratch.mkdir()
+        for name in names:
+            write_report_file(report, scratch / name)
+
+
+def write_report_file(report: Report, path: Path) -> None:
+    if path.name == METRICS_FILE:
+        write_json(path, report.metrics)
+    elif path.name == REPORT_FILE:
+        path.write_text(report.to_html(), "utf8")
+    else:
+        write_words(report.table, path)
 
 
 def _check_is_folder(folder: Path) -> None:

@@ -24,11 +24,15 @@ from ..report.result import Report
 from ..training.corpus import shard_paths
 from ..training.settings import Settings
 from ..workers import Workers
-from .files import damaged, files_under, read_json, write_json
+from .files import damaged, read_json, write_json
 from .manifest import Manifest, locked
-from .outputs import METRICS_FILE, REPORT_FILE, save_report
+from .outputs import METRICS_FILE, REPORT_FILE, write_report_file
 from .review import write_words
+from .swapping import files_under
 
+# A run that replaces another is made in this sub-folder, and takes its place once it is whole.
+NEXT_RUN = ".next-run"
+REVIEW_FILE = "review.json"
 METHOD_OUTPUTS = [
     f"{stem}-{m}{end}"
     for m in TRAINED_METHODS
@@ -130,7 +134,7 @@ class Run:
         self._save(self.detector_folder(method), detector)
         with self.writing(self._output("words", method, ".csv")) as scratch:
             write_words(detector.require_table().table, scratch)
-        logger.info("Wrote %s.", self._output("words", method, ".csv"))
+        self._announce(self._output("words", method, ".csv").name)
 
     def keep_trained(self, method: str, pipe: DebiasedTextcat) -> None:
         self._save(self.work / f"fused-{method}", pipe)
@@ -140,15 +144,17 @@ class Run:
         self._save(self._output("debiased", method), nlp)
 
     def keep_report(self, report: Report) -> None:
-        save_report(report, self.folder, writing=self.writing)
-        logger.info("Wrote %s.", self.folder / REPORT_FILE)
+        for name in (METRICS_FILE, REPORT_FILE):
+            with self.writing(self.folder / name) as scratch:
+                write_report_file(report, scratch)
+        self._announce(REPORT_FILE)
 
     def restore(self, stage: str, method: str, component: Component) -> None:
         """The chosen method's detector comes back with the user's review, if there is one."""
         if isinstance(component, StereotypeDetector):
             component.from_disk(self.detector_folder(method))
-            if method == self.settings.method and (self.work / "review.json").exists():
-                component.review(read_json(self.work / "review.json"))
+            if method == self.settings.method and (self.work / REVIEW_FILE).exists():
+                component.review(read_json(self.work / REVIEW_FILE))
         elif stage == TRAIN:
             component.from_disk(self.work / f"fused-{method}")
         else:
@@ -170,6 +176,10 @@ class Run:
     def _save(self, path: Path, thing: Language | Component) -> None:
         with self.writing(path) as scratch:
             thing.to_disk(scratch)
+
+    def _announce(self, name: str) -> None:
+        if self.folder.name != NEXT_RUN:
+            logger.info("Wrote %s.", self.folder / name)
 
     def _done_file(self, step: Step) -> Path:
         return self.work / "done" / step.name

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..classifiers.loading import load_pipeline
 from ..errors import DebiasError
 from ..progress import logger
-from .files import refuse_existing
+from .files import refuse_existing, replacing
 
 
 def build_wheels(
@@ -45,8 +45,10 @@ def build_wheels(
         if source := _plugin_source():
             _run("pip", "wheel", "--no-deps", "--wheel-dir", str(built), source)
         wheels = [*built.glob("*.whl"), *built.glob("*/dist/*.whl")]
-        output.mkdir(parents=True, exist_ok=True)
-        return [Path(shutil.copy(wheel, output)) for wheel in wheels]
+        for wheel in wheels:
+            with replacing(output / wheel.name) as copy:
+                shutil.copy(wheel, copy)
+        return [output / wheel.name for wheel in wheels]
 
 
 def _plugin_source() -> str | None:

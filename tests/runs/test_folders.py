@@ -79,17 +79,6 @@ def test_a_damaged_run_file_is_named(fitted_copy, capsys, content):
     assert "run.json is damaged" in line
 
 
-def test_retraining_leaves_no_old_verdict(fitted_copy, monkeypatch):
-    def interrupt(run, method):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Fitting, "_train", interrupt)
-    assert cli("retrain", fitted_copy) == 130
-    assert (
-        not (fitted_copy / "report.html").exists() and not (fitted_copy / "metrics.json").exists()
-    )
-
-
 def test_tune_meets_a_goal_on_the_runs_dev_texts(fitted, files, tmp_path):
     assert (
         cli(
