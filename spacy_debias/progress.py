@@ -7,7 +7,18 @@ from typing import Any
 
 from tqdm import tqdm
 
+from .plain_text import printable
+
 logger = logging.getLogger("spacy_debias")
+
+
+def _without_control_codes(record: logging.LogRecord) -> bool:
+    """Messages quote users' labels and words, and mostly go to a terminal."""
+    record.msg, record.args = printable(record.getMessage()), ()
+    return True
+
+
+logger.addFilter(_without_control_codes)
 
 
 def progress(items: Iterable[Any] | None, title: str, total: int | None, unit: str) -> tqdm:

@@ -12,6 +12,7 @@ import typer
 
 from ..about import __version__
 from ..errors import DebiasError, is_from_model
+from ..plain_text import printable
 from . import auditing, black_box, project, shortcuts, texts, trained, training
 from .wording import FlagFormatter, with_flags
 
@@ -64,7 +65,7 @@ def main(arguments: list[str] | None = None) -> None:
             and "ConfigValidation" not in type(error).__name__
         ):
             raise
-        print(f"Error: {with_flags(str(error).strip())}", file=sys.stderr)
+        print(f"Error: {printable(with_flags(str(error).strip()))}", file=sys.stderr)
         sys.exit(2)
     finally:
         logger.removeHandler(handler)

@@ -10,6 +10,7 @@ from typing import Annotated
 from typer import Argument
 
 from ..errors import DebiasError
+from ..plain_text import printable
 from . import options as o
 from .options import option
 
@@ -68,7 +69,7 @@ def tune(
     removed = f" Removal: {pipe.removal:g}." * (
         removal is not None or pipe.removal != SHORTCUTS_ONLY
     )
-    print(f"Wrote {output}. Strength: {pipe.strength:g}.{removed}{thresholds}")
+    print(printable(f"Wrote {output}. Strength: {pipe.strength:g}.{removed}{thresholds}"))
 
 
 def evaluate(
