@@ -32,6 +32,7 @@ def correct(
     seed: int = 0,
     shortcuts: Shortcuts = None,
     removal: float | None = None,
+    for_saving: bool = False,
     **reading: Any,
 ) -> Language:
     """A spaCy pipeline in which the model reads a neutral word in place of each mention.
@@ -47,6 +48,7 @@ def correct(
             leaves them, and a list names the words and phrases to remove.
         removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the words
             that meaning backs do. By default the most that costs the model little.
+        for_saving: Refuse a model that cannot be saved now, rather than when the work is done.
 
     The other arguments are those of `audit`.
     """
@@ -57,6 +59,8 @@ def correct(
         raise DebiasError("Finding shortcuts takes `texts`. Give some, or list the shortcuts.")
     options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names, "int8": int8}
     wrapped = wrap(model, records, max_calls=max_calls, uncorrected=True, **options)
+    if for_saving and wrapped.is_external:
+        wrapped.nlp.to_bytes()
     settings = {
         "scope": word_list(scope),
         "categories": categories,

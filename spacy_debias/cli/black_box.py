@@ -83,6 +83,7 @@ def correct(
         int8=int8,
         shortcuts=o.shortcut_setting(shortcuts, named),
         removal=removal,
+        for_saving=True,
         **reading,
     )
     save_pipeline(nlp, output)

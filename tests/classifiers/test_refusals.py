@@ -188,3 +188,13 @@ def test_closures_of_one_factory_are_told_apart(tmp_path):
 def test_a_name_given_to_allow_is_the_one_stored():
     nlp = correct(allow(lambda texts: [len(text) % 2 for text in texts], "parity"))
     assert b"parity" in nlp.get_pipe("external_textcat").to_bytes()
+
+
+def test_a_model_that_cannot_be_saved_is_refused_before_it_reads_the_texts():
+    seen = []
+    vectorizer = TfidfVectorizer(preprocessor=lambda text: seen.append(text) or text)
+    model = make_pipeline(vectorizer, LogisticRegression()).fit(TEXTS, LABELS)
+    seen.clear()
+    with pytest.raises(DebiasError, match="code of its own"):
+        correct(model, TEXTS, for_saving=True)
+    assert not set(TEXTS) <= set(seen)
