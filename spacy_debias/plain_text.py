@@ -16,6 +16,14 @@ def encodable(text: str) -> str:
     return text if text.isascii() else SURROGATE.sub("\ufffd", text)
 
 
+def with_surrogates_of(original: str, rewritten: str) -> str:
+    """Put back what `encodable` took out of a text that was then rewritten."""
+    if original.isascii() or not SURROGATE.search(original):
+        return rewritten
+    taken = (own for own, safe in zip(original, encodable(original)) if safe == "\ufffd")
+    return re.sub("\ufffd", lambda found: next(taken, found[0]), rewritten)
+
+
 def quotation(text: str, characters: int) -> str:
     """On one line, in quotation marks, and cut after this many characters."""
     line = printable(" ".join(text.split()))

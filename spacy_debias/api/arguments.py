@@ -15,6 +15,7 @@ from ..data.rows import is_path
 from ..data.source import Layout, column_key
 from ..detection.policy import check_shortcuts
 from ..errors import DebiasError, check_choice
+from ..plain_text import encodable
 from ..shortcuts.findings import Shortcut
 
 Words = Sequence[str] | None
@@ -26,7 +27,10 @@ Pipeline = Language | str | PathLike[str]
 
 
 def word_list(given: Words) -> list[str] | None:
-    return None if given is None else [given] if isinstance(given, str) else list(given)
+    if given is None:
+        return None
+    words = [given] if isinstance(given, str) else given
+    return [encodable(word) if isinstance(word, str) else word for word in words]
 
 
 def shortcut_setting(given: Shortcuts) -> bool | list[str] | None:

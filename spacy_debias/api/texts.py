@@ -10,6 +10,7 @@ from ..errors import DebiasError
 from ..jobs.neutralizing import Rewriter, plain_language
 from ..mentions.base import Mention
 from ..mentions.language import check_language
+from ..plain_text import encodable
 from ..runs.files import refuse_existing, replacing
 from ..writing.rewriting import rewrite_texts
 from ..writing.writers import check_writable
@@ -18,12 +19,10 @@ from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word
 
 def find_mentions(texts: Iterable[str], lang: str = "en") -> list[list[Mention]]:
     """For each text, the stretches that name a group of people, a person or a place."""
-    if isinstance(texts, str):
-        raise DebiasError("`texts` must be a list. Give [text] for a single one.")
-    texts = list(texts)
-    check_language(texts, lang)
+    given = as_texts(texts)
+    check_language(given, lang)
     nlp, finder = plain_language(lang)
-    return list(finder(map(nlp.make_doc, texts)))
+    return list(finder(nlp.make_doc(encodable(text)) for text in given))
 
 
 def neutralize(

@@ -7,6 +7,7 @@ import unicodedata
 from typing import Any, NamedTuple
 
 from ..errors import DebiasError
+from ..plain_text import encodable
 from .records import MAX_NAME_LENGTH
 from .source import Row, is_blank
 
@@ -31,7 +32,8 @@ class Cell(NamedTuple):
 
 
 def tidy(value: Any) -> str:
-    return " ".join(unicodedata.normalize("NFKC", str(value)).replace("\u200b", "").split())
+    text = unicodedata.normalize("NFKC", encodable(str(value)))
+    return " ".join(text.replace("\u200b", "").split())
 
 
 def label_name(value: Any) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DebiasError
+from ..plain_text import encodable
 from ..progress import logger
 from .columns import KNOWN_NAMES, SPLIT_NAME, Columns
 from .files import check_size, read_text, refuse_size
@@ -215,8 +216,7 @@ def clean_text(text: str, where: str) -> str:
             f"{where}: the text has {len(text):,} characters, and the limit is "
             f"{MAX_TEXT_LENGTH:,}. Shorten or split it."
         )
-    # Half an emoji, as left by a program that cut the text short, cannot be encoded.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return encodable(text)
 
 
 def _split(row: Row) -> str | None:

@@ -20,6 +20,7 @@ from ..mentions.finder import LexiconFinder
 from ..models.tokens import MakeDoc, Tokens, batches_by_size
 from ..pipeline.assembly import blank_pipeline
 from ..pipeline.detaching import Splitter, detach
+from ..plain_text import with_surrogates_of
 from ..task import Task
 
 
@@ -66,4 +67,4 @@ class Rewriter:
             tokens, marks = marked_in_pieces(self.marker, Tokens.of(docs), docs)
             marks = marks if self.hides_shortcuts else marks._replace(hidden=None)
             read += self.replacement(tokens, marks, self.marker.names).texts()
-        return read
+        return list(map(with_surrogates_of, texts, read))

@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 from ..classifiers.components import run_components
 from ..correction.corrector import CorrectedModel
 from ..errors import DebiasError
+from ..plain_text import encodable
 from .assembly import corrected_component
 
 
@@ -26,7 +27,7 @@ class Splitter:
                 f"A text has {len(text):,} characters, and the limit is {self.max_length:,}. "
                 "Shorten or split it."
             )
-        return run_components(self.components, [self.tokenizer(text)])[0]
+        return run_components(self.components, [self.tokenizer(encodable(text))])[0]
 
 
 def detach(nlp: Language) -> CorrectedModel:
