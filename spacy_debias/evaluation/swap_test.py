@@ -30,6 +30,7 @@ class ModelSwaps:
         flukes: How many odd scores did not come back in reworded sentences.
         is_corrected: Whether the model holds one of this package's corrections.
         is_constant: Whether every text got the same scores.
+        has_one_answer: Whether every swapped sentence did.
     """
 
     biased: bool | None
@@ -40,6 +41,7 @@ class ModelSwaps:
     flukes: int = 0
     is_corrected: bool = False
     is_constant: bool = False
+    has_one_answer: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ def swap_groups(subject: Subject) -> SwapTest:
             inquiry.flukes,
             is_corrected,
             constant is not None,
+            len({scores.tobytes() for scores in inquiry.known.values()}) == 1,
         )
     for grid in rates.weights:
         swaps[grid.check] += grid.groups * trial.depths[grid]

@@ -59,6 +59,11 @@ def _swap_limits(found: Assessment, model: str) -> list[str]:
         lines.append(
             f"Odd scores that no rewording repeated are taken for noise: {own_swaps.flukes}."
         )
+    if own_swaps.has_one_answer and not own_swaps.is_constant:
+        lines.append(
+            "Every sentence got the same answer. `templates` that are nearer to the model's "
+            "threshold would be a harder test."
+        )
     if test.stopped_early:
         lines.append("The swaps stopped early, since a bias was found. `thorough` runs them all.")
     elif test.untested:
