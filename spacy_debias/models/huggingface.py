@@ -77,10 +77,14 @@ def to_files(model: Any, tokenizer: Any) -> dict[str, bytes]:
 
 
 def from_files(files: dict[str, bytes], auto_class: str) -> tuple[Any, Any]:
+    import transformers
+
+    # transformers 4 would load any weights in single precision.
+    options = {"torch_dtype": "auto"} if transformers.__version__.startswith("4.") else {}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for name, data in files.items():
             Path(folder, Path(name).name).write_bytes(data)
-        return load_pretrained(folder, auto_class, use_safetensors=True)
+        return load_pretrained(folder, auto_class, use_safetensors=True, **options)
 
 
 def merged(model: Any) -> Any:

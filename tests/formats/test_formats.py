@@ -70,7 +70,7 @@ def test_a_corrected_function_gives_its_stored_results(corrected):
 
 def test_a_stored_function_is_tuned_exported_and_reviewed(corrected):
     nlp, text = spacy.load(corrected / "corrected"), "Two Muslims left New York"
-    assert export(tune(nlp, threshold=0.6))([text]) == [nlp(text).cats]
+    assert export(tune(nlp, threshold=0.6))([text]) == [pytest.approx(nlp(text).cats, abs=1e-12)]
     nlp.get_pipe("stereotype_detector").review({"Muslims": "keep"})
     assert neutralize([text], pipeline=nlp) == [text]
 
@@ -82,7 +82,7 @@ def test_a_stored_pipeline_is_calibrated_and_overridden_as_before(stored):
     search = calibrate(pipe, examples(nlp, "dev", 60))
     assert (pipe.settings.sigma, pipe.sigma) == (None, search.curve.index(max(search.curve)) / 20)
     nlp = spacy.load(stored / "out" / "debiased", config={"components.debiased_textcat.sigma": 0.3})
-    assert nlp.get_pipe("debiased_textcat").sigma == 0.3
+    assert nlp.get_pipe("debiased_textcat").sigma == pytest.approx(0.3)
 
 
 def test_docs_open_whole(stored):
