@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -16,6 +17,8 @@ FIRST_SEALED = 2
 # Anything smaller is not worth sharing between components.
 MIN_SHARED_BYTES = 2**16
 SHARED, HEAD_BYTES = "shared bytes", 256
+# The sources of the word lists ask that this goes wherever a copy of them does.
+NOTICE = files(__package__) / "NOTICE"
 
 
 class Damaged(DebiasError):
@@ -83,6 +86,7 @@ class StoredInOneFile:
     def _write(self, path: str | Path, data: bytes) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
         (Path(path) / self.state_file).write_bytes(data)
+        (Path(path) / NOTICE.name).write_bytes(NOTICE.read_bytes())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         with reading(Path(path) / self.state_file) as data:

@@ -13,7 +13,10 @@ from pathlib import Path
 from ..classifiers.loading import load_pipeline
 from ..errors import DebiasError
 from ..progress import logger
+from ..storage import NOTICE
 from .files import refuse_existing, replacing
+
+SOURCES_FILE = "LICENSES_SOURCES"
 
 
 def build_wheels(
@@ -32,6 +35,10 @@ def build_wheels(
     with tempfile.TemporaryDirectory() as scratch:
         saved, built = Path(scratch, "pipeline"), Path(scratch, "built")
         nlp.to_disk(saved)
+        # `spacy package` puts a file of this name among the wheel's licences.
+        earlier = Path(nlp.path or saved, SOURCES_FILE)
+        notices = [own.read_bytes() for own in (earlier, NOTICE) if own.is_file()]
+        (saved / SOURCES_FILE).write_bytes(b"\n\n".join(notices))
         built.mkdir()
         options = ["--name", name, "--version", version, "--build", "wheel"]
         _run(

@@ -104,6 +104,9 @@ def test_the_wheels_install_and_load_by_name(fitted, tmp_path, monkeypatch):
     (plugin,), (pipeline,) = tmp_path.glob("spacy_debias-*.whl"), tmp_path.glob("en_tone-*.whl")
     with zipfile.ZipFile(pipeline) as wheel:
         assert b"Requires-Dist: spacy-debias" in wheel.read("en_tone-1.0.0.dist-info/METADATA")
+        notices = [name for name in wheel.namelist() if name.endswith(("NOTICE", "_SOURCES"))]
+        assert any("dist-info" in name for name in notices) and len(notices) > 2
+        assert all(b"Princeton University" in wheel.read(name) for name in notices)
     install = [
         sys.executable,
         "-m",
