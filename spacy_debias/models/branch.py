@@ -47,7 +47,7 @@ def run_branch(
     `prepare` adds the annotations that the model needs to the Docs made for it.
     """
     logits = np.zeros((len(tokens), len(task.labels)))
-    filled = np.flatnonzero(tokens.lengths)
+    filled = tokens.lengths.nonzero()[0]
     if not len(filled):
         return logits, lambda d_logits: None
     if len(filled) < len(tokens):

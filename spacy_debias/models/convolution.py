@@ -8,6 +8,35 @@ import numpy as np
 
 from .compiled import compiled
 
+# This many words' vectors stay in the processor's nearest caches while the filters pass by.
+WORDS_AT_ONCE = 32
+
+
+@compiled(fastmath=True)
+def project(vectors: np.ndarray, filters: np.ndarray) -> np.ndarray:
+    """`vectors @ filters.T`, two words by four filters at a time.
+
+    BLAS first rearranges the filters, which for one text's new words takes most of its time. It
+    also rounds by the size of the batch, and a word must have one projection in any batch.
+    """
+    table, last = np.empty((len(vectors), len(filters)), np.float32), len(filters) - 1
+    for first in range(0, len(vectors), WORDS_AT_ONCE):
+        for j0 in range(0, len(filters), 4):
+            j1, j2, j3 = min(j0 + 1, last), min(j0 + 2, last), min(j0 + 3, last)
+            f0, f1, f2, f3 = filters[j0], filters[j1], filters[j2], filters[j3]
+            for i in range(first, min(first + WORDS_AT_ONCE, len(vectors)), 2):
+                k = min(i + 1, len(vectors) - 1)
+                a, b = vectors[i], vectors[k]
+                a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = np.float32(0)
+                for d in range(len(a)):
+                    a0, b0 = a0 + a[d] * f0[d], b0 + b[d] * f0[d]
+                    a1, b1 = a1 + a[d] * f1[d], b1 + b[d] * f1[d]
+                    a2, b2 = a2 + a[d] * f2[d], b2 + b[d] * f2[d]
+                    a3, b3 = a3 + a[d] * f3[d], b3 + b[d] * f3[d]
+                table[i, j0], table[i, j1], table[i, j2], table[i, j3] = a0, a1, a2, a3
+                table[k, j0], table[k, j1], table[k, j2], table[k, j3] = b0, b1, b2, b3
+    return table
+
 
 @compiled(fastmath=True)
 def max_pool(

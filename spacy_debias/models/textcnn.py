@@ -56,6 +56,7 @@ class _Projector:
         self.vectors = layer_vectors(layer)
         self.scale = layer.attrs["scale"]
         self.weights: Any = layer.get_param("W")
+        self.filters = self.ops.to_numpy(self.weights)
         self.sample = self._sample()
 
     def _sample(self) -> bytes:
@@ -65,18 +66,10 @@ class _Projector:
         # Optimizers update in place, and move nearly every weight, so a sample shows it.
         return layer.get_param("W") is self.weights and self._sample() == self.sample
 
-    def project(self, vectors: np.ndarray) -> np.ndarray:
-        import torch
-
-        # torch multiplies several times as fast as Thinc. Small batches take other kernels, which
-        # round differently, so padding keeps a word's projection the same in any batch.
-        weights = xp2torch(self.weights)
-        padded = np.pad(vectors, [(0, -len(vectors) % 16), (0, 0)])
-        projected = torch.as_tensor(padded, device=weights.device) @ weights.T
-        return projected[: len(vectors)].cpu().numpy()
-
     def __call__(self, words: list[str]) -> np.ndarray:
-        return self.project(self.vectors.embed(words) * np.float32(self.scale))
+        from .convolution import project
+
+        return project(self.vectors.embed(words) * np.float32(self.scale), self.filters)
 
 
 class _Memo:
@@ -120,7 +113,9 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
         known, found = layer_vectors(layer).cache.rows(tokens)
         distinct, rows = np.unique(found, return_inverse=True)
         vectors = known[distinct] * np.float32(layer.attrs["scale"])
-        table = _Projector(layer).project(vectors)
+        # torch multiplies several times as fast as Thinc.
+        weights = xp2torch(layer.get_param("W"))
+        table = (weights.new_tensor(vectors) @ weights.T).cpu().numpy()
     else:
         table, rows = projections(layer, tokens)
     bias = ops.to_numpy(layer.get_param("b"))

@@ -17,10 +17,14 @@ MASK = "[MASK]"
 # What a model of single words reads for a name, a place or a pronoun, and for a group.
 SIGNS = ("[name]", "[group]")
 RECENT_SLOTS = 2**17
+# Up to this many tokens, a loop in Python is quicker than the fixed cost of several array calls.
+FEW_TOKENS = 100
 # A batch ends at either limit, so that its memory does not depend on how long texts are.
 BATCH_TEXTS, BATCH_TOKENS = 256, 20_000
 # Enough for the vocabulary of a large corpus, at a few megabytes.
 CACHED_WORDS = 200_000
+
+COLUMNS = [ORTH, NORM, SPACY]
 
 Item = TypeVar("Item")
 # A tokenizer: that of a pipeline, or any function that gives Docs.
@@ -60,7 +64,7 @@ class Tokens:
             return docs
         if not docs:
             return cls(Vocab(), np.zeros((0, 3), "uint64"), np.zeros(0, "int64"))
-        arrays = [doc.to_array([ORTH, NORM, SPACY]) for doc in docs]
+        arrays = [doc.to_array(COLUMNS) for doc in docs]
         return cls(docs[0].vocab, np.concatenate(arrays), np.array([len(a) for a in arrays]))
 
     @classmethod
@@ -78,12 +82,14 @@ class Tokens:
     @cached_property
     def bounds(self) -> np.ndarray:
         """Text i holds the tokens from bounds[i] up to bounds[i + 1]."""
-        return np.concatenate([[0], np.cumsum(self.lengths)]).astype("int64")
+        bounds = np.zeros(len(self.lengths) + 1, "int64")
+        bounds[1:] = self.lengths.cumsum()
+        return bounds
 
     @cached_property
     def owners(self) -> np.ndarray:
         """The number of the text that each token is in."""
-        return np.repeat(np.arange(len(self)), self.lengths)
+        return np.arange(len(self)).repeat(self.lengths)
 
     def split(self, per_token: np.ndarray) -> list[np.ndarray]:
         bounds = self.bounds.tolist()
@@ -116,11 +122,9 @@ class Tokens:
 
     def as_signs(self, where: np.ndarray, is_group: np.ndarray) -> "Tokens":
         """These tokens as one of SIGNS. Each keeps its word as its NORM, for `signs_as_words`."""
-        keys, array = (
-            np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64"),
-            self.array.copy(),
-        )
-        array[where, 1], array[where, 0] = self.orths[where], keys[is_group[where] * 1]
+        at, array = where.nonzero()[0], self.array.copy()
+        keys = np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64")
+        array[at, 1], array[at, 0] = self.orths[at], keys.take(is_group[at])
         return Tokens(self.vocab, array, self.lengths)
 
     def signs_as_words(self) -> "Tokens":
@@ -151,14 +155,17 @@ class Tokens:
         """
         sizes = np.ones(len(self.array), "int64")
         sizes[list(words)] = list(map(len, words.values()))
-        origins, starts = np.repeat(np.arange(len(sizes)), sizes), np.append(0, np.cumsum(sizes))
-        array = self.array[origins]
+        origins, starts = np.arange(len(sizes)).repeat(sizes), np.zeros(len(sizes) + 1, "int64")
+        starts[1:] = sizes.cumsum()
+        array = self.array.take(origins, axis=0)
         for i, own in words.items():
             first = int(starts[i])
             for row, lexeme in enumerate(map(self.vocab.__getitem__, own), first):
-                array[row, :2] = lexeme.orth, lexeme.norm
-            array[first : first + max(len(own) - 1, 0), 2] = spaced
-        return Tokens(self.vocab, array, np.diff(starts[self.bounds])), origins
+                array[row, 0], array[row, 1] = lexeme.orth, lexeme.norm
+            if len(own) > 1:
+                array[first : first + len(own) - 1, 2] = spaced
+        bounds = starts[self.bounds]
+        return Tokens(self.vocab, array, bounds[1:] - bounds[:-1]), origins
 
     def coalitions(self, text: int, present: np.ndarray, mask: str) -> "Tokens":
         """A copy of one text per row of `present`, with the absent tokens masked."""
@@ -198,21 +205,36 @@ class WordCache:
 
     def rows(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """A table, and each token's row in it."""
+        if len(tokens.array) <= FEW_TOKENS:
+            return self._rows_of_few(tokens)
         keys = np.ascontiguousarray(tokens.orths)
         slots = keys.view("int64") & (RECENT_SLOTS - 1)
         with self._lock:
             rows = self._recent[1].take(slots).view("int64")
             missed = np.flatnonzero(self._recent[0].take(slots) != keys)
-            new = set(keys[missed].tolist()).difference(self._index)
-            if new and len(self._index) + len(new) > self.limit:
-                self._index, self._table = {}, self._table[:0].copy()
-                self._recent[:] = 0
-                missed, new = np.arange(len(keys)), set(keys.tolist())
-            if new:
-                self._add(sorted(new), tokens.vocab)
-            rows[missed] = [self._index[key] for key in keys[missed].tolist()]
+            if self._learn(keys[missed].tolist(), tokens):
+                missed = np.arange(len(keys))
+            rows[missed] = list(map(self._index.__getitem__, keys[missed].tolist()))
             self._recent[:, slots[missed]] = keys[missed], rows[missed].view("uint64")
             return self._table, rows
+
+    def _rows_of_few(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+        keys = tokens.orths.tolist()
+        with self._lock:
+            self._learn(keys, tokens)
+            return self._table, np.fromiter(map(self._index.__getitem__, keys), "int64", len(keys))
+
+    def _learn(self, keys: list[int], tokens: Tokens) -> bool:
+        """Add those of these words that are new. True if all others had to go."""
+        new = set(keys).difference(self._index)
+        is_full = bool(new) and len(self._index) + len(new) > self.limit
+        if is_full:
+            self._index, self._table = {}, self._table[:0].copy()
+            self._recent[:] = 0
+            new = set(tokens.orths.tolist())
+        if new:
+            self._add(sorted(new), tokens.vocab)
+        return is_full
 
     def __call__(self, tokens: Tokens) -> np.ndarray:
         table, rows = self.rows(tokens)

@@ -76,7 +76,7 @@ class WordVectors:
             texts = ["" if w == MASK else w.encode("utf8", "ignore").decode() for w in words]
             found = self._tokenizer.encode(texts, is_pretokenized=True, add_special_tokens=False)
             owners, rows = np.array(found.word_ids, "int64"), np.array(found.ids, "int64")
-            real = ~np.isin(rows, self._stored["special"])
+            real = self._is_real[rows]
         else:
             rows = np.array([self._word_row(word) for word in words], "int64")
             owners, real = np.arange(len(words)), rows >= 0
@@ -95,8 +95,12 @@ class WordVectors:
         owners, rows = self._pieces(words)
         # Every word's first piece is added at once, then every second piece, and so on.
         places = np.arange(len(owners)) - owners.searchsorted(owners)
-        order = np.argsort(places, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(places[order])) + 1):
+        if not places.any():
+            vectors[owners] = self._table[rows] * self._scales[rows, None]
+            return unit(vectors)
+        order, start = places.argsort(kind="stable"), 0
+        for end in np.bincount(places).cumsum().tolist():
+            own, start = order[start:end], end
             vectors[owners[own]] += self._table[rows[own]] * self._scales[rows[own], None]
         return unit(vectors)
 
@@ -137,6 +141,10 @@ class WordVectors:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         return tokenizer
+
+    @cached_property
+    def _is_real(self) -> np.ndarray:
+        return ~np.isin(np.arange(len(self._table)), self._stored["special"])
 
     @cached_property
     def _word_rows(self) -> dict[int, int]:
