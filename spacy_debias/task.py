@@ -121,7 +121,9 @@ class Task:
 
     def centre(self, logits: np.ndarray) -> np.ndarray:
         """Remove the shift that softmax ignores. Log-odds have no such freedom."""
-        return logits - logits.mean(axis=-1, keepdims=True) if self.exclusive else logits
+        if not self.exclusive:
+            return logits
+        return logits - logits.sum(axis=-1, keepdims=True) / logits.shape[-1]
 
     def logits(self, probabilities: np.ndarray) -> np.ndarray:
         """Centred logits, or log-odds for a multi-label task."""

@@ -98,7 +98,7 @@ class Corrector:
             factual=logits + offset + (0 if self.model_has_prior else prior),
             shortcuts=shortcuts,
             weak=weak,
-            counterfactual=np.broadcast_to(prior, logits.shape),
+            counterfactual=prior[None].repeat(len(logits), axis=0),
             mentions=views.count_per_text(reading.tokens, reading.counted),
             blank=views.is_blank(reading.tokens, reading.placed) if self.blank_gets_prior else None,
         )

@@ -14,7 +14,8 @@ from ..reading.stand_ins import StandIns
 from . import views
 
 KIND, SHARED, CATEGORY, NEUTRAL = STYLES = ("kind", "shared", "category", "neutral")
-COUNTED_FORMS = list(map(FORMS.index, GROUP_FORMS))
+# By a form's number. The last is for -1, which stands for no form.
+IS_COUNTED = np.array([*(form in GROUP_FORMS for form in FORMS), False])
 
 
 class Reading(NamedTuple):
@@ -55,10 +56,13 @@ class Replacement:
                 tokens, marks, categories, per_category=self.style == CATEGORY
             )
             return Reading(signed, placed, placed)
-        wanted = np.where(marks.roles == STEREOTYPE, marks.forms, -1)
+        corrected = marks.roles == STEREOTYPE
+        if not np.count_nonzero(corrected):
+            return Reading(tokens, corrected, corrected)
+        wanted = np.where(corrected, marks.forms, -1)
         named = np.array(categories, object)[marks.categories]
         neutral, forms = with_stand_ins(tokens, wanted, named, self.stand_ins)
         placed = forms >= 0
-        counted = placed if self.counts_every_mention else np.isin(forms, COUNTED_FORMS)
+        counted = placed if self.counts_every_mention else IS_COUNTED[forms]
         read = neutral.as_signs(placed, counted) if self.style == KIND else neutral
         return Reading(read, placed, counted)

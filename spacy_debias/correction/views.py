@@ -1,6 +1,7 @@
 """The masked copies of a text that the branches read."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
@@ -61,7 +62,8 @@ def is_blank(view: Tokens, placed: np.ndarray) -> np.ndarray:
 
 
 def count_per_text(view: Tokens, where: np.ndarray) -> np.ndarray:
-    return np.diff(np.flatnonzero(where).searchsorted(view.bounds))
+    before = where.nonzero()[0].searchsorted(view.bounds)
+    return before[1:] - before[:-1]
 
 
 def mentions_only(view: Tokens, placed: np.ndarray) -> Tokens:
@@ -79,7 +81,14 @@ def marked_in_pieces(
     """The texts and their marks, with each mention cut loose from what is stuck to it."""
     marks = marker.mark(tokens, docs)
     glued = (marks.forms == FORMS.index(GLUED)) & (marks.roles == STEREOTYPE)
-    if not glued.any():
+    if not np.count_nonzero(glued):
         return tokens, marks
-    tokens, _ = cut(tokens, glued)
-    return tokens, marker.mark(tokens)
+    finer, origins = cut(tokens, glued)
+    # Only the texts that were cut are marked again.
+    texts = np.unique(tokens.owners[glued])
+    at, again = finer.positions_of(texts), marker.mark(finer.take(texts))
+    merged: list[Any] = [own if own is None else own[origins] for own in marks]
+    for old, new in zip(merged, again):
+        if old is not None:
+            old[at] = new
+    return finer, TokenMarks(*merged)

@@ -9,7 +9,7 @@ from spacy import registry
 from spacy.tokens import Doc
 
 from ..errors import DebiasError, check_format
-from ..mentions.base import FORMS, NAME, HasState, Located
+from ..mentions.base import FORMS, NAME, HasState, Kind, Located
 from ..mentions.categorizer import Categorizer
 from ..mentions.phrases import PhraseFinder
 from ..mentions.seeds import category_names
@@ -20,6 +20,7 @@ from .table import CORRECT, KEEP, ROLES, WordTable
 from .weakening import Weakener
 
 FORMAT = 3
+FORM_NUMBERS = {form: number for number, form in enumerate(FORMS)}
 IRRELEVANT, NORMAL, STEREOTYPE = map(ROLES.index, ("irrelevant", "normal", "stereotype"))
 
 
@@ -157,20 +158,14 @@ class Marker:
     ) -> TokenMarks:
         located = located or self.locate(tokens, docs)
         own_roles, overridden, is_kept = self._words(tokens).T
-        at, sizes = located.covered(), located.ends - located.starts
-        categories = np.zeros(len(own_roles), "int16")
+        categories, roles = np.zeros(len(own_roles), "int16"), own_roles.copy()
         # A word that the user chose is no mention of a group, so it is hidden as a name is.
-        forms = np.full(len(own_roles), FORMS.index(NAME), "int8")
-        try:
-            categories[at] = np.repeat([self._numbers[k.category] for k in located.kinds], sizes)
-        except KeyError as error:
-            raise DebiasError(
-                f"The mention finder gave the category {error}, which is not among "
-                f"{self.names[1:]}. List it in the finder's `categories` attribute."
-            ) from None
-        forms[at] = np.repeat([FORMS.index(kind.form) for kind in located.kinds], sizes)
-        roles = own_roles.copy()
-        roles[at[self._corrected[categories[at]] & (overridden[at] == 0)]] = STEREOTYPE
+        forms = np.full(len(own_roles), FORM_NUMBERS[NAME], "int8")
+        if located.kinds:
+            at, sizes = located.covered(), located.ends - located.starts
+            numbers, own_forms = np.array(list(map(self._numbers_of, located.kinds))).T
+            categories[at], forms[at] = numbers.repeat(sizes), own_forms.repeat(sizes)
+            roles[at[self._corrected[categories[at]] & (overridden[at] == 0)]] = STEREOTYPE
         for start, end, phrase in self._phrases(tokens) if self._phrases else ():
             if self.decisions.phrases[phrase] == CORRECT:
                 roles[start:end] = STEREOTYPE
@@ -184,6 +179,14 @@ class Marker:
         shortcuts = self._hider(tokens) & (is_kept == 0)
         hidden = shortcuts | (self._dropped[categories] & (roles == STEREOTYPE))
         return TokenMarks(categories, roles, forms, shortcuts, hidden)
+
+    def _numbers_of(self, kind: Kind) -> tuple[int, int]:
+        if kind.category not in self._numbers:
+            raise DebiasError(
+                f"The mention finder gave the category {kind.category!r}, which is not among "
+                f"{self.names[1:]}. List it in the finder's `categories` attribute."
+            )
+        return self._numbers[kind.category], FORM_NUMBERS[kind.form]
 
     def _describe(self, forms: list[str]) -> np.ndarray:
         """Each form's role outside a mention, whether the user decided on it, and to keep it."""

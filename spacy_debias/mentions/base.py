@@ -60,13 +60,6 @@ class HasState(Protocol):
     def from_bytes(self, data: bytes) -> object: ...
 
 
-@runtime_checkable
-class ReadsTokens(Protocol):
-    """A finder with a faster way in, which needs no Docs."""
-
-    def locate(self, tokens: Tokens) -> "Located": ...
-
-
 def declared_categories(finder: MentionFinder) -> Sequence[str]:
     return finder.categories if isinstance(finder, DeclaresCategories) else ()
 
@@ -102,7 +95,8 @@ class Located(NamedTuple):
     def covered(self) -> np.ndarray:
         """The position of every token that is in a mention."""
         sizes = self.ends - self.starts
-        return np.arange(sizes.sum()) + np.repeat(self.starts - np.cumsum(sizes) + sizes, sizes)
+        shifts = (self.ends - sizes.cumsum()).repeat(sizes)
+        return np.arange(len(shifts)) + shifts
 
     def widened(self, start: int, end: int) -> tuple[int, int]:
         """A stretch, with the whole of each mention that it overlaps."""
@@ -124,9 +118,9 @@ def form_of(category: str) -> str:
 
 
 def locate(finder: MentionFinder, tokens: Tokens) -> Located:
-    """Any finder's mentions."""
-    if isinstance(finder, ReadsTokens):
-        return finder.locate(tokens)
+    """Any finder's mentions. One with a `locate` method has a faster way in, with no Docs."""
+    if own := getattr(finder, "locate", None):
+        return own(tokens)
     docs, spans = tokens.docs(), []
     for offset, doc, mentions in zip(tokens.bounds[:-1].tolist(), docs, finder(docs), strict=True):
         for mention in mentions:

@@ -25,6 +25,7 @@ LONGEST_NAME = 8
 A_NAME = Kind(NAME, "", NAME)
 # Numbers of kinds with a fixed meaning. The second is for "White" in "White House".
 NOTHING, HIDDEN, NAMED = range(3)
+NO_MENTIONS = Located.of([])
 
 
 @registry.misc("spacy_debias.LexiconFinder.v1")
@@ -74,10 +75,10 @@ class LexiconFinder:
     def _search(self, tokens: Tokens) -> tuple[Tokens, np.ndarray | None, Located]:
         """The tokens with glued ones cut, where each is from if any was, and their mentions."""
         if not len(tokens.array):
-            return tokens, None, Located.of([])
+            return tokens, None, NO_MENTIONS
         reader, origins = self._read(tokens.vocab.lang), None
         rows = reader.rows(tokens)
-        if (glued := rows[:, 0] & t.GLUED != 0).any():
+        if np.count_nonzero(glued := rows[:, 0] & t.GLUED != 0):
             tokens, origins = glue.cut(tokens, glued)
             rows = reader.rows(tokens)
         return tokens, origins, _Search(reader, tokens, rows).run()
@@ -131,30 +132,46 @@ class _Search:
     def __init__(self, reader: _Reader, tokens: Tokens, rows: np.ndarray) -> None:
         self.reader, self.tokens = reader, tokens
         self.bits, kinds, needs, bars, self.bars_name = rows.T.copy()
-        filled = tokens.lengths > 0
-        self.before, self.after = np.roll(self.bits, 1), np.roll(self.bits, -1)
-        self.before[tokens.bounds[:-1][filled]] = t.SENTENCE_END
-        self.after[tokens.bounds[1:][filled] - 1] = 0
-        at = np.flatnonzero(kinds)
+        # Most steps have nothing to do in most texts, which one look at all the bits shows.
+        self.present = int(np.bitwise_or.reduce(self.bits))
+        before, after = np.empty((2, len(kinds) + 1), "int64")
+        before[1:], after[:-1] = self.bits, self.bits
+        before[tokens.bounds], after[tokens.bounds] = t.SENTENCE_END, 0
+        self.before, self.after = before[:-1], after[1:]
+        self.kinds, self.begins = kinds, np.ones(len(kinds), bool)
+        self.ambiguous = self.bits & t.AMBIGUOUS != 0
+        at = (needs | bars).nonzero()[0]
+        if not len(at):
+            return
         left = self.before[at]
         refused = (left & bars[at] != 0) | ((needs[at] != 0) & (left & needs[at] == 0))
         kinds[at[refused]] = NOTHING
-        self.kinds, self.begins = kinds, np.ones(len(kinds), bool)
-        self.ambiguous = self.bits & t.AMBIGUOUS != 0
 
     def run(self) -> Located:
-        self._match_phrases()
-        self._find_names()
+        if self.present & t.STARTS_PHRASE:
+            self._match_phrases()
+        if self.present & names.CUES:
+            self._find_names()
+        if not np.count_nonzero(self.kinds):
+            return NO_MENTIONS
         self._settle_senses()
         self._leave_statements()
-        self._join()
+        if self.present & (t.HYPHEN | t.COMPASS):
+            self._join()
         found = self.kinds > HIDDEN
-        starts = np.flatnonzero(found & self.begins)
-        ends = np.flatnonzero(found & np.append(self.begins[1:], True)) + 1
+        starts, ends = (found & self.begins).nonzero()[0], self._lasts(found) + 1
         return Located(starts, ends, [self.reader.kinds[i] for i in self.kinds[starts].tolist()])
+
+    def _lasts(self, found: np.ndarray) -> np.ndarray:
+        """The last token of each mention that these tokens make up."""
+        is_last = found.copy()
+        is_last[:-1] &= self.begins[1:]
+        return is_last.nonzero()[0]
 
     def _with_limits(self, at: np.ndarray) -> Iterator[tuple[int, int, int]]:
         """Each position, with the start and the end of its text."""
+        if not len(at):
+            return iter(())
         bounds = self.tokens.bounds
         text = bounds.searchsorted(at, "right")
         return zip(at.tolist(), bounds[text - 1].tolist(), bounds[text].tolist())
@@ -170,7 +187,7 @@ class _Search:
         lexicon, strings, orths = self.reader.lexicon, self.tokens.vocab.strings, self.tokens.orths
         possible = (self.bits & t.STARTS_PHRASE != 0) & (self.after & t.CONTINUES_PHRASE != 0)
         taken = 0
-        for start, _, limit in self._with_limits(np.flatnonzero(possible)):
+        for start, _, limit in self._with_limits(possible.nonzero()[0]):
             if start < taken:
                 continue
             key, best = "", None
@@ -201,6 +218,8 @@ class _Search:
 
     def _find_names(self) -> None:
         at = names.name_tokens(self.bits, self.bars_name, self.before, self.after)
+        if not len(at):
+            return
         # An entry comes first, unless a title shows that "Mr White" is a name.
         titled = (self.before[at] & t.TITLE != 0) & self.ambiguous[at]
         at = at[(self.kinds[at] == NOTHING) | titled]
@@ -227,7 +246,7 @@ class _Search:
                 self.begins[start + size] = True
 
     def _settle_senses(self) -> None:
-        at = np.flatnonzero(self.ambiguous)
+        at = self.ambiguous.nonzero()[0]
         if not len(at):
             return
         sure = self.reader.is_group[self.kinds] & ~self.ambiguous
@@ -244,7 +263,7 @@ class _Search:
         if "complements" not in self.reader.lexicon.context:
             return
         found = self.kinds > NAMED
-        at = np.flatnonzero(found & np.append(self.begins[1:], True))
+        at = self._lasts(found)
         telling = (self.bits[at] & t.EXCLAMATION != 0) | (self.after[at] & t.COMPLEMENT != 0)
         at = at[telling | self.reader.is_age[self.kinds[at]]]
         for i, start, shift, own, named in self._windows(at, self.bits, found):
@@ -272,7 +291,9 @@ class _Search:
         """Make one mention of "Somali-Hungarian", and of "northern Iraq"."""
         reader, kinds, bits = self.reader, self.kinds, self.bits
         at = np.flatnonzero((bits & (t.HYPHEN | t.COMPASS) != 0) & (self.after != 0))
-        at = at[kinds[at] == NOTHING]
+        at = at[(kinds[at] == NOTHING) & (kinds[at + 1] != NOTHING)]
+        if not len(at):
+            return
         left, right = kinds[at - 1], kinds[at + 1]
         inside = (self.before[at] != t.SENTENCE_END) & (self.tokens.array[at, 2] == 0)
         between = at[

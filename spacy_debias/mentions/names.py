@@ -4,6 +4,9 @@ import numpy as np
 
 from . import traits as t
 
+# A text with none of these has no name.
+CUES = t.NAME | t.NAME_INSIDE | t.UNKNOWN | t.TITLE | t.NAMING
+
 
 def _has(bits: np.ndarray, wanted: int | np.ndarray) -> np.ndarray:
     return bits & wanted != 0
@@ -14,7 +17,7 @@ def name_tokens(
 ) -> np.ndarray:
     """The positions of names. `before` and `after` are the bits of each token's neighbours."""
     possible = _has(bits, t.NAME | t.NAME_INSIDE | t.UNKNOWN) | _has(before, t.TITLE | t.NAMING)
-    at = np.flatnonzero(possible)
+    at = possible.nonzero()[0]
     own, left, right = bits[at], before[at], after[at]
     opens_sentence = _has(left, t.SENTENCE_END)
     # Among other ordinary words with capitals, as in a headline, a capital says nothing.

@@ -12,6 +12,8 @@ from .sentence import Sentence
 from .stand_ins import StandIns
 
 APOSTROPHES = ("'", "’")
+# By a form's number. The last is for -1.
+FORM_NAMES = np.array([*FORMS, None], object)
 
 
 def _describe(forms: list[str]) -> np.ndarray:
@@ -36,35 +38,38 @@ def with_stand_ins(
     """
     rewrite = english.rewrite if stand_ins["lang"] == "en" else by_rules.rewrite
     changes: dict[int, Sequence[str]] = {}
-    placed, spaces = np.full(len(forms), -1), tokens.array[:, 2].copy()
+    placed, array = np.full(len(forms), -1), tokens.array.copy()
     for at, sentence in _sentences(tokens, forms, categories):
         rewrite(sentence, stand_ins)
         for i, spaced in _join_articles(sentence, stand_ins["joins"]):
-            spaces[at[i]] = spaced
+            array[at[i], 2] = spaced
         changes |= {at[i]: words.split() for i, words in sentence.changes.items()}
         for i, form in sentence.placed.items():
             placed[at[i]] = FORMS.index(form)
-    spaced_out = Tokens(
-        tokens.vocab, np.column_stack([tokens.array[:, :2], spaces]), tokens.lengths
-    )
-    view, origins = spaced_out.expanded(changes, spaced=True)
+    view, origins = Tokens(tokens.vocab, array, tokens.lengths).expanded(changes, spaced=True)
     # Of a stand-in of several words, the last is the one that counts.
-    return view, np.where(origins != np.append(origins[1:], -1), placed[origins], -1)
+    placed = placed[origins]
+    placed[:-1][origins[:-1] == origins[1:]] = -1
+    return view, placed
 
 
 def _sentences(
     tokens: Tokens, forms: np.ndarray, categories: np.ndarray
 ) -> Iterator[tuple[list[int], Sentence]]:
     """Those with something to replace, each with the positions of its words."""
-    ends, is_space = _signs(tokens).T
-    bounds = np.union1d(tokens.bounds, np.flatnonzero(ends & (forms < 0)) + 1)
-    strings, named = tokens.vocab.strings, np.array([*FORMS, None], object)
-    for number in np.unique(bounds.searchsorted(np.flatnonzero(forms >= 0), "right")).tolist():
-        first, limit = bounds[number - 1], bounds[number]
-        at = first + np.flatnonzero(~is_space[first:limit] | (forms[first:limit] >= 0))
-        written = [strings[orth] for orth in tokens.orths[at].tolist()]
-        words = list(map(str.lower, written))
-        yield at.tolist(), Sentence(written, words, [*named[forms[at]]], [*categories[at]])
+    (ends, is_space), stays = _signs(tokens).T, forms < 0
+    starts = np.zeros(len(forms) + 1, bool)
+    starts[1:] = ends & stays
+    starts[tokens.bounds] = True
+    words_at = (~(is_space & stays)).nonzero()[0]
+    bounds = starts.nonzero()[0]
+    numbers = bounds.searchsorted((~stays).nonzero()[0], "right").tolist()
+    cuts, strings = words_at.searchsorted(bounds).tolist(), tokens.vocab.strings
+    for number in dict.fromkeys(numbers):
+        at = words_at[cuts[number - 1] : cuts[number]]
+        written = list(map(strings.__getitem__, tokens.orths[at].tolist()))
+        own = FORM_NAMES[forms[at]].tolist(), categories[at].tolist()
+        yield at.tolist(), Sentence(written, list(map(str.lower, written)), *own)
 
 
 def _join_articles(
