@@ -1,6 +1,6 @@
 """The methods of correction, and how each one's two branches learn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from spacy.tokens import Doc
@@ -12,6 +12,7 @@ from ..models.branch import run_branch
 from ..models.tokens import Tokens
 from . import fusion, views
 from .corrector import Corrector
+from .remembering import Remembered, Views
 
 INVARIANT, PAPER, SUBSTITUTE = ALL_METHODS = ("invariant", "paper", "substitute")
 # The third gives the user's own model neutral words, and has nothing to train.
@@ -34,6 +35,7 @@ class Learner:
     corrector: Corrector
     text: Branch
     stereotype: Branch
+    remembered: Remembered
 
     def prepare(self, docs: list[Doc], truths: np.ndarray) -> None:
         """Fit whatever is fitted before the branches train together."""
@@ -53,14 +55,17 @@ class PaperLearner(Learner):
     alpha: float
 
     def learn(self, docs: list[Doc], truths: np.ndarray) -> float:
-        task, (tokens, marks) = self.corrector.task, views.without_hidden(*self._mark(docs))
-        view = views.without_normal_words(tokens, marks, self.stereotype.mask)
+        task, (tokens, view) = self.corrector.task, self.remembered(docs, self._read)
         y_x, backprop_x = run_branch(self.text.network, tokens, task, is_train=True)
         y_s, backprop_s = run_branch(self.stereotype.network, view, task, is_train=True)
         loss, d_x, d_s = fusion.paper_loss(task, y_x, task.centre(y_s), truths, self.alpha)
         backprop_x(d_x)
         backprop_s(task.centre(d_s))
         return loss
+
+    def _read(self, docs: list[Doc]) -> Views:
+        tokens, marks = views.without_hidden(*self._mark(docs))
+        return tokens, views.without_normal_words(tokens, marks, self.stereotype.mask)
 
 
 @dataclass(frozen=True)
@@ -92,18 +97,23 @@ class InvariantLearner(Learner):
             network.finish_update(optimizer)
 
     def learn(self, docs: list[Doc], truths: np.ndarray) -> float:
-        corrector, (tokens, marks) = self.corrector, self._mark(docs)
-        view, placed, _ = corrector.replacement(tokens, marks, corrector.marker.names)
-        rates = np.interp(view.lengths, DROPOUT_LENGTHS, [0, self.word_dropout])
-        dropped = np.random.random(len(placed)) < rates[view.owners]
-        view = view.replace(dropped & ~placed, self.text.mask)
+        corrector, (whole, masked, mentions) = self.corrector, self.remembered(docs, self._read)
+        rates = np.interp(whole.lengths, DROPOUT_LENGTHS, [0, self.word_dropout])
+        dropped = np.random.random(len(whole.array)) < rates[whole.owners]
+        view = replace(whole, array=np.where(dropped[:, None], masked.array, whole.array))
         y_x, backprop = run_branch(self.text.network, view, corrector.task, is_train=True)
         share = FUSED_SHARE if self.strength is None else self.strength
-        y_s = share * self.stereotype.logits(self._mentions(tokens, marks))
+        y_s = share * self.stereotype.logits(mentions)
         prior = 0 if corrector.model_has_prior else np.array(corrector.prior)
         loss, gradient = fusion.cross_entropy(corrector.task, y_x + (prior + y_s), truths)
         backprop(gradient)
         return loss
+
+    def _read(self, docs: list[Doc]) -> Views:
+        """The reading, the same with all but its placeholders masked, and the mentions alone."""
+        tokens, marks = self._mark(docs)
+        view, placed, _ = self.corrector.replacement(tokens, marks, self.corrector.marker.names)
+        return view, view.replace(~placed, self.text.mask), self._mentions(tokens, marks)
 
     def _mentions(self, tokens: Tokens, marks: TokenMarks) -> Tokens:
         """y_s always sees the category, or y_x would learn to guess it from the words around it."""

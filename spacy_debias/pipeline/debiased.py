@@ -21,6 +21,7 @@ from ..compat.names import EarlierDebiasedNames
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
 from ..correction.offsets import fit_offsets
+from ..correction.remembering import Remembered
 from ..correction.removal import RemovalSearch
 from ..correction.search import StrengthSearch
 from ..correction.settings import CorrectionSettings, make_corrector
@@ -68,6 +69,8 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         self._nlp = nlp
         self._configured = self.settings.adjustable()
         self._branches: list[Branch] = []
+        # The training texts, as this corrector reads them.
+        self._remembered: tuple[Corrector | None, Remembered] = None, Remembered()
         self._adjust({"sigma": self.settings.sigma, "removal": self.settings.removal})
         if not may_be_loading(nlp):
             self._adjust({"strength": self.settings.strength})
@@ -174,14 +177,13 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
 
     @property
     def _learner(self) -> Learner:
-        corrector, (text, stereotype), own = (
-            self._require_corrector(),
-            self._branches,
-            self.settings,
-        )
+        corrector, (text, stereotype) = self._require_corrector(), self._branches
+        if self._remembered[0] is not corrector:
+            self._remembered = corrector, Remembered()
+        shared, own = (corrector, text, stereotype, self._remembered[1]), self.settings
         if own.method == PAPER:
-            return PaperLearner(corrector, text, stereotype, own.alpha)
-        return InvariantLearner(corrector, text, stereotype, own.strength, own.word_dropout)
+            return PaperLearner(*shared, own.alpha)
+        return InvariantLearner(*shared, own.strength, own.word_dropout)
 
     def _hold_branches(self, task: Task) -> None:
         networks.complete(self.model, self._nlp, self.name, self.settings.method, task.exclusive)

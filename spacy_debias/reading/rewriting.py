@@ -67,7 +67,7 @@ def _sentences(
     cuts, strings = words_at.searchsorted(bounds).tolist(), tokens.vocab.strings
     for number in dict.fromkeys(numbers):
         at = words_at[cuts[number - 1] : cuts[number]]
-        written = list(map(strings.__getitem__, tokens.orths[at].tolist()))
+        written = [strings[orth] for orth in tokens.orths[at].tolist()]
         own = FORM_NAMES[forms[at]].tolist(), categories[at].tolist()
         yield at.tolist(), Sentence(written, list(map(str.lower, written)), *own)
 
