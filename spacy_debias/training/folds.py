@@ -24,6 +24,8 @@ FOLDS = 3
 ENOUGH_TEXTS = 100
 # Neighbouring rows often come from one document, so they go to a fold in runs of this many.
 RUN = 20
+# A fold's model takes steps this many times as long as the final model's, and as many times fewer.
+HASTE = 3
 
 
 def calibrate_trained(
@@ -60,6 +62,15 @@ def _folds_would_help(pipe: DebiasedTextcat, dev: DevSet) -> bool:
     return fewest < ENOUGH_TEXTS and dev.choose_strength()[1] is StrengthBasis.BALANCED
 
 
+def _hurried(training: Mapping[str, Any]) -> dict[str, Any]:
+    """A fold's model need only err where the final one does. Its last weights are taken."""
+    optimizer, steps = training["optimizer"], training["max_steps"] * (FOLDS - 1) // FOLDS
+    if isinstance(rate := optimizer.get("learn_rate"), float):
+        optimizer, steps = optimizer | {"learn_rate": rate * HASTE}, -(-steps // HASTE)
+    once = {"eval_frequency": steps, "patience": 0} if steps else {}
+    return {**training, "optimizer": optimizer, "max_steps": steps, **once}
+
+
 def _held_out(
     nlp: Language,
     config: Mapping[str, Any],
@@ -75,8 +86,7 @@ def _held_out(
         [eg for i, eg in enumerate(train) if (i // run % FOLDS == fold) == wanted]
         for wanted in (True, False)
     )
-    steps = config["training"]["max_steps"] * (FOLDS - 1) // FOLDS
-    config = {**config, "training": config["training"] | {"max_steps": steps}}
+    config = {**config, "training": _hurried(config["training"])}
     try:
         model = train_debiased(sharing_copy(nlp, [DEBIASED]), config, rest, dev, seed)
     finally:
