@@ -73,17 +73,17 @@ class Categorizer:
         # Users' categories come first, so that they win a seed that a built-in one has too.
         sets = [*reversed(self.seeds.items()), *self.contrast.items()]
         exact = {word: i for i, (_, seeds) in reversed(list(enumerate(sets))) for word in seeds}
-        forms = [_best_form(self.vectors, word) for word in words]
+        forms, pieces = _best_forms(self.vectors, words)
         embedded = self.vectors.embed(forms)
         near = _similarities(self.vectors, self.whitening, embedded, [s for _, s in sets])
         # "shekels" starts with the piece "she", and is no nearer to her for it.
-        compound = [len(self.vectors.pieces(form)) > 1 for form in forms]
+        compound = [len(pieces[form]) > 1 for form in forms]
         near[compound] *= np.repeat(COMPOUND_DISCOUNTS, [len(self.seeds), len(self.contrast)])
         probed = embedded @ self.probes[:, :-1].T + self.probes[:, -1]
         guesses = []
         for word, form, casing, scores, probe in zip(words, forms, casings, near, probed):
             best = exact.get(word, int(scores.argmax()))
-            name_score = self._name_score(form, casing, float(probe[0]))
+            name_score = self._name_score(pieces[form], casing, float(probe[0]))
             open_scores = dict(zip(OPEN_CATEGORIES, [name_score, *probe[1:]]))
             likeliest = max(open_scores, key=open_scores.__getitem__)
             close = word in exact or scores[best] >= self.min_similarity
@@ -103,8 +103,7 @@ class Categorizer:
             )
         return guesses
 
-    def _name_score(self, form: str, casing: str, probed: float) -> float:
-        pieces = self.vectors.pieces(form)
+    def _name_score(self, pieces: list[int], casing: str, probed: float) -> float:
         if len(pieces) < 2:
             return probed + CASING_SHIFTS[casing][0]
         spelled = _spelling_features(self.vectors, pieces) @ self.spelling[:-1] + self.spelling[-1]
@@ -117,12 +116,16 @@ def _is_wordlike(word: str) -> bool:
     return letters.isalpha() and (len(letters) > 1 or not letters.isascii())
 
 
-def _best_form(vectors: WordVectors, word: str) -> str:
-    """The form that the table knows best: it may have "Emily" and "hindu" but not "hindus"."""
-    forms = [word, word.capitalize()] + (
-        [word[:-1]] if word.endswith("s") and len(word) > 3 else []
-    )
-    return min(forms, key=lambda form: min(len(vectors.pieces(form)) or 3, 3))
+def _best_forms(
+    vectors: WordVectors, words: Sequence[str]
+) -> tuple[list[str], dict[str, list[int]]]:
+    """The forms that the table knows best, as "Emily" and "hindu", and each form's pieces."""
+    choices = [
+        [word, word.capitalize(), *[word[:-1]] * (word.endswith("s") and len(word) > 3)]
+        for word in words
+    ]
+    pieces = vectors.pieces([form for own in choices for form in own])
+    return [min(own, key=lambda form: min(len(pieces[form]) or 3, 3)) for own in choices], pieces
 
 
 def _similarities(
@@ -140,7 +143,7 @@ def _similarities(
 
 @lru_cache(maxsize=64)
 def _embed_seeds(vectors: WordVectors, seeds: tuple[str, ...]) -> np.ndarray:
-    return vectors.embed([_best_form(vectors, seed) for seed in seeds])
+    return vectors.embed(_best_forms(vectors, seeds)[0])
 
 
 def _spelling_features(vectors: WordVectors, pieces: list[int]) -> np.ndarray:

@@ -65,9 +65,13 @@ class WordVectors:
     def width(self) -> int:
         return int(self._table.shape[1])
 
-    def pieces(self, word: str) -> list[int]:
-        """The table rows that make up a word."""
-        return self._pieces([word])[1].tolist()
+    def pieces(self, words: Sequence[str]) -> dict[str, list[int]]:
+        """The table rows that make up each word."""
+        found: dict[str, list[int]] = {word: [] for word in words}
+        if distinct := list(found):
+            for owner, row in zip(*(own.tolist() for own in self._pieces(distinct))):
+                found[distinct[owner]].append(row)
+        return found
 
     def _pieces(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """For each piece of the words, in order: its word's number, and its table row."""
