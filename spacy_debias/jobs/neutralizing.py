@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from spacy.language import Language
-from thinc.api import Config
 
 from ..correction.corrector import PaperModel
 from ..correction.neutrality import choose_stand_ins
@@ -18,7 +17,7 @@ from ..detection.stats import WordStats
 from ..errors import DebiasError
 from ..mentions.finder import LexiconFinder
 from ..models.tokens import MakeDoc, Tokens, batches_by_size
-from ..pipeline.assembly import blank_pipeline
+from ..pipeline.assembly import pipeline_for
 from ..pipeline.detaching import Splitter, detach
 from ..plain_text import with_surrogates_of
 from ..task import Task
@@ -27,7 +26,7 @@ from ..task import Task
 @lru_cache(maxsize=8)
 def plain_language(lang: str) -> tuple[Language, LexiconFinder]:
     """A tokenizer and the built-in finder. Making them takes longer than most uses."""
-    return blank_pipeline(Config({"nlp": {"lang": lang}})), LexiconFinder()
+    return pipeline_for(lang), LexiconFinder()
 
 
 @dataclass(frozen=True)

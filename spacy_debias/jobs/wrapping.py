@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
-from thinc.api import Config
 
 from ..attribution.explainer import Explainer
 from ..classifiers.base import Adapter, Opening
@@ -27,7 +26,7 @@ from ..detection.marker import AnyMarker
 from ..errors import DebiasError
 from ..mentions.language import check_language
 from ..models.tokens import Tokens
-from ..pipeline.assembly import DEBIASED, DETECTOR, EXTERNAL, blank_pipeline, sharing_copy
+from ..pipeline.assembly import DEBIASED, DETECTOR, EXTERNAL, pipeline_for, sharing_copy
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.external import ExternalTextcat
 from ..progress import logger
@@ -134,7 +133,7 @@ def wrap(
         nlp = sharing_copy(opened, (DETECTOR, DEBIASED) * uncorrected)
         name = deciding_classifier(nlp, textcat)
     else:
-        nlp, name = blank_pipeline(Config({"nlp": {"lang": lang or "en"}})), EXTERNAL
+        nlp, name = pipeline_for(lang or "en"), EXTERNAL
         holder: Any = nlp.add_pipe(EXTERNAL)
         holder.adapter = _named(opened, records)
     if isinstance(dict(nlp.components)[name], ExternalTextcat) and name not in nlp.disabled:

@@ -8,6 +8,7 @@ from spacy.language import Language
 from thinc.api import Config
 
 from ..errors import DebiasError
+from . import tokenizer
 from .debiased import DebiasedTextcat
 from .detector import StereotypeDetector
 
@@ -22,6 +23,11 @@ def blank_pipeline(config: Config) -> Language:
             f"spaCy cannot tokenize the language {config['nlp']['lang']!r}: "
             f"{str(error).splitlines()[0]} Check `lang`, or use xx for any language with spaces."
         ) from None
+
+
+def pipeline_for(lang: str) -> Language:
+    """One with no components."""
+    return blank_pipeline(Config({"nlp": {"lang": lang, "tokenizer": tokenizer.SETTING}}))
 
 
 def sharing_copy(nlp: Language, without: Sequence[str] = ()) -> Language:

@@ -1,20 +1,55 @@
-"""A tokenizer setting that suits any language, so that one config serves them all.
+"""The tokenizer of the pipelines that we make: the language's own, in time that follows length.
 
 `spacy debug config` refuses a config that names no tokenizer, and `spacy.Tokenizer.v1` would read a
-Chinese text as one word.
+Chinese text as one word. With this setting, one config serves all languages.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from spacy import registry
+from spacy import registry, util
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+
+SETTING = {"@tokenizers": "spacy_debias.LanguageTokenizer.v1"}
+# An affix is looked for in this many characters. The longest rules of any language see a few.
+WINDOW = 24
+# spaCy copies what is left of a word for each affix, so a longer word keeps all of its own.
+LONGEST_WORD = 20_000
 
 
-@registry.tokenizers("spacy_debias.LanguageTokenizer.v1")
+class LinearTokenizer(Tokenizer):
+    """spaCy searches a whole word for each affix, so 10,000 exclamation marks take seconds."""
+
+    def find_prefix(self, string: str) -> int:
+        return _find(super().find_prefix, string, string[:WINDOW])
+
+    def find_suffix(self, string: str) -> int:
+        return _find(super().find_suffix, string, string[-WINDOW:])
+
+
+def _find(search: Callable[[str], int], word: str, end: str) -> int:
+    if len(word) > LONGEST_WORD:
+        return 0
+    found = search(end)
+    # An affix such as "......" may go on beyond the window.
+    return search(word) if found > WINDOW // 2 else found
+
+
+@registry.tokenizers(SETTING["@tokenizers"])
 def make_language_tokenizer() -> Callable[[Language], Any]:
     def create(nlp: Language) -> Any:
-        block = nlp.default_config["nlp"]["tokenizer"]
-        return registry.resolve({"tokenizer": block})["tokenizer"](nlp)
+        block, own = nlp.default_config["nlp"]["tokenizer"], nlp.Defaults
+        if block["@tokenizers"] != "spacy.Tokenizer.v1":
+            return registry.resolve({"tokenizer": block})["tokenizer"](nlp)
+        return LinearTokenizer(
+            nlp.vocab,
+            own.tokenizer_exceptions,
+            util.compile_prefix_regex(own.prefixes).search if own.prefixes else None,
+            util.compile_suffix_regex(own.suffixes).search if own.suffixes else None,
+            util.compile_infix_regex(own.infixes).finditer if own.infixes else None,
+            own.token_match,
+            own.url_match,
+        )
 
     return create

@@ -97,9 +97,10 @@ def baseline_config(
     check_choice("backbone", backbone, BACKBONES)
     config = _load(backbone)
     config["nlp"]["lang"] = lang
-    # Left out, it is the language's own under its own name, so a baseline loads with spaCy alone.
-    del config["nlp"]["tokenizer"]
     textcat = config["components"]["textcat"]
+    if textcat["model"]["@architectures"].startswith("spacy."):
+        # Left out, it is the language's own, so that this baseline loads with spaCy alone.
+        del config["nlp"]["tokenizer"]
     if not exclusive:
         textcat["factory"] = "textcat_multilabel"
         _set_exclusive(textcat, False)
