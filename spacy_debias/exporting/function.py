@@ -10,24 +10,25 @@ from ..classifiers.function import FunctionClassifier
 from ..classifiers.outputs import Frame
 from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
+from .zones import Zones
 
 
 class CorrectedFunction:
     """It answers as the function inside it did. Around any other model, it gives dicts."""
 
     def __init__(self, model: CorrectedModel) -> None:
-        self._model = model
+        self._model, self._zones = model, Zones(model)
         self.labels, self.multi_label = model.labels, not model.task.exclusive
         self.decides_at = model.task.threshold
 
     def __call__(self, texts: Iterable[str]) -> Any:
-        scores, inner = self._model(as_texts(texts)), self._model.inner
+        scores, inner = self._zones.scores(as_texts(texts)), self._model.inner
         if isinstance(inner, FunctionClassifier):
             return _like(inner.sample, scores, self.labels)
         return [dict(zip(self.labels, row)) for row in scores.tolist()]
 
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
-        return self._model.as_corrected(texts)
+        return self._zones.as_corrected(texts)
 
     def __repr__(self) -> str:
         return f"CorrectedFunction(labels={self.labels})"

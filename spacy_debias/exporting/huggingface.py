@@ -11,10 +11,11 @@ from transformers import PretrainedConfig, PreTrainedModel, TextClassificationPi
 
 from ..classifiers.base import Adapter
 from ..classifiers.huggingface import HuggingFaceClassifier
-from ..correction.corrector import CorrectedModel
+from ..correction.corrector import CorrectedModel, PaperModel
 from ..data.objects import as_texts
 from ..errors import DebiasError
 from ..models.tokens import BATCH_TEXTS, Tokens, batches_by_size
+from .zones import Zones
 
 # The tokenizer options that a call may give. Padding changes no score.
 TOKENIZER_OPTIONS = ("truncation", "max_length", "padding")
@@ -36,7 +37,7 @@ class CorrectedPipeline(TextClassificationPipeline):
     save_pretrained = push_to_hub = _cannot_be_saved
 
     def __init__(self, corrected: CorrectedModel) -> None:
-        self.corrected = corrected
+        self.corrected, self._zones = corrected, Zones(corrected)
         inner = corrected.inner if isinstance(corrected.inner, HuggingFaceClassifier) else None
         config = deepcopy(inner.network.config) if inner else PretrainedConfig()
         config.id2label = dict(enumerate(corrected.labels))
@@ -66,14 +67,17 @@ class CorrectedPipeline(TextClassificationPipeline):
     ) -> Iterator[Any]:
         """Whole batches are corrected at once. A stream is read no further than `batch_size`."""
         tokenizing, _, shaping = params
-        model = self._reading_with(tokenizing)
+        inner = self._reading_with(tokenizing)
         size = max(batch_size, BATCH_TEXTS) if isinstance(inputs, Sized) else batch_size
         for texts in batches_by_size(map(_text_of, inputs), size, length=lambda text: 0):
-            docs = [model.make_doc(text) for text in as_texts(texts)]
-            for logits in np.concatenate([model.logits(own) for own in Tokens.of(docs).batches()]):
+            with self._zones() as lent:
+                model = replace(lent, inner=inner)
+                tokens = Tokens.of([model.make_doc(text) for text in as_texts(texts)])
+                rows = np.concatenate([model.logits(own) for own in tokens.batches()])
+            for logits in rows:
                 yield self.postprocess({"logits": torch.as_tensor(logits[None])}, **shaping)
 
-    def _reading_with(self, options: Mapping[str, Any]) -> CorrectedModel:
+    def _reading_with(self, options: Mapping[str, Any]) -> Adapter | PaperModel:
         # transformers 5 hands `return_all_scores` to the tokenizer, which ignores it.
         known = {*TOKENIZER_OPTIONS, *self._preprocess_params, "return_all_scores"}
         if others := set(options) - known:
@@ -82,9 +86,7 @@ class CorrectedPipeline(TextClassificationPipeline):
                 f"tokenizer's options it takes {', '.join(TOKENIZER_OPTIONS)}."
             )
         inner = self.corrected.inner
-        if isinstance(inner, HuggingFaceClassifier):
-            return replace(self.corrected, inner=_Network(inner, options))
-        return self.corrected
+        return _Network(inner, options) if isinstance(inner, HuggingFaceClassifier) else inner
 
 
 class ConfigHolder(PreTrainedModel):

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from ..classifiers.scikit import ScikitClassifier
 from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
+from .zones import Zones
 
 
 class CorrectedClassifier(ClassifierMixin, BaseEstimator):
@@ -17,6 +18,7 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(self, model: CorrectedModel) -> None:
         self.model, self.decides_at = model, model.task.threshold
+        self._zones = Zones(model)
         labels, inner = np.array(model.labels), model.inner
         self._columns, self._table_per_label = np.arange(len(labels)), False
         self.classes_: Any = labels
@@ -37,7 +39,7 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
         task = self.model.task
-        decisions = task.decisions(self.model(as_texts(X)))[:, self._columns]
+        decisions = task.decisions(self._zones.scores(as_texts(X)))[:, self._columns]
         return self.classes_[decisions.argmax(axis=1)] if task.exclusive else decisions.astype(int)
 
     def predict_proba(self, X: Iterable[str]) -> Any:
@@ -61,10 +63,10 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
         return logits
 
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
-        return self.model.as_corrected(texts)
+        return self._zones.as_corrected(texts)
 
     def _scores(self, texts: Iterable[str]) -> np.ndarray:
-        return self.model(as_texts(texts))[:, self._columns]
+        return self._zones.scores(as_texts(texts))[:, self._columns]
 
     def __sklearn_clone__(self) -> Self:
         return copy(self)

@@ -1,9 +1,12 @@
 """Takes the corrected model out of its pipeline."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from typing import Any
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from ..classifiers.components import run_components
@@ -11,6 +14,7 @@ from ..correction.corrector import CorrectedModel
 from ..errors import DebiasError
 from ..plain_text import encodable
 from .assembly import corrected_component
+from .tokenizer import LinearTokenizer
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,15 @@ class Splitter:
     tokenizer: Callable[[str], Doc]
     max_length: int
     components: Sequence[object] = ()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Splitter":
+        """The copy has a vocabulary of its own. It shares the vectors and the components."""
+        vectors = self.tokenizer("").vocab.vectors
+        memo[id(vectors)] = vectors
+        if type(self.tokenizer) is not Tokenizer:
+            return replace(self, tokenizer=deepcopy(self.tokenizer, memo))
+        arguments = deepcopy(self.tokenizer.__reduce__()[1], memo)
+        return replace(self, tokenizer=LinearTokenizer(*arguments))
 
     def __call__(self, text: str) -> Doc:
         if len(text) > self.max_length:

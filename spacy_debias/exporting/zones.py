@@ -1,0 +1,67 @@
+"""Keeps an exported model from growing with every new word that it meets."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from spacy.vocab import Vocab
+
+from ..correction.corrector import CorrectedModel
+
+# A tokenizer caches nothing inside a memory zone, so it first keeps this many strings. They cost
+# about 15 MB, and soon include the common words.
+KEPT_STRINGS = 30_000
+
+
+class _Copy(NamedTuple):
+    model: CorrectedModel
+    vocab: Vocab
+    limit: float
+
+
+class Zones:
+    """Lends the model for one call, inside spaCy's `memory_zone`.
+
+    A zone frees the words of every Doc that any thread made in it. So each call that runs at the
+    same time has a tokenizer of its own, and none has that of the user's pipeline.
+    """
+
+    def __init__(self, model: CorrectedModel) -> None:
+        self._model = model
+        self._idle: list[_Copy] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Zones, (self._model,)
+
+    @contextmanager
+    def __call__(self) -> Iterator[CorrectedModel]:
+        try:
+            own = self._idle.pop()
+        except IndexError:
+            own = self._copy()
+        try:
+            with own.vocab.memory_zone() if len(own.vocab.strings) > own.limit else nullcontext():
+                yield own.model
+        finally:
+            self._idle.append(own)
+
+    def _copy(self) -> _Copy:
+        shared = self._model.make_doc("").vocab
+        try:
+            model = replace(self._model, make_doc=deepcopy(self._model.make_doc))
+        except TypeError:
+            model = self._model
+        # A user's own tokenizer may refuse to be copied, or hold on to the first vocabulary.
+        vocab = model.make_doc("").vocab
+        limit = float("inf") if vocab is shared else len(vocab.strings) + KEPT_STRINGS
+        return _Copy(model, vocab, limit)
+
+    def scores(self, texts: list[str]) -> Any:
+        with self() as model:
+            return model(texts)
+
+    def as_corrected(self, texts: Any) -> list[str]:
+        with self() as model:
+            return model.as_corrected(texts)
