@@ -55,7 +55,8 @@ class Case:
 
 def within_limits(items: Iterable[tuple[Doc, Extra]]) -> list[tuple[Doc, Extra]]:
     """All of them, or a random part. They stay in order, and only that part is ever held."""
-    rng, tokens = random.Random(0), 0
+    # Data that was itself drawn with a seed of 0 would have its labels follow that seed's numbers.
+    rng, tokens = random.Random("within limits"), 0
     held: list[tuple[float, int, tuple[Doc, Extra]]] = []
     for i, item in enumerate(items):
         heapq.heappush(held, (rng.random(), i, item))

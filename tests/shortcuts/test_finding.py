@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from spacy_debias import DebiasError, find_shortcuts
 from spacy_debias.data.records import labelled, write_jsonl
 from spacy_debias.datasets.demo import LABELS, OPINIONS
+from spacy_debias.shortcuts import case
 from spacy_debias.shortcuts.findings import Ruling
 from tests.helpers import cli, pairs
 from tests.shortcuts.reviews import (
@@ -229,3 +230,9 @@ def test_the_command_prints_a_table_or_json(tmp_path, capsys):
     assert cli("shortcuts", path, "--json", "--all-words") == 0
     rows = {row["text"]: row for row in map(json.loads, capsys.readouterr().out.splitlines())}
     assert rows["disney"]["sure"] and not rows["awful"]["sure"]
+
+
+def test_a_sample_does_not_follow_labels_that_were_drawn_with_seed_0(monkeypatch):
+    monkeypatch.setattr(case, "MAX_TEXTS", 60)
+    labels = random.Random(0).choices("ab", k=200)
+    assert {label for _, label in case.within_limits(("x", own) for own in labels)} == {"a", "b"}
