@@ -7,6 +7,7 @@ import numpy as np
 from spacy import registry
 from thinc.api import Linear, Model, Relu, chain
 
+from ..errors import check_count
 from .encoder import SentenceEncoder, load_encoder
 from .head import with_activation
 from .textcnn import build_textcnn
@@ -27,13 +28,19 @@ def build_hybrid(
     widths: Sequence[int] = (1, 2, 3, 4, 5),
     filters: int = 100,
     nO: int | None = None,
+    layers: int | None = None,
 ) -> Model:
-    """The mean of two models' logits: a TextCNN, and a ReLU layer on the encoder `name`."""
-    attrs = {"name": name, "int8": int8, "encoder": SentenceEncoder()}
+    """The mean of two models' logits: a TextCNN, and a ReLU layer on the encoder `name`.
+
+    `layers` is how many of the encoder's are run. By default all are.
+    """
+    if layers is not None:
+        check_count("layers", layers, 1)
+    attrs = {"name": name, "int8": int8, "layers": layers, "encoder": SentenceEncoder()}
     encoder: Model = Model("encode", _encode, init=_init_encoder, dims={"nO": None}, attrs=attrs)
     words = build_textcnn(exclusive_classes, vectors, widths, filters)
-    layers: list[Model] = [words, chain(encoder, Relu(hidden, dropout=0.0), Linear())]
-    logits: Model = Model("either_or_both", _combine, layers=layers)
+    both: list[Model] = [words, chain(encoder, Relu(hidden, dropout=0.0), Linear())]
+    logits: Model = Model("either_or_both", _combine, layers=both)
     return with_activation("spacy_debias.hybrid", logits, _init, exclusive_classes, nO)
 
 
@@ -50,7 +57,7 @@ def _init(model: Model, X: Any = None, Y: Any = None) -> None:
 
 def _init_encoder(layer: Model, X: Any = None, Y: Any = None) -> None:
     if not layer.attrs["encoder"]:
-        layer.attrs["encoder"] = load_encoder(layer.attrs["name"], layer.attrs["int8"])
+        layer.attrs["encoder"] = load_encoder(*map(layer.attrs.get, ("name", "int8", "layers")))
     layer.set_dim("nO", layer.attrs["encoder"].width)
 
 
