@@ -15,7 +15,8 @@ from .torch_support import limit_threads_after_fork
 from .vectors import DEFAULT_VECTORS, WordVectors, layer_vectors
 
 NAME = "spacy_debias.textcnn"
-CACHE_BYTES = 256 * 2**20
+# About 22,000 words, at the default size.
+CACHE_BYTES = 128 * 2**20
 
 
 @registry.architectures("spacy_debias.TextCNN.v1")

@@ -221,7 +221,8 @@ class WordCache:
     def _rows_of_few(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         keys = tokens.orths.tolist()
         with self._lock:
-            self._learn(keys, tokens)
+            if not all(map(self._index.__contains__, keys)):
+                self._learn(keys, tokens)
             return self._table, np.fromiter(map(self._index.__getitem__, keys), "int64", len(keys))
 
     def _learn(self, keys: list[int], tokens: Tokens) -> bool:
