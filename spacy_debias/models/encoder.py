@@ -69,8 +69,9 @@ class SentenceEncoder:
 @lru_cache(maxsize=1)
 def load_encoder(name: str, int8: bool, layers: int | None = None) -> SentenceEncoder:
     """With `layers`, only so many of the first ones are kept."""
-    options = {} if layers is None else {"num_hidden_layers": layers}
-    network, tokenizer = huggingface.load_pretrained(name, "AutoModel", **options)
+    network, tokenizer = huggingface.load_pretrained(name, "AutoModel")
+    if layers is not None and layers < network.config.num_hidden_layers:
+        network, _ = huggingface.load_pretrained(name, "AutoModel", num_hidden_layers=layers)
     huggingface.check_tokenizer(tokenizer, name)
     files = huggingface.to_files(network, tokenizer)
     prefix = E5_PREFIX if E5_NAME.search(name) else ""

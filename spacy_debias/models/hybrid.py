@@ -16,6 +16,8 @@ from .vectors import DEFAULT_VECTORS
 
 # The length of the encoder's vectors. Its head then learns as fast as the TextCNN does.
 SCALE = 10.0
+# On hate speech, a linear model does as well without the last two of this encoder's layers.
+USUAL_LAYERS = {"intfloat/e5-small-v2": 10}
 
 
 @registry.architectures("spacy_debias.Hybrid.v1")
@@ -32,9 +34,9 @@ def build_hybrid(
 ) -> Model:
     """The mean of two models' logits: a TextCNN, and a ReLU layer on the encoder `name`.
 
-    `layers` is how many of the encoder's are run. By default all are.
+    `layers` is how many of the encoder's are run. By default all are, but for `USUAL_LAYERS`.
     """
-    if layers is not None:
+    if (layers := USUAL_LAYERS.get(name) if layers is None else layers) is not None:
         check_count("layers", layers, 1)
     attrs = {"name": name, "int8": int8, "layers": layers, "encoder": SentenceEncoder()}
     encoder: Model = Model("encode", _encode, init=_init_encoder, dims={"nO": None}, attrs=attrs)

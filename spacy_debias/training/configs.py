@@ -107,10 +107,7 @@ def baseline_config(
     if "vectors" in textcat["model"]:
         textcat["model"]["vectors"] = vectors or default_vectors(lang)
     if backbone == "hybrid":
-        usual = textcat["model"]["name"]
-        textcat["model"]["name"] = default_encoder(lang, usual)
-        if (encoder or textcat["model"]["name"]) != usual:
-            textcat["model"]["layers"] = None
+        textcat["model"]["name"] = default_encoder(lang, textcat["model"]["name"])
     if encoder is not None:
         if "name" not in textcat["model"]:
             raise DebiasError("`encoder` needs the `backbone` hybrid, roberta or transformer.")

@@ -17,7 +17,6 @@ from spacy_debias.models.textrcnn import build_textrcnn
 from spacy_debias.models.tokens import MASK, Tokens, WordCache
 from spacy_debias.models.vectors import DEFAULT_VECTORS
 from spacy_debias.task import Task
-from spacy_debias.training.configs import baseline_config
 from tests.helpers import BOW, ODD_TEXTS, TINY_BERT
 
 NLP = spacy.blank("en")
@@ -153,13 +152,4 @@ def test_an_e5_encoder_reads_its_prefix_unless_it_was_stored_without(tmp_path):
 def test_an_encoder_can_be_cut_to_its_first_layers():
     whole, cut = load_encoder(TINY_BERT, False), load_encoder(TINY_BERT, False, 1)
     assert len(cut.data) < len(whole.data) and not np.allclose(cut(["Good"]), whole(["Good"]))
-    with pytest.raises(DebiasError, match="lacks some of the weights"):
-        load_encoder(TINY_BERT, False, 3)
-
-
-@pytest.mark.parametrize(
-    "options, layers", [({}, 10), ({"encoder": TINY_BERT}, None), ({"lang": "de"}, None)]
-)
-def test_only_the_default_encoder_is_cut(options, layers):
-    config = baseline_config("hybrid", **options)
-    assert config["components"]["textcat"]["model"]["layers"] == layers
+    assert np.allclose(load_encoder(TINY_BERT, False, 3)(["Good"]), whole(["Good"]))
