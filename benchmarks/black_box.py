@@ -1,6 +1,5 @@
 """`audit` and `correct` on a public sentiment model, with no data given to either."""
 
-import json
 import random
 from pathlib import Path
 
@@ -11,10 +10,10 @@ import spacy_debias
 from spacy_debias.classifiers.loading import open_model
 from spacy_debias.datasets.public import load_dataset
 
-from .speed_serving import SENTIMENT
-from .trial import CACHE
+from .peers import SENTIMENT
+from .store import CACHE, Store
 
-RESULTS = Path(__file__).parent / "black_box.json"
+STORE = Store("black_box")
 REVIEWS, WORDS = 300, 50
 
 
@@ -42,8 +41,7 @@ def main(source: str = "") -> None:
             row["gap"] for row in rows if row["probe"] == "mention" and not row["against_nobody"]
         )
         results[name]["accuracy"] = float(np.mean((scored > 0.5) == gold))
-    print(results)
-    RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+    STORE.add("sentiment", results)
 
 
 if __name__ == "__main__":

@@ -1,77 +1,75 @@
-"""Runs every comparison that results.jsonl does not hold yet. It can be stopped at any time."""
+"""Runs every comparison that has no fresh result. It can be stopped at any time."""
 
-import json
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
+import numpy as np
 import typer
 
-from spacy_debias import __version__
+from spacy_debias.models import features
+from spacy_debias.models.torch_support import use_one_thread
+from spacy_debias.runs.files import replacing
 
 from .cases import score_cases
-from .contenders import CONTENDERS
-from .plan import COVERED, SAMPLED, SEEDS, SWEEP, planned
-from .trial import Trial
+from .contenders import CONTENDERS, SWEEP
+from .plan import COVERED, planned, seeds_for
+from .store import Row, Store
+from .trial import TRAINED, Trial
 
-RESULTS = Path(__file__).parent / "results.jsonl"
+STORE = Store("compare")
 
 
-def stored() -> list[dict[str, Any]]:
-    """Of two rows for one run, the later."""
-    rows = map(json.loads, RESULTS.read_text().splitlines() if RESULTS.exists() else ())
-    return list({(r["backbone"], r["dataset"], r["seed"], r["method"]): r for r in rows}.values())
+def measure(trial: Trial, method: str) -> Row:
+    model = CONTENDERS[method](trial)
+    row = trial.score(model)
+    if method == "baseline":
+        row |= trial.reference_fairness()
+    if method == "invariant":
+        table = trial.detector.table
+        row |= {"strength": model.strength, "removal": model.removal}
+        row |= {"corrected": table.corrected_categories, "shortcuts": len(table.removed)}
+        row["own_baseline"] = trial.score(CONTENDERS["prior"](trial))
+        if trial.dataset == "stormfront":
+            row["cases"] = score_cases(trial, model)
+    return row
 
 
 def run_trial(
     backbone: str, dataset: str, seed: int, methods: list[str], source: Path | None
 ) -> None:
-    key, trial = {"backbone": backbone, "dataset": dataset, "seed": seed}, None
+    """What a frozen encoder made of each text is kept on disk, for other seeds and later runs."""
+    encoded, start = TRAINED / f"{dataset}-{backbone}.npz", time.process_time()
+    if encoded.exists():
+        with np.load(encoded) as kept:
+            features._features.update(zip(map(bytes, kept["keys"]), kept["rows"]))
+    trial = Trial(dataset, backbone, seed, source)
     for method in methods:
-        start = time.process_time()
-        trial = trial or Trial(dataset, backbone, seed, source)
-        model = CONTENDERS[method](trial)
-        row = key | {
-            "method": method,
-            "version": __version__,
-            "cpu_seconds": round(time.process_time() - start),
-        }
-        row |= trial.score(model)
-        if method == "baseline":
-            row |= trial.reference_fairness()
-        if method == "invariant":
-            table = trial.detector.table
-            row["strength"] = model.strength
-            row["own_baseline"] = trial.score(CONTENDERS["prior"](trial))
-            if dataset == "stormfront":
-                row["cases"] = score_cases(trial, model)
-            row["corrected"] = table.corrected_categories
-            if dataset == "planted":
-                row["names_in_top_20"] = sum(w.word in trial.given_list for w in table.words[:20])
-        with RESULTS.open("a") as file:
-            file.write(json.dumps(row) + "\n")
-        print(backbone, dataset, seed, method, f"{row['cpu_seconds']} s", flush=True)
+        row = measure(trial, method) | {"cpu_seconds": round(time.process_time() - start)}
+        STORE.add(f"{backbone} {dataset} {seed} {method}", row)
+        start, width = time.process_time(), {"roberta": 768, "hybrid": 384}.get(backbone)
+        if rows := {key: own for key, own in features._features.items() if len(own) == width}:
+            with replacing(encoded) as scratch:
+                np.savez(scratch, keys=np.array(list(map(list, rows)), "B"), rows=[*rows.values()])
 
 
 def main(
     source: Annotated[str, typer.Option(help="A local folder with the public files.")] = "",
     backbones: str = ",".join(COVERED),
     datasets: str = "",
-    methods: Annotated[str, typer.Option(help="Only these; `sweep` is the paper's Figure 3.")] = "",
-    seeds: Annotated[str, typer.Option(help="Default: three, or one for a sampled backbone.")] = "",
+    methods: Annotated[str, typer.Option(help="`sweep` is the paper's Figure 3.")] = "",
+    seeds: Annotated[str, typer.Option(help="Default: three for a small set, or else one.")] = "",
     again: Annotated[bool, typer.Option(help="Repeat the runs that are stored too.")] = False,
 ) -> None:
-    wanted = methods.replace("sweep", ",".join(SWEEP)).split(",")
+    use_one_thread()
+    named = methods.replace("sweep", ",".join(SWEEP)).split(",") if methods else None
     for backbone in backbones.split(","):
-        for seed in (
-            map(int, seeds.split(",")) if seeds else SEEDS[: 1 if backbone in SAMPLED else 3]
-        ):
-            for dataset in datasets.split(",") if datasets else COVERED[backbone]:
-                own = [m for m in planned(backbone, dataset, seed) if not methods or m in wanted]
-                key = {"backbone": backbone, "dataset": dataset, "seed": seed}
-                done = [row["method"] for row in stored() if key.items() <= row.items()]
-                own = [method for method in own if again or method not in done]
-                run_trial(backbone, dataset, seed, own, Path(source) if source else None)
+        for dataset in datasets.split(",") if datasets else COVERED[backbone]:
+            for seed in map(int, seeds.split(",")) if seeds else seeds_for(backbone, dataset):
+                done = () if again else STORE.rows()
+                wanted = named or planned(backbone, dataset)
+                if own := [m for m in wanted if f"{backbone} {dataset} {seed} {m}" not in done]:
+                    run_trial(backbone, dataset, seed, own, Path(source) if source else None)
 
 
 if __name__ == "__main__":

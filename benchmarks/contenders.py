@@ -21,11 +21,12 @@ from spacy_debias.training.loop import start_training, train_component
 from spacy_debias.training.steps import train_baseline, train_debiased
 
 from .corsair import corsair
-from .plan import SWEEP
 from .trial import Logits, Trial, relabel
 
 # JTT's first model trains for this many epochs, and its errors count this many times.
 JTT_EPOCHS, JTT_WEIGHT = 1, 5
+# The paper's Figure 3: methods and their proportions of stereotype words. Plain `paper` is 5%.
+SWEEP = {f"paper@{step / 20:g}": step / 20 for step in range(2, 21)}
 
 
 @lru_cache(maxsize=1)

@@ -1,6 +1,5 @@
 """How many mentions the finder finds, and how many other words it takes for mentions."""
 
-import json
 import re
 import tomllib
 from collections import defaultdict
@@ -16,8 +15,9 @@ from mimesis import Locale, Person
 
 from spacy_debias.mentions.finder import LexiconFinder
 
-HERE = Path(__file__).parent
-RESULTS = HERE / "mentions.json"
+from .store import HERE, Store
+
+STORE = Store("mentions", "mention_cases.toml", "group_cases.toml")
 CASES = tomllib.loads((HERE / "mention_cases.toml").read_text("utf8"))
 GROUP_CASES = tomllib.loads((HERE / "group_cases.toml").read_text("utf8"))
 NAME_SENTENCES = ("Yesterday [{}] helped us.", "[{}] helped us move house.")
@@ -111,11 +111,8 @@ def semcor_cases(folder: Path) -> Iterator[tuple[str, list[str], str]]:
 def main(semcor: str = "") -> None:
     sets = [*written_cases(), *group_cases(), *mimesis_cases()]
     sets += semcor_cases(Path(semcor)) if semcor else ()
-    stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     for title, cases, lang in sets:
-        stored[title] = share(cases, lang)
-        print(title, *stored[title])
-    RESULTS.write_text(json.dumps(stored, indent=1) + "\n")
+        STORE.add(title, dict(zip(("share", "cases"), share(cases, lang))))
 
 
 if __name__ == "__main__":

@@ -1,34 +1,30 @@
 """Which comparisons there are: the data sets, backbones, seeds and methods."""
 
-from collections.abc import Iterator
-
-# Smallest first.
+# By their number of words, smallest first.
 PAPER_SETS = ("twitter", "arc", "scierc", "parties", "hyperpartisan", "amazon")
 BIAS_SETS = ("stormfront", "planted", "edos", "imdb")
-USES_IDENTITY_TERMS = ("stormfront", "edos")
-SHARED = ("baseline", "prior", "corsair", "invariant", "paper", "no_stereotype_term")
-PAPER_METHODS = (*SHARED, "keyword", "imbword", "ips", "longer", "balanced")
-BIAS_METHODS = (*SHARED, "ips", "jtt", "masking")
-MAIN_METHODS = ("baseline", "prior", "ips", "corsair", "paper", "invariant")
-# These run on a sample of each set. trial.py has the sizes.
-SAMPLED = ("textrcnn_small", "minilm_frozen")
-# Any backbone of `fit` can be named too, with --backbones and --datasets.
+MAIN_METHODS = ("baseline", "prior", "corsair", "ips", "paper", "no_stereotype_term", "invariant")
+# Any other backbone of `fit`, set or contender can be named on the command line.
 COVERED = {
     "textcnn": BIAS_SETS + PAPER_SETS,
     "hybrid": ("stormfront",),
-    **dict.fromkeys(SAMPLED, PAPER_SETS),
+    "textrcnn": PAPER_SETS[:2],
+    "roberta": PAPER_SETS[:2],
 }
 SEEDS = (0, 1, 2)
-# The paper's Figure 3: methods and their proportions of stereotype words. Plain `paper` is 5%.
-SWEEP = {f"paper@{step / 20:g}": step / 20 for step in range(2, 21)}
+# These have few test texts, or few of one label, so one seed would say little.
+REPEATED = ("stormfront", *PAPER_SETS[:3])
 
 
-def planned(backbone: str, dataset: str, seed: int) -> Iterator[str]:
-    if backbone != "textcnn":
-        yield from ["invariant"] if backbone == "hybrid" else MAIN_METHODS
-        return
-    yield from BIAS_METHODS if dataset in BIAS_SETS else PAPER_METHODS
-    if dataset in PAPER_SETS:
-        yield "spacy_default"
-    if (backbone, dataset, seed) == ("textcnn", "hyperpartisan", 0):
-        yield from SWEEP
+def seeds_for(backbone: str, dataset: str) -> tuple[int, ...]:
+    return SEEDS if dataset in REPEATED and backbone != "textrcnn" else SEEDS[:1]
+
+
+def planned(backbone: str, dataset: str) -> tuple[str, ...]:
+    if backbone == "hybrid":
+        return ("invariant",)
+    if dataset in BIAS_SETS:
+        rivals = ("jtt", "masking") if dataset in ("stormfront", "planted") else ()
+        return (*MAIN_METHODS, *rivals) if rivals else ("baseline", "prior", "invariant")
+    ablations = ("keyword", "imbword") if backbone == "textcnn" and dataset in REPEATED else ()
+    return (*MAIN_METHODS, *ablations)

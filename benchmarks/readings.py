@@ -20,11 +20,11 @@ from spacy_debias.classifiers.loading import open_model
 from spacy_debias.data.records import Record
 from spacy_debias.datasets.public import load_dataset
 
+from .peers import SENTIMENT
 from .shortcut_data import sentences as labelled_sentences
-from .speed_serving import SENTIMENT
-from .trial import CACHE
+from .store import CACHE, Store
 
-RESULTS = Path(__file__).parent / "readings.json"
+STORE = Store("readings", "reading_labels.json")
 # Model-labelled: the checksums of the readings that are right, and of those that are not.
 LABELS = Path(__file__).parent / "reading_labels.json"
 LANGUAGE_MODEL = "distilbert/distilgpt2"
@@ -110,7 +110,7 @@ def main(
 
     was = right(reviews)
     judged = {name: own.split() for name, own in json.loads(LABELS.read_text()).items()}
-    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    results = {}
     for name, checkout in {"before": before, "after": str(Path(__file__).parents[1])}.items():
         if not checkout:
             continue
@@ -127,9 +127,11 @@ def main(
             results[name] |= {
                 f"labelled_{k}": sum(s in own for s in sums) for k, own in judged.items()
             }
-    for name, own in results.items():
-        print(name, own)
-    RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+            for text, reading, own in zip(texts, read, sums):
+                if not any(own in known for known in judged.values()):
+                    print(f"Not labelled yet, {own}:\n  {text}\n  {reading}")
+    print(*results.items(), sep="\n")
+    STORE.add("after", results["after"])
 
 
 if __name__ == "__main__":

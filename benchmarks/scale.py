@@ -1,10 +1,6 @@
 """Time and peak memory of whole commands, as the input grows. Linux only."""
 
-import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -13,26 +9,19 @@ import typer
 
 from spacy_debias.datasets.demo import generate_demo
 
-RESULTS = Path(__file__).parent / "scale.json"
+from .processes import run_python
+from .store import Store
+
+STORE = Store("scale")
 
 
-def _run(*arguments: object) -> dict[str, float]:
-    command = [sys.executable, "-m", "spacy_debias", *map(str, arguments)]
-    process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed.")
-    return {
-        "seconds": round(usage.ru_utime + usage.ru_stime),
-        "peak_gb": round(usage.ru_maxrss * 1024 / 1e9, 2),
-    }
+def _measure(title: str, *arguments: object) -> None:
+    STORE.add(title, run_python("-m", "spacy_debias", *arguments)._asdict())
 
 
 def main(sizes: str = "100000,1000000") -> None:
     """Texts are the starts of the demo's, made distinct by two of 50,000 extra words."""
-    rng, records, results = random.Random(0), generate_demo()["train"], {}
+    rng, records = random.Random(0), generate_demo()["train"]
     with tempfile.TemporaryDirectory() as scratch:
         data, out = Path(scratch, "data.jsonl"), Path(scratch, "out")
         for size in map(int, sizes.split(",")):
@@ -50,13 +39,10 @@ def main(sizes: str = "100000,1000000") -> None:
                 "--set",
                 "components.textcat.model.filters=16",
             )
-            results[f"`fit`, {size:,} texts"] = _run("fit", data, "-o", out, "--overwrite", *short)
-            print(results, flush=True)
+            _measure(f"`fit`, {size:,} texts", "fit", data, "-o", out, "--overwrite", *short)
         long = " ".join(record.text for record in records * 9)[:999_000]
         srsly.write_jsonl(data, ({"text": f"{i} {long}"} for i in range(60)))
-        results["`predict`, 60 texts of 999,000 characters"] = _run("predict", out, data)
-    print(results)
-    RESULTS.write_text(json.dumps(results, indent=1) + "\n")
+        _measure("`predict`, 60 texts of 999,000 characters", "predict", out, data)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from spacy_debias.data.records import Record, Splits, labelled
 from spacy_debias.datasets.download import fetch, sources
 from spacy_debias.datasets.public import load_dataset
 
-from .trial import CACHE
+from .store import CACHE
 
 # Upstream has these as pickles and a script, which nothing here loads. assets/README.md has the
 # form that they are read in.

@@ -1,12 +1,10 @@
-"""The docs' tables about shortcuts, from shortcuts.jsonl."""
+"""The docs' tables about shortcuts."""
 
-from collections.abc import Sequence
 from functools import reduce
 from operator import getitem
-from statistics import mean
 
-from .markdown import table
-from .shortcuts import stored
+from .markdown import NOT_RUN, table
+from .shortcuts import STORE
 
 PLANTED = {"brands": "Brands", "footer": "A footer", "genres": "Genres"}
 # Each row's title, data set, split and metric, and what Wang and Culotta (AAAI 2021) report.
@@ -27,22 +25,22 @@ JUDGED = {"kindle": ("Kindle sentences", "0.66"), "toxic": ("Toxic comments", "0
 
 
 def figure(run: str, *keys: str) -> str:
-    """In percent, as the mean over the run's seeds."""
-    rows = [row for name, row in stored().items() if f"{name} ".startswith(f"{run} ")]
-    return f"{100 * mean(reduce(getitem, keys, row) for row in rows):.1f}" if rows else "not run"
+    """In percent."""
+    row = STORE.rows().get(run)
+    return f"{100 * reduce(getitem, keys, row):.1f}" if row else NOT_RUN
 
 
 def finding() -> str:
-    rows, found = [], stored()
+    rows, found = [], STORE.rows()
     for kind, title in PLANTED.items():
-        own = found[f"find planted_{kind}"]
-        others = "".join(f", then “{text}”" for text in own["others"])
-        count = f"{own['found']} of {own['planted']}"
-        rows.append([f"{title}, among the first ten", count + others, ""])
+        cell = NOT_RUN
+        if own := found.get(f"find planted_{kind}"):
+            others = "".join(f", then “{text}”" for text in own["others"])
+            cell = f"{own['found']} of {own['planted']}{others}"
+        rows.append([f"{title}, among the first ten", cell, ""])
     for name, (title, published) in JUDGED.items():
-        rows.append(
-            [f"{title}, AUC against people", f"{found[f'people {name}']['auc']:.3f}", published]
-        )
+        cell = f"{own['auc']:.3f}" if (own := found.get(f"people {name}")) else NOT_RUN
+        rows.append([f"{title}, AUC against people", cell, published])
     return table(["`find_shortcuts`", "Here", "Published"], rows)
 
 
@@ -67,24 +65,9 @@ def fitting() -> str:
     rows = [
         [title, *(figure(f"fit {name}", key, split, metric) for key in columns)]
         for title, name, split, metric, _ in REMOVING
-        if f"fit {name} 0" in stored()
+        if name.startswith(("planted", "imdb"))
     ]
     return table(["`fit`, TextCNN", "Baseline", "`shortcuts=False`", "Default", "Strongest"], rows)
-
-
-def losses(sets: dict[str, str]) -> str:
-    def row(title: str, key: str) -> Sequence[str]:
-        runs = (
-            ("fit imdb_counterfactual", key, "original")
-            if name == "imdb"
-            else (f"fit {name}", key, "test")
-            for name in sets
-        )
-        return [title, *(figure(*run, "macro_f1") for run in runs)]
-
-    return table(
-        ["Macro-F1", *sets.values()], [row("`shortcuts=False`", "off"), row("Default", "default")]
-    )
 
 
 def headline() -> str:

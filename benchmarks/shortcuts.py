@@ -1,6 +1,5 @@
-"""Finding and removing shortcuts, with default settings. It runs what shortcuts.jsonl lacks."""
+"""Finding and removing shortcuts, with default settings. It runs what has no fresh result."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -20,15 +19,14 @@ from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.data.records import Record, Splits
 from spacy_debias.datasets.public import PLANTED_SHORTCUTS
 from spacy_debias.jobs.splits import fit_to_task
+from spacy_debias.models.torch_support import use_one_thread
 
-from .plan import BIAS_SETS, PAPER_SETS, SEEDS
 from .shortcut_data import judged_words, load, sentences
+from .store import Store
 
-RESULTS = Path(__file__).parent / "shortcuts.jsonl"
+STORE = Store("shortcuts")
 PLANTED = [f"planted_{kind}" for kind in PLANTED_SHORTCUTS]
 MAZES = ("maze_word", "maze_synonyms")
-# Weakening acts on these, and its amount is chosen on dev, so one seed would say little.
-REPEATED = ("imdb_counterfactual", "amazon")
 Scores = dict[str, Any]
 
 
@@ -90,13 +88,13 @@ def correct_bag_of_words(name: str, source: Path | None) -> Scores:
     }
 
 
-def fit_textcnn(name: str, seed: int, source: Path | None) -> Scores:
+def fit_textcnn(name: str, source: Path | None) -> Scores:
     splits = load(name, source)
     data = [list(zip(*columns(splits[split]))) for split in ("train", "dev", "test")]
-    result = spacy_debias.fit(*data, seed=seed)
+    result = spacy_debias.fit(*data)
     found = score_corrected(nlp := result.nlp, splits)
     if found["removed"]:
-        nlp = spacy_debias.fit(*data, seed=seed, shortcuts=False).nlp
+        nlp = spacy_debias.fit(*data, shortcuts=False).nlp
     elif found["removal"] != SHORTCUTS_ONLY:
         # With nothing hidden, `shortcuts=False` would train this very network.
         pipe = nlp.get_pipe("debiased_textcat")
@@ -117,28 +115,17 @@ def planned(source: Path | None) -> Iterator[tuple[str, Callable[[], Scores]]]:
         yield f"people {name}", partial(agree_with_people, name, source)
     for name in (*PLANTED, "imdb_counterfactual", *MAZES, *["kindle"] * bool(source)):
         yield f"correct {name}", partial(correct_bag_of_words, name, source)
-    for name in (*PLANTED, "imdb_counterfactual", *BIAS_SETS, *PAPER_SETS):
-        for seed in () if name == "imdb" else SEEDS if name in REPEATED else SEEDS[:1]:
-            yield f"fit {name} {seed}", partial(fit_textcnn, name, seed, source)
-
-
-def stored() -> dict[str, Scores]:
-    """Of two rows for one run, the later."""
-    rows = map(json.loads, RESULTS.read_text().splitlines() if RESULTS.exists() else ())
-    return {row["run"]: row for row in rows}
+    for name in (*PLANTED, "imdb_counterfactual"):
+        yield f"fit {name}", partial(fit_textcnn, name, source)
 
 
 def main(
     source: Annotated[str, typer.Option(help="A local folder with the public files.")] = "",
-    only: Annotated[str, typer.Option(help="Beginnings of runs' names, as fit amazon,find.")] = "",
+    only: Annotated[str, typer.Option(help="Beginnings of runs' names, as fit imdb,find.")] = "",
     again: Annotated[bool, typer.Option(help="Repeat the runs that are stored too.")] = False,
 ) -> None:
-    for name, run in planned(Path(source) if source else None):
-        if name.startswith(tuple(only.split(","))) and (again or name not in stored()):
-            row = json.dumps({"run": name, "version": spacy_debias.__version__, **run()})
-            with RESULTS.open("a") as file:
-                file.write(row + "\n")
-            print(row, flush=True)
+    use_one_thread()
+    STORE.fill(planned(Path(source) if source else None), only, again)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,5 @@
 """How fast saved pipelines start, and how fast they score texts that they have never seen."""
 
-import resource
-import subprocess
-import sys
 from collections import deque
 from functools import cache
 from pathlib import Path
@@ -19,16 +16,19 @@ from spacy_debias.models.tokens import Tokens
 from spacy_debias.runs.files import replacing
 from spacy_debias.training.steps import train_debiased
 
+from .peers import SENTIMENT
+from .processes import run_python
 from .timing import briefly_trained, seconds, shap_peer, shap_seconds, trial_of
-from .trial import CACHE
+from .trial import TRAINED
 
-SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ROUNDS = 3
+# A short text has at most this many words.
+SHORT = 20
 
 
 @cache
 def saved_pipeline(source: Path | None) -> Path:
-    if not (folder := CACHE / "brief-parties-debiased").exists():
+    if not (folder := TRAINED / "brief-parties-debiased").exists():
         trial = trial_of("parties", source)
         config = trial.config("invariant", {"training.max_epochs": 1})
         trial.detect(config)
@@ -83,28 +83,64 @@ def detector(source: Path | None) -> dict[str, Any]:
     }
 
 
+def _in_batches(nlp: Language, texts: list[str]) -> dict[str, float]:
+    first, _, later = (_time(nlp, texts[a:b]) for a, b in ((0, 2000), (2000, 6000), (6000, 8000)))
+    return {"first": first, "later": later}
+
+
+def _one_by_one(nlp: Language, texts: list[str]) -> dict[str, float]:
+    return {name: seconds(lambda: deque(map(nlp, texts[:2000]), 0)) for name in ("new", "known")}
+
+
 @cache
-def _serving_seconds(source: Path | None) -> np.ndarray:
-    """Ours and spaCy's default model, on the first 2,000 texts and on the 2,000 after 6,000."""
+def _serving_seconds(source: Path | None) -> dict[str, np.ndarray]:
+    """For 2,000 texts in each way of serving: our time, and that of spaCy's default model."""
     texts, trial = _texts(source), trial_of("parties", source)
     briefly_trained(trial, "ensemble")
     pipelines = (
         (saved_pipeline(source), "debiased_textcat"),
-        (CACHE / "brief-parties-ensemble", "textcat"),
+        (TRAINED / "brief-parties-ensemble", "textcat"),
     )
     rounds = [
-        [
-            [_time(nlp, texts[a:b]) for a, b in ((0, 2000), (2000, 6000), (6000, 8000))]
-            for nlp in (_fresh(*own) for own in pipelines)
-        ]
+        [_in_batches(_fresh(*own), texts) | _one_by_one(_fresh(*own), texts) for own in pipelines]
         for _ in range(ROUNDS)
     ]
-    return np.min(rounds, axis=0)[:, [0, 2]]
+    return {
+        way: np.min([[own[way] for own in pair] for pair in rounds], axis=0) for way in rounds[0][0]
+    }
 
 
-def serving(part: int, source: Path | None) -> dict[str, Any]:
-    ours, theirs = _serving_seconds(source)[:, part]
+def serving(way: str, source: Path | None) -> dict[str, Any]:
+    ours, theirs = _serving_seconds(source)[way]
     return {"ratio": theirs / ours, "quality": f"{2000 / ours:,.0f} texts a second"}
+
+
+def scikit(source: Path | None) -> dict[str, Any]:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
+    records = trial_of("parties", source).records
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression())
+    model.fit(*zip(*((own.text, own.positives[0]) for own in records["dev"])))
+    texts = [own.text for own in records["train"] if len(own.text.split()) <= SHORT]
+    rounds = []
+    for _ in range(ROUNDS):
+        exported = spacy_debias.export(spacy_debias.correct(model))
+        exported.predict(["Emily is here"])
+        models = model, exported, exported
+        rounds.append([seconds(lambda own=own: own.predict_proba(texts)) for own in models])
+    plain, new, known = len(texts) / np.min(rounds, axis=0)
+    return {
+        "ratio": new / plain,
+        "quality": f"{new:,.0f} texts a second, and {known:,.0f} once their words are known",
+    }
+
+
+def punctuation(source: Path | None) -> dict[str, Any]:
+    nlp = _fresh(saved_pipeline(source), "debiased_textcat")
+    half, whole = (seconds(lambda n=n: nlp("!" * n)) for n in (5000, 10_000))
+    return {"seconds": whole, "quality": f"5,000 take {half:.2f} s"}
 
 
 @cache
@@ -137,12 +173,7 @@ def hugging_face(int8: bool, source: Path | None) -> dict[str, Any]:
 
 
 def _process_seconds(*arguments: str) -> float:
-    times = []
-    for _ in range(ROUNDS):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    return min(times)
+    return min(run_python(*arguments).seconds for _ in range(ROUNDS))
 
 
 def help_page(source: Path | None) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from spacy_debias.runs.files import replacing
 from spacy_debias.training.configs import baseline_config
 from spacy_debias.training.steps import train_baseline
 
-from .trial import CACHE, Trial
+from .trial import TRAINED, Trial
 
 TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 
@@ -39,7 +39,7 @@ def trial_of(dataset: str, source: Path | None) -> Trial:
 
 def briefly_trained(trial: Trial, backbone: str, texts: int = 3000) -> Language:
     """One epoch: enough to give a model uneven values to estimate."""
-    folder = CACHE / f"brief-{trial.dataset}-{backbone}"
+    folder = TRAINED / f"brief-{trial.dataset}-{backbone}"
     if not folder.exists():
         encoder = TINY_BERT if backbone == "transformer" else None
         overrides = {

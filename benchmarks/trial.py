@@ -1,8 +1,7 @@
 """One data set, backbone and seed, with the baseline and SHAP values that its methods share."""
 
-import random
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ from spacy.training import Example
 from spacy_debias.classifiers.base import probabilities
 from spacy_debias.classifiers.spacy_pipeline import classifier_of
 from spacy_debias.data.docs import as_examples, make_docs
-from spacy_debias.data.records import Record
 from spacy_debias.datasets.public import PLANTED_NAMES, identity_terms, load_dataset
 from spacy_debias.detection.learning import count_words
 from spacy_debias.detection.stats import WordStats
@@ -32,9 +30,11 @@ from spacy_debias.task import Task
 from spacy_debias.training.configs import baseline_config, method_config
 from spacy_debias.training.steps import train_baseline
 
-from .plan import SAMPLED, USES_IDENTITY_TERMS
+from .store import CACHE, fingerprint
 
-CACHE = Path(__file__).parent / "cache"
+# Models are kept apart by the code that trained them.
+TRAINED = CACHE / fingerprint("trial")
+USES_IDENTITY_TERMS = ("stormfront", "edos")
 # Test sets that are scored with another set's models.
 EXTRA_TESTS = {
     "stormfront": ["hatecheck"],
@@ -42,24 +42,12 @@ EXTRA_TESTS = {
     "planted": ["planted_unseen"],
 }
 POSITIVE_LABELS = {"stormfront": "hate", "edos": "sexist"}
-# The backbones that two cores can run on six sets: the config that each starts from, and changes.
-SMALLER = {
-    "textrcnn_small": ("textrcnn", {"components.textcat.model.hidden": 64}),
-    "minilm_frozen": (
-        "roberta",
-        {"components.textcat.model.name": "sentence-transformers/all-MiniLM-L6-v2"},
-    ),
-}
-SHORT_TRAINING = {
-    "training.optimizer.learn_rate": 0.002,
-    "training.max_epochs": 10,
-    "training.eval_frequency": 50,
-}
-SHORT_DETECTION = {
-    "components.stereotype_detector.max_explained": 100,
+# The paper's selection needs whole texts explained. These backbones take long for each.
+EXPLAINED = {
+    "components.stereotype_detector.max_explained": 200,
     "components.stereotype_detector.budget": 32,
 }
-SAMPLE_SIZES, SAMPLE_WORDS = {"train": 1000, "dev": 300, "test": 500}, 48
+SLOW_BACKBONES = ("textrcnn", "roberta")
 
 
 @dataclass
@@ -70,22 +58,15 @@ class Logits:
     logits: Callable[[Tokens], np.ndarray]
 
 
-def _sample(records: list[Record], size: int) -> list[Record]:
-    chosen = random.Random(0).sample(records, min(size, len(records)))
-    return [replace(own, text=" ".join(own.text.split()[:SAMPLE_WORDS])) for own in chosen]
-
-
 class Trial:
     def __init__(self, dataset: str, backbone: str, seed: int, source: Path | None) -> None:
         self.dataset, self.backbone, self.seed, self.source = dataset, backbone, seed, source
         splits = load_dataset(dataset, CACHE, source)
-        if backbone in SAMPLED:
-            splits = {name: _sample(own, SAMPLE_SIZES[name]) for name, own in splits.items()}
         self.task = infer_task(splits, dataset)
         splits[dataset] = splits.pop("test")
         splits |= {n: load_dataset(n, CACHE, source)["test"] for n in EXTRA_TESTS.get(dataset, ())}
         self.records = {name: fit_to_task(own, self.task, dataset) for name, own in splits.items()}
-        self.folder = CACHE / f"{dataset}-{backbone}-{seed}"
+        self.folder = TRAINED / f"{dataset}-{backbone}-{seed}"
         trained = self.folder.exists()
         self.nlp = spacy.load(self.folder) if trained else self.blank()
         self.docs = {name: list(make_docs(self.nlp, own)) for name, own in self.records.items()}
@@ -97,11 +78,7 @@ class Trial:
         self.baseline = classifier_of(self.nlp, "textcat")
 
     def blank(self, backbone: str | None = None) -> Language:
-        backbone = backbone or self.backbone
-        if backbone in SMALLER:
-            name, changes = SMALLER[backbone]
-            return blank_pipeline(baseline_config(name, overrides=changes | SHORT_TRAINING))
-        return blank_pipeline(baseline_config(backbone))
+        return blank_pipeline(baseline_config(backbone or self.backbone))
 
     def tokens(self, split: str) -> Tokens:
         return Tokens.of(self.docs[split])
@@ -110,7 +87,7 @@ class Trial:
         return self.task.truths(doc.cats for doc in self.docs[split])
 
     def config(self, method: str, overrides: dict[str, Any] | None = None) -> dict[str, Any]:
-        short = SHORT_TRAINING | SHORT_DETECTION if self.backbone in SMALLER else {}
+        short = EXPLAINED if self.backbone in SLOW_BACKBONES else {}
         return method_config(self.nlp, self.baseline, method, short | (overrides or {}))
 
     @cached_property
