@@ -82,25 +82,28 @@ commands:
     outputs: ["packages"]
 
   - name: benchmark
-    help: "Run the comparisons that have no stored result, and write the tables in docs/"
+    help: "Run the comparisons that have no fresh result, and write the tables in docs/"
     script:
       - "python -m benchmarks.compare '--source=${vars.source}'"
       - "python -m benchmarks.shortcuts '--source=${vars.source}'"
+      - "python -m benchmarks.black_box '--source=${vars.source}'"
+      - "python -m benchmarks.mentions"
+      - "python -m benchmarks.audit_errors"
       - "python -m benchmarks.tables"
     no_skip: true
 
   - name: paper-table
-    help: "Make the table again for one backbone of the paper: textcnn, textrcnn_small or minilm_frozen"
+    help: "Run one backbone of the paper on all six sets: textcnn, textrcnn or roberta"
     script:
       - >-
         python -m benchmarks.compare '--source=${vars.source}' --backbones ${vars.backbone}
-        --datasets twitter,arc,scierc,parties,hyperpartisan,amazon --again
+        --datasets twitter,arc,scierc,parties,hyperpartisan,amazon
       - "python -m benchmarks.tables"
     no_skip: true
 
   - name: speed
     help: "Measure every speed figure beside its peer, and write the table in docs/"
     script:
-      - "python -m benchmarks.speed '--source=${vars.source}'"
+      - "python -m benchmarks.speed '--source=${vars.source}' --again"
       - "python -m benchmarks.tables"
     no_skip: true
