@@ -1,0 +1,44 @@
+"""A stored result is shown only while the code that produced it stands."""
+
+import pytest
+
+from benchmarks import store
+
+SOURCES = {
+    "package/model.py": "def score():\n    return 1\n",
+    "package/words.txt": "nurse\n",
+    "package/cli/main.py": "FLAG = 1\n",
+    "benchmarks/trial.py": "from .peers import PEER\n",
+    "benchmarks/peers.py": "PEER = 1\n",
+    "benchmarks/other.py": "OTHER = 1\n",
+}
+
+
+@pytest.mark.parametrize(
+    "path, content, fresh",
+    [
+        ("package/model.py", "def score():\n    return 2\n", False),
+        ("package/words.txt", "nurse\nnun\n", False),
+        ("package/new.py", "NEW = 1\n", False),
+        ("benchmarks/peers.py", "PEER = 2\n", False),
+        ("package/model.py", 'def score():\n    """One."""\n    return 1  # always\n', True),
+        ("package/cli/main.py", "FLAG = 2\n", True),
+        ("benchmarks/other.py", "OTHER = 2\n", True),
+    ],
+)
+def test_a_row_is_stale_after_a_change_that_could_move_it(
+    tmp_path, monkeypatch, path, content, fresh
+):
+    for name, source in SOURCES.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(source)
+    monkeypatch.setattr(store, "PACKAGE", tmp_path / "package")
+    monkeypatch.setattr(store, "HERE", tmp_path / "benchmarks")
+    monkeypatch.setattr(store, "fingerprint", store.fingerprint.__wrapped__)
+    store.Store("trial").add("run", {"accuracy": 0.9})
+
+    (tmp_path / path).write_text(content)
+    later = store.Store("trial")
+    assert list(later.rows()) == ["run"] * fresh
+    later.drop_stale()
+    assert ("accuracy" in later.path.read_text()) is fresh
