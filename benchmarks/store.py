@@ -13,6 +13,8 @@ HERE = Path(__file__).parent
 PACKAGE, CACHE = HERE.parent / "spacy_debias", HERE / "cache"
 # These parts of the package only take arguments, write files or open old ones.
 IDLE = ("about.py", "NOTICE", "cli", "compat", "runs", "writing", "templates", "__pycache__")
+# This words a report's verdict. The benchmarks read its figures, and never its sentences.
+WORDING = "report/verdict.py"
 # These choose what is run, and show it.
 IDLE_BENCHMARKS = ("plan", "store", "markdown")
 LIBRARIES = ("spacy", "thinc", "torch", "transformers", "scikit-learn", "numpy")
@@ -42,6 +44,7 @@ def _with_imports(module: str) -> Iterator[Path]:
 def fingerprint(module: str, *data: str) -> str:
     """Of the package, the libraries, this benchmark with those it imports, and its `data` files."""
     files = {p for p in PACKAGE.rglob("*") if not set(p.relative_to(PACKAGE).parts) & set(IDLE)}
+    files.discard(PACKAGE / WORDING)
     digest = hashlib.sha256(str([version(name).partition("+")[0] for name in LIBRARIES]).encode())
     for path in sorted({*files, *_with_imports(module), *(HERE / name for name in data)}):
         if path.is_file():

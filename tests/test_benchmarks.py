@@ -8,6 +8,8 @@ SOURCES = {
     "package/model.py": "def score():\n    return 1\n",
     "package/words.txt": "nurse\n",
     "package/cli/main.py": "FLAG = 1\n",
+    "package/report/verdict.py": "HEADLINE = 'Less bias.'\n",
+    "package/evaluation/verdict.py": "NOTABLE = 0.03\n",
     "benchmarks/trial.py": "from .peers import PEER\n",
     "benchmarks/peers.py": "PEER = 1\n",
     "benchmarks/other.py": "OTHER = 1\n",
@@ -24,6 +26,8 @@ SOURCES = {
         ("package/model.py", 'def score():\n    """One."""\n    return 1  # always\n', True),
         ("package/cli/main.py", "FLAG = 2\n", True),
         ("benchmarks/other.py", "OTHER = 2\n", True),
+        ("package/report/verdict.py", "HEADLINE = 'Fairer.'\n", True),
+        ("package/evaluation/verdict.py", "NOTABLE = 0.5\n", False),
     ],
 )
 def test_a_row_is_stale_after_a_change_that_could_move_it(
