@@ -1,6 +1,7 @@
 """The top of a report: the verdict, what it rests on, and what to do next."""
 
 from ..classifiers.labelling import OTHER
+from ..evaluation.metrics import GAPS
 from ..evaluation.verdict import Outcome, Verdict
 from ..shortcuts.findings import Shortcut
 from .coverage import limit_sentences
@@ -34,6 +35,16 @@ HEADLINES = {
         "become more even."
     ),
     Outcome.UNCLEAR: "The correction did not clearly reduce bias on this test set.",
+}
+# For a gap that grew enough to be named, though its interval still includes no change.
+UNSURE_HEADLINES = {
+    Outcome.MIXED: (
+        "One kind of bias went down. Another may have gone up, but the data cannot tell."
+    ),
+    Outcome.LESS_EVEN: (
+        "The correction may have made error rates less even between groups, but the data cannot "
+        "tell."
+    ),
 }
 # What follows a headline about shortcuts must say that it is about groups.
 BESIDE_SHORTCUTS = {
@@ -106,10 +117,12 @@ def audit_headline(facts: Facts) -> str:
 
 
 def _headline(facts: Facts, verdict: Verdict) -> str:
+    headlines = HEADLINES if set(GAPS) & set(verdict.costs) else HEADLINES | UNSURE_HEADLINES
+    headline = headlines[verdict.outcome]
     if not (count := len(_removed(facts))) or verdict.outcome is Outcome.GUESSING:
-        return HEADLINES[verdict.outcome]
+        return headline
     removed = f"{counted(count).capitalize()} {'was' if count == 1 else 'were'} removed."
-    return f"{removed} {AFTER_SHORTCUTS.get(verdict.outcome, HEADLINES[verdict.outcome])}"
+    return f"{removed} {AFTER_SHORTCUTS.get(verdict.outcome, headline)}"
 
 
 def _removed(facts: Facts) -> list[Shortcut]:

@@ -196,6 +196,33 @@ def test_fewer_flips_do_not_excuse_a_wider_gap(world):
     assert any(line.startswith("Got worse") and "false-positive gap" in line for line in rest)
 
 
+@pytest.mark.parametrize(
+    "interval, fairer, expected",
+    [
+        ((0.05, 0.15), False, "The correction made error rates less even between groups."),
+        ((-0.05, 0.25), False, "The correction may have made error rates less even"),
+        ((0.05, 0.15), True, "The result is mixed: one kind of bias went down, and another went"),
+        ((-0.05, 0.25), True, "One kind of bias went down. Another may have gone up"),
+    ],
+)
+def test_the_headline_is_only_as_sure_of_a_wider_gap_as_its_interval(
+    world, monkeypatch, interval, fairer, expected
+):
+    gaps = {
+        "baseline": {"false_positive_gap": Estimate(0.1), "false_negative_gap": Estimate(0.2)},
+        "debiased": {
+            "false_positive_gap": Estimate(0.2),
+            "false_negative_gap": Estimate(0.2 - 0.1 * fairer),
+        },
+    }
+    changes = {"false_positive_gap": Estimate(0.1, *interval)}
+    changes |= {"false_negative_gap": Estimate(-0.1, -0.15, -0.05)} if fairer else {}
+    measured = Assessment.measured
+    monkeypatch.setattr(Assessment, "measured", lambda own, name: measured(own, name) | gaps[name])
+    monkeypatch.setattr(Assessment, "changed", lambda own, name: changes)
+    assert verdict(world[-1], "debiased", ("name", 0.5))[0].startswith(expected)
+
+
 def test_a_moved_threshold_is_not_called_a_gain(world):
     bad, inside, models, _ = world
     pair = {
