@@ -79,7 +79,7 @@ def rewriting() -> str:
 
 
 def large_inputs() -> str:
-    found = scale.STORE.rows().items()
+    found = sorted(scale.STORE.rows().items(), key=lambda row: len(row[0]))  # Small sizes first.
     rows = [[run, f"{own['seconds']:,.0f}", f"{own['peak_gb']:.1f}"] for run, own in found]
     return table(["", "CPU seconds", "Peak memory, GB"], rows) if rows else MISSING
 
