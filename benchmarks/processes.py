@@ -1,6 +1,8 @@
 """Time and memory of whole processes, on one thread. Linux only."""
 
+import json
 import os
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -14,10 +16,13 @@ class Usage(NamedTuple):
 
 def run_python(*arguments: object, packages: Path | None = None) -> Usage:
     """`packages` is a folder of them, which come before the installed ones and the checkout."""
-    command = [sys.executable, *map(str, arguments)]
+    # A process starts with its parent's peak memory, so this small script is made the parent.
+    command = [sys.executable, "-P", __file__, *map(str, arguments)]
     env = os.environ | {"OMP_NUM_THREADS": "1"}
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env, cwd=packages)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed.")
-    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9)
+    return Usage(*json.loads(subprocess.check_output(command, env=env, cwd=packages)))
+
+
+if __name__ == "__main__":
+    subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(json.dumps(Usage(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9)))

@@ -1,8 +1,11 @@
-"""A stored result is shown only while the code that produced it stands."""
+"""The benchmarks measure the right process, and show a result only while its code stands."""
+
+import sys
 
 import pytest
 
 from benchmarks import store
+from benchmarks.processes import run_python
 
 SOURCES = {
     "package/model.py": "def score():\n    return 1\n",
@@ -46,3 +49,9 @@ def test_a_row_is_stale_after_a_change_that_could_move_it(
     assert list(later.rows()) == ["run"] * fresh
     later.drop_stale()
     assert ("accuracy" in later.path.read_text()) is fresh
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks measure memory on Linux only")
+def test_a_peak_leaves_out_the_memory_of_the_benchmark():
+    held = b"x" * 200_000_000
+    assert 0.1 < run_python("-c", "b'x' * 100_000_000").peak_gb < len(held) / 1e9
