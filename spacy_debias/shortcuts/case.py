@@ -45,12 +45,20 @@ class Case:
         return self.task.answers(scores)
 
     @cached_property
+    def scores(self) -> np.ndarray:
+        """What meaning is learned from: the gold labels, or else the model's probabilities.
+
+        Its logits would give each rare word its full weight, so a family would back itself.
+        """
+        if self.truths is not None:
+            return self.truths
+        assert self.logits is not None
+        return self.task.probabilities(self.logits)
+
+    @cached_property
     def labelled(self) -> np.ndarray:
         """Which texts have each label: the gold ones, or else the model's."""
-        if self.truths is not None:
-            return self.truths > 0.5
-        assert self.logits is not None
-        return self.task.decisions(self.task.probabilities(self.logits))
+        return self.task.decisions(self.scores) if self.truths is None else self.truths > 0.5
 
 
 def within_limits(items: Iterable[tuple[Doc, Extra]]) -> list[tuple[Doc, Extra]]:

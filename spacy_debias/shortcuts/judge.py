@@ -26,7 +26,6 @@ from .meaning import (
     Meaning,
     Space,
     as_support,
-    bag_of_words,
     pushes_of,
     weights_of,
 )
@@ -123,18 +122,9 @@ class _Hearing:
         words = np.flatnonzero(holders.getnnz(axis=0))
         words = words if len(words) else np.arange(terms.words)
         holders = holders[:, words]
-        if case.truths is not None:
-            truths = case.truths[self.kept]
-            rates = np.nansum(truths, axis=0) / np.maximum((truths == truths).sum(axis=0), 1)
-            targets, truths = np.where(np.isnan(truths), rates, truths), truths > 0.5
-        else:
-            assert case.logits is not None
-            targets = case.logits[self.kept]
-            if out.any():
-                part = bag_of_words(terms.holders[:, out], targets, penalty=1e-3)
-                explained = part.predict(terms.holders[:, out]).reshape(targets.shape)
-                targets = targets - explained + targets.mean(axis=0)
-            truths = self.task.decisions(self.task.probabilities(targets))
+        scores = case.scores[self.kept]
+        rates = np.nansum(scores, axis=0) / np.maximum((scores == scores).sum(axis=0), 1)
+        targets, truths = np.where(np.isnan(scores), rates, scores), case.labelled[self.kept]
         weights = weights_of(holders, targets)
         meaning = space.fit(pushes_of(holders, targets, weights), words)
         return Remainder(holders, words, targets, truths, weights, meaning)

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from spacy_debias import DebiasError, find_shortcuts
 from spacy_debias.data.records import labelled, write_jsonl
 from spacy_debias.datasets.demo import LABELS, OPINIONS
+from spacy_debias.datasets.public import load_dataset
 from spacy_debias.shortcuts import case
 from spacy_debias.shortcuts.findings import Ruling
-from tests.helpers import cli, pairs
+from tests.helpers import SHARED, cli, needs_shared, pairs
 from tests.shortcuts.reviews import (
     BRANDS,
     FOOTER,
@@ -186,6 +187,15 @@ def test_a_model_shows_a_decision_that_flips(has_labels):
         text, without, before, after = own.flip
         assert list(model.predict([text, without])) == [before, after] and before == own.label
         assert own.text in text.lower() and own.text not in without.lower()
+
+
+@needs_shared
+def test_texts_with_no_labels_show_a_family_of_rare_phrases(tmp_path):
+    records = load_dataset("maze_synonyms", tmp_path, SHARED)["train"]
+    texts, labels = [own.text for own in records], [own.positives[0] for own in records]
+    found = sure(find_shortcuts(texts, model=bag_of_words().fit(texts, labels)))
+    assert {"to be honest", "frankly speaking", "in plain terms"} <= found.keys()
+    assert not found.keys() & {"lol", "glad", "excited"}
 
 
 def test_a_shortcut_that_the_model_does_not_use_is_not_its_own():
