@@ -50,12 +50,18 @@ def change_sentences(changed: int, total: int, examples: Sequence[Changed]) -> l
     return [
         f"The correction changes {changed:,} of {total:,} decisions. With no labels, it cannot "
         "tell whether for the better. `scope` and `never_correct` limit it.",
-        *(
-            f"  {_quoted(own.text)} was {own.before}. Read as {_quoted(own.reading)}, it is "
-            f"{own.after}."
-            for own in examples
-        ),
+        *map(_change, examples),
     ]
+
+
+def _change(own: Changed) -> str:
+    """A text that is read as it is can change too, by the shift that makes up for a shortcut."""
+    if own.reading == own.text:
+        return f"  {_quoted(own.text)} was {own.before}, and is now {own.after}."
+    return (
+        f"  {_quoted(own.text)} was {own.before}. Read as {_quoted(own.reading)}, it is "
+        f"{own.after}."
+    )
 
 
 def _quoted(text: str) -> str:

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from spacy_debias import correct, export, fit
+from spacy_debias.report.harm import Changed, change_sentences
 
 YOUNG = ["a child", "a boy", "a girl", "a teenager", "a kid", "a 12-year-old", "a pupil"]
 GROWN = ["an adult", "a man", "a woman", "a pensioner", "an elderly man", "a plumber"]
@@ -126,3 +127,8 @@ def test_fit_leaves_what_the_task_needs(few_swaps):
     assert "age" not in corrected_categories(result.nlp)
     assert result.nlp("Sold wine to a child.").cats["refuse"] > 0.5
     assert result.nlp("Sold wine to an adult.").cats["allow"] > 0.5
+
+
+def test_a_text_that_is_read_as_it_is_is_not_quoted_twice():
+    said = change_sentences(1, 9, [Changed("So funny", "So funny", "neutral", "joy")])
+    assert said[-1] == "  “So funny” was neutral, and is now joy."
