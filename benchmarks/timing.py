@@ -1,5 +1,6 @@
 """What the speed benchmarks share: a clock, small trained models, and shap as the peer."""
 
+import gc
 import re
 import time
 from collections.abc import Callable
@@ -26,6 +27,8 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     """The least CPU time of a few runs. On one thread that is wall time on an idle machine."""
     times = []
     for _ in range(repeats):
+        # Loading a model leaves a full collection due, which takes longer than some of the runs.
+        gc.collect()
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
