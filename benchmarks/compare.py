@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+import spacy
+import torch
 import typer
+from thinc.api import get_current_ops
 
 from spacy_debias.models import features
 from spacy_debias.models.torch_support import use_one_thread
@@ -23,6 +26,8 @@ STORE = Store("compare")
 def measure(trial: Trial, method: str) -> Row:
     model = CONTENDERS[method](trial)
     row = trial.score(model)
+    if get_current_ops().device_type == "gpu":
+        row["gpu"] = torch.cuda.get_device_name()
     if method == "baseline":
         row |= trial.reference_fairness()
     if method == "invariant":
@@ -60,8 +65,11 @@ def main(
     methods: Annotated[str, typer.Option(help="`sweep` is the paper's Figure 3.")] = "",
     seeds: Annotated[str, typer.Option(help="Default: three for a small set, or else one.")] = "",
     again: Annotated[bool, typer.Option(help="Repeat the runs that are stored too.")] = False,
+    gpu_id: int = -1,
 ) -> None:
     use_one_thread()
+    if gpu_id >= 0:
+        spacy.require_gpu(gpu_id)
     named = methods.replace("sweep", ",".join(SWEEP)).split(",") if methods else None
     for backbone in backbones.split(","):
         for dataset in datasets.split(",") if datasets else COVERED[backbone]:

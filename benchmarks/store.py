@@ -29,7 +29,19 @@ def _meaning(path: Path) -> bytes:
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[ast.get_docstring(node) is not None :] or [ast.Pass()]
-    return ast.unparse(tree).encode()
+    return str(_nodes(tree)).encode()
+
+
+def _nodes(tree: Any) -> Any:
+    """`ast.dump` and `ast.unparse` differ between Python's releases, mostly in empty parts."""
+    if isinstance(tree, list):
+        return [_nodes(node) for node in tree]
+    if isinstance(tree, ast.JoinedStr):
+        return [_nodes(node) for node in tree.values if getattr(node, "value", None) != ""]
+    if not isinstance(tree, ast.AST):
+        return tree
+    fields = {name: _nodes(own) for name, own in ast.iter_fields(tree) if own not in (None, [])}
+    return type(tree).__name__, fields
 
 
 def _with_imports(module: str) -> Iterator[Path]:
@@ -42,10 +54,10 @@ def _with_imports(module: str) -> Iterator[Path]:
 
 @cache
 def fingerprint(module: str, *data: str) -> str:
-    """Of the package, the libraries, this benchmark with those it imports, and its `data` files."""
+    """Of the package, this benchmark with those it imports, and its `data` files."""
     files = {p for p in PACKAGE.rglob("*") if not set(p.relative_to(PACKAGE).parts) & set(IDLE)}
     files.discard(PACKAGE / WORDING)
-    digest = hashlib.sha256(str([version(name).partition("+")[0] for name in LIBRARIES]).encode())
+    digest = hashlib.sha256()
     for path in sorted({*files, *_with_imports(module), *(HERE / name for name in data)}):
         if path.is_file():
             digest.update(path.name.encode() + _meaning(path))
@@ -53,21 +65,29 @@ def fingerprint(module: str, *data: str) -> str:
 
 
 class Store:
-    """The rows of one benchmark, each under the name of its run. Processes can share it."""
+    """The rows of one benchmark, each under the name of its run. Processes can share it.
+
+    A row that names a `gpu` came from another machine, so only its code has to be today's.
+    """
 
     def __init__(self, name: str, *data: str, module: str = "") -> None:
         self.path = HERE / "results" / f"{name}.jsonl"
         self.made_by = fingerprint(module or name, *data)
+        self.libraries = " ".join(version(name).partition("+")[0] for name in LIBRARIES)
 
     def rows(self) -> dict[str, Row]:
         """The fresh ones. Of two for one run, the later."""
         rows = map(
             json.loads, self.path.read_text("utf8").splitlines() if self.path.exists() else ()
         )
-        return {row["run"]: row for row in rows if row["made_by"] == self.made_by}
+        return {row["run"]: row for row in rows if self._is_fresh(row)}
+
+    def _is_fresh(self, row: Row) -> bool:
+        same_code = row["made_by"] == self.made_by
+        return same_code and ("gpu" in row or row["libraries"] == self.libraries)
 
     def add(self, run: str, row: Row) -> None:
-        line = json.dumps({"run": run, "made_by": self.made_by, **row})
+        line = json.dumps({"run": run, "made_by": self.made_by, "libraries": self.libraries, **row})
         self.path.parent.mkdir(exist_ok=True)
         with self.path.open("a", encoding="utf8") as file:
             file.write(line + "\n")

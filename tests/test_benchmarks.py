@@ -55,3 +55,14 @@ def test_a_row_is_stale_after_a_change_that_could_move_it(
 def test_a_peak_leaves_out_the_memory_of_the_benchmark():
     held = b"x" * 200_000_000
     assert 0.1 < run_python("-c", "b'x' * 100_000_000").peak_gb < len(held) / 1e9
+
+
+def test_other_libraries_make_a_row_stale_unless_it_is_from_a_gpu(tmp_path):
+    rows = store.Store("scale")
+    rows.path = tmp_path / "rows.jsonl"
+    rows.add("here", {"accuracy": 0.9})
+    rows.add("there", {"accuracy": 0.8, "gpu": "H100"})
+    rows.libraries = "newer ones"
+    assert list(rows.rows()) == ["there"]
+    rows.made_by = "other code"
+    assert not rows.rows()
