@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from spacy import registry
-from thinc.api import Model, Ops, xp2torch
+from thinc.api import Model, Ops
 
 from ..errors import DebiasError
 from .head import build_classifier
@@ -114,9 +114,8 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
         known, found = layer_vectors(layer).cache.rows(tokens)
         distinct, rows = np.unique(found, return_inverse=True)
         vectors = known[distinct] * np.float32(layer.attrs["scale"])
-        # torch multiplies several times as fast as Thinc.
-        weights = xp2torch(layer.get_param("W"))
-        table = (weights.new_tensor(vectors) @ weights.T).cpu().numpy()
+        # On a CPU, numpy multiplies several times as fast as Thinc, and on AMD's faster than torch.
+        table = ops.to_numpy(ops.asarray(vectors) @ layer.get_param("W").T)
     else:
         table, rows = projections(layer, tokens)
     bias = ops.to_numpy(layer.get_param("b"))
