@@ -1,6 +1,8 @@
 """Runs every comparison that has no fresh result. It can be stopped at any time."""
 
+import hashlib
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -40,18 +42,31 @@ def measure(trial: Trial, method: str) -> Row:
     return row
 
 
+def left_to_run(wanted: Sequence[str], stored: dict[str, Row], baseline: str | None) -> list[str]:
+    """A trial's rows must rest on one baseline, and training it again can give another."""
+    methods = dict.fromkeys([*wanted, *stored])
+    return [own for own in methods if own not in stored or stored[own]["baseline"] != baseline]
+
+
 def run_trial(
-    backbone: str, dataset: str, seed: int, methods: list[str], source: Path | None
+    backbone: str, dataset: str, seed: int, wanted: Sequence[str], again: bool, source: Path | None
 ) -> None:
     """What a frozen encoder made of each text is kept on disk, for other seeds and later runs."""
+    name, fresh = f"{backbone} {dataset} {seed} ", STORE.rows()
+    stored = {run.removeprefix(name): row for run, row in fresh.items() if run.startswith(name)}
+    stored = {method: row for method, row in stored.items() if not (again and method in wanted)}
+    if not left_to_run(wanted, stored, next((row["baseline"] for row in stored.values()), None)):
+        return
     encoded, start = TRAINED / f"{dataset}-{backbone}.npz", time.process_time()
     if encoded.exists():
         with np.load(encoded) as kept:
             features._features.update(zip(map(bytes, kept["keys"]), kept["rows"]))
     trial = Trial(dataset, backbone, seed, source)
-    for method in methods:
+    with (trial.folder / "textcat" / "model").open("rb") as weights:
+        baseline = hashlib.file_digest(weights, "sha256").hexdigest()[:12]
+    for method in left_to_run(wanted, stored, baseline):
         row = measure(trial, method) | {"cpu_seconds": round(time.process_time() - start)}
-        STORE.add(f"{backbone} {dataset} {seed} {method}", row)
+        STORE.add(name + method, row | {"baseline": baseline})
         start, width = time.process_time(), {"roberta": 768, "hybrid": 384}.get(backbone)
         if rows := {key: own for key, own in features._features.items() if len(own) == width}:
             with replacing(encoded) as scratch:
@@ -74,10 +89,8 @@ def main(
     for backbone in backbones.split(","):
         for dataset in datasets.split(",") if datasets else COVERED[backbone]:
             for seed in map(int, seeds.split(",")) if seeds else seeds_for(backbone, dataset):
-                done = () if again else STORE.rows()
                 wanted = named or planned(backbone, dataset)
-                if own := [m for m in wanted if f"{backbone} {dataset} {seed} {m}" not in done]:
-                    run_trial(backbone, dataset, seed, own, Path(source) if source else None)
+                run_trial(backbone, dataset, seed, wanted, again, Path(source) if source else None)
 
 
 if __name__ == "__main__":

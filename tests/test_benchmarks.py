@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from benchmarks import store
+from benchmarks.compare import left_to_run
 from benchmarks.processes import run_python
 
 SOURCES = {
@@ -66,3 +67,12 @@ def test_other_libraries_make_a_row_stale_unless_it_is_from_a_gpu(tmp_path):
     assert list(rows.rows()) == ["there"]
     rows.made_by = "other code"
     assert not rows.rows()
+
+
+def test_a_resumed_trial_keeps_only_the_rows_of_its_present_baseline():
+    stored = {"prior": {"baseline": "a"}, "jtt": {"baseline": "a"}}
+    assert left_to_run(["prior"], stored, "a") == []
+    assert left_to_run(["prior", "paper"], stored, "a") == ["paper"]
+    assert left_to_run(["prior", "paper"], stored, "b") == ["prior", "paper", "jtt"]
+    half_redone = stored | {"prior": {"baseline": "b"}}
+    assert left_to_run(["prior"], half_redone, "b") == ["jtt"]
