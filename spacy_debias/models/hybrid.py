@@ -63,11 +63,16 @@ def _init_encoder(layer: Model, X: Any = None, Y: Any = None) -> None:
     layer.set_dim("nO", layer.attrs["encoder"].width)
 
 
-def _encode(layer: Model, tokens: Tokens, is_train: bool) -> tuple[Any, Callable]:
+def sentences(tokens: Tokens) -> list[str]:
+    """The texts as an encoder can read them: with words for placeholders, and without masks."""
     read = tokens.signs_as_words().without(
         tokens.orths == np.uint64(tokens.vocab.strings.add(MASK))
     )
-    features = layer.attrs["encoder"]([text.strip() for text in read.texts()])
+    return [text.strip() for text in read.texts()]
+
+
+def _encode(layer: Model, tokens: Tokens, is_train: bool) -> tuple[Any, Callable]:
+    features = layer.attrs["encoder"](sentences(tokens))
     return layer.ops.asarray(features * np.float32(SCALE)), lambda d_features: []
 
 
