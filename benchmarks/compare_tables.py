@@ -18,7 +18,6 @@ TITLES = {
     "prior": "tuned threshold",
     "corsair": "CORSAIR",
     "invariant": "**invariant** (ours)",
-    "taught": "invariant, with a teacher",
     "paper": "**paper**",
     "no_stereotype_term": "paper, no stereotype term",
     "keyword": "paper, KEYWORD",
@@ -134,7 +133,6 @@ def headline(results: Results) -> str:
         for backbone, title in (("textcnn", "Default"), ("hybrid", "`hybrid`"))
         for method, state in (("own_baseline", ", uncorrected"), ("invariant", ", corrected"))
     ]
-    rows.insert(2, row("The same, with `--teacher`", "textcnn", "taught"))
     return table(
         [
             "Hate speech (Stormfront)",

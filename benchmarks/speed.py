@@ -50,8 +50,7 @@ PARTS: dict[str, tuple[str, Callable[[Path | None], dict[str, Any]]]] = {
     "first_score": ("A new process's first score from a saved pipeline", serving.first_score),
     "find": ("`find_shortcuts` on 100,000 texts of 20 words", processes.find_shortcuts),
     "fit_default": ("`fit` on Stormfront", partial(processes.fit, "textcnn", ())),
-    "fit_teacher": ("The same, with a teacher", partial(processes.fit, "textcnn", ("--teacher",))),
-    "fit_hybrid": ("`fit` there with `hybrid`", partial(processes.fit, "hybrid", ())),
+    "fit_hybrid": ("The same, with `hybrid`", partial(processes.fit, "hybrid", ())),
     "fit_hybrid_6": (
         "The same, with 6 of its encoder's layers",
         partial(processes.fit, "hybrid", ("--set", "components.textcat.model.layers=6")),

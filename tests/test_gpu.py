@@ -38,7 +38,6 @@ def read(folder):
         ("textcnn", *VECTORS),
         ("textcnn", *VECTORS, "--method", "paper"),
         ("textcnn", *VECTORS, "--n-process", 2),
-        ("textcnn", *VECTORS, "--teacher"),
         ("textrcnn", *VECTORS),
         ("hybrid", *VECTORS, *ENCODER),
         ("roberta", *VECTORS, *ENCODER),

@@ -16,7 +16,7 @@ from ..jobs.fitting import CORRECTING, FitResult, Fitting
 from ..jobs.preparing import Inputs, prepare, starting_pipeline
 from ..pipeline.assembly import remove_ours
 from ..runs.starting import running
-from ..training.configs import REMOVAL, STRENGTH, TEACHER, Overrides, detector_overrides
+from ..training.configs import REMOVAL, STRENGTH, Overrides, detector_overrides
 from ..training.settings import Settings
 from ..workers import Workers
 from .arguments import Categories, Shortcuts, Words, layout_of, shortcut_setting, word_list
@@ -52,7 +52,6 @@ def fit(
     convert_only: bool = False,
     shortcuts: Shortcuts = True,
     removal: float | None = None,
-    teacher: bool | str = False,
     **reading: Any,
 ) -> FitResult:
     """Train a classifier that is blind to groups and to shortcuts, and compare it with a plain one.
@@ -76,8 +75,6 @@ def fit(
         overrides: Config values, such as {"training.max_epochs": 5}.
         title: The data's name in the report.
         convert_only: Check the input, save it in `output`, and return None.
-        teacher: Also learn from a sentence encoder's opinion of each training text: True, or the
-            encoder's name. Training takes longer, and the saved model is as small and as quick.
 
     The other arguments are those of `audit` and `correct`.
     """
@@ -104,8 +101,6 @@ def fit(
         chosen[REMOVAL] = removal
     if strength is not None:
         chosen[STRENGTH] = strength
-    if teacher:
-        chosen[TEACHER] = teacher
     settings = Settings(
         train=paths.get("train"),
         dev=paths.get("dev"),

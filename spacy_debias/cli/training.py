@@ -72,9 +72,6 @@ def fit(
     shortcuts: o.Shortcuts = None,
     named: o.NamedShortcuts = None,
     removal: o.Removal = None,
-    teacher: Annotated[
-        bool, option("Also learn from a sentence encoder. Training is slower.", MODEL, "--teacher")
-    ] = False,
 ) -> None:
     """Train a fair classifier on labelled texts, and compare it with a plain one.
 
@@ -111,7 +108,6 @@ def fit(
         title=title,
         workers=Workers(n_process, scheduler, code, gpu_id),
         seed=seed,
-        teacher=teacher,
         convert_only=convert_only,
         shortcuts=o.shortcut_setting(shortcuts, named),
         removal=removal,

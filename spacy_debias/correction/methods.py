@@ -9,12 +9,10 @@ from thinc.api import Adam
 from ..classifiers.branch import Branch
 from ..detection.marker import TokenMarks
 from ..models.branch import run_branch
-from ..models.encoder import SentenceEncoder
 from ..models.tokens import Tokens
 from . import fusion, views
 from .corrector import Corrector
 from .remembering import Remembered, Views
-from .teacher import MAX_TEXTS, Opinions
 
 INVARIANT, PAPER, SUBSTITUTE = ALL_METHODS = ("invariant", "paper", "substitute")
 # The third gives the user's own model neutral words, and has nothing to train.
@@ -79,13 +77,6 @@ class InvariantLearner(Learner):
 
     strength: float | None
     word_dropout: float
-    opinions: Opinions | None = None
-
-    def ask(self, teacher: SentenceEncoder, docs: list[Doc], truths: np.ndarray) -> Opinions:
-        # From all over the texts, which may be sorted by label.
-        asked = np.linspace(0, len(docs) - 1, min(len(docs), MAX_TEXTS)).round().astype(int)
-        readings = self._read([docs[place] for place in asked])[0]
-        return Opinions.of(teacher, self.corrector.task, readings, truths[asked])
 
     def prepare(self, docs: list[Doc], truths: np.ndarray) -> None:
         task, prior = self.corrector.task, np.array(self.corrector.prior)
@@ -107,8 +98,6 @@ class InvariantLearner(Learner):
 
     def learn(self, docs: list[Doc], truths: np.ndarray) -> float:
         corrector, (whole, masked, mentions) = self.corrector, self.remembered(docs, self._read)
-        if self.opinions is not None:
-            truths = self.opinions.targets(whole, truths)
         rates = np.interp(whole.lengths, DROPOUT_LENGTHS, [0, self.word_dropout])
         dropped = np.random.random(len(whole.array)) < rates[whole.owners]
         view = replace(whole, array=np.where(dropped[:, None], masked.array, whole.array))

@@ -10,8 +10,7 @@ from spacy.language import Language
 
 from ..classifiers.loading import load_pipeline
 from ..classifiers.spacy_pipeline import classifier_of
-from ..correction.methods import INVARIANT, TRAINED_METHODS
-from ..correction.teacher import load_teacher
+from ..correction.methods import TRAINED_METHODS
 from ..data.docs import as_examples, make_docs
 from ..data.meanings import merge_spellings
 from ..data.reader import read_records
@@ -31,7 +30,7 @@ from ..pipeline.assembly import (
 )
 from ..progress import logger
 from ..task import Task
-from ..training.configs import TEACHER, baseline_config, method_config, teacher_in
+from ..training.configs import baseline_config, method_config
 from ..training.corpus import MAX_DEV_TEXTS, make_shards
 from ..training.settings import Settings
 from .splits import check_sizes, fit_to_task, infer_task, make_splits, match_label
@@ -85,8 +84,6 @@ def starting_pipeline(settings: Settings, exclusive: bool, base: Language | None
 def prepare(settings: Settings, inputs: Inputs) -> tuple[Summary, dict[str, Iterator[bytes]]]:
     """Returns each split as shards, which are made as they are read."""
     check_choice("method", settings.method, TRAINED_METHODS)
-    if settings.overrides.get(TEACHER) and INVARIANT not in settings.methods:
-        raise DebiasError("Only the invariant method learns from a `teacher`. Leave one out.")
     splits, name, base = (
         _read(settings, inputs),
         str(settings.name_of("train")),
@@ -160,7 +157,5 @@ def _check_components(settings: Settings, nlp: Language, task: Task, splits: Spl
         config = method_config(nlp, classifier, method, settings.overrides, quiet=True)
         detector = add_detector(nlp, config)
         add_debiased(nlp, config)
-    if teacher := teacher_in(config):
-        load_teacher(teacher, str(nlp.lang))
     detector.explainer  # noqa: B018
     detector.setup.category_vectors(classifier.vectors)

@@ -63,16 +63,11 @@ def _init_encoder(layer: Model, X: Any = None, Y: Any = None) -> None:
     layer.set_dim("nO", layer.attrs["encoder"].width)
 
 
-def sentences(tokens: Tokens) -> list[str]:
-    """The texts as an encoder can read them: with words for placeholders, and without masks."""
+def _encode(layer: Model, tokens: Tokens, is_train: bool) -> tuple[Any, Callable]:
     read = tokens.signs_as_words().without(
         tokens.orths == np.uint64(tokens.vocab.strings.add(MASK))
     )
-    return [text.strip() for text in read.texts()]
-
-
-def _encode(layer: Model, tokens: Tokens, is_train: bool) -> tuple[Any, Callable]:
-    features = layer.attrs["encoder"](sentences(tokens))
+    features = layer.attrs["encoder"]([text.strip() for text in read.texts()])
     return layer.ops.asarray(features * np.float32(SCALE)), lambda d_features: []
 
 

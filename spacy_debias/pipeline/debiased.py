@@ -25,7 +25,6 @@ from ..correction.remembering import Remembered
 from ..correction.removal import RemovalSearch
 from ..correction.search import StrengthSearch
 from ..correction.settings import CorrectionSettings, make_corrector
-from ..correction.teacher import Opinions, load_teacher
 from ..errors import DebiasError
 from ..models.tokens import Tokens, batches_by_size
 from ..storage import StoredInOneFile, reading
@@ -72,7 +71,6 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         self._branches: list[Branch] = []
         # The training texts, as this corrector reads them.
         self._remembered: tuple[Corrector | None, Remembered] = None, Remembered()
-        self._opinions: Opinions | None = None
         self._adjust({"sigma": self.settings.sigma, "removal": self.settings.removal})
         if not may_be_loading(nlp):
             self._adjust({"strength": self.settings.strength})
@@ -109,26 +107,14 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         return self.scorer(examples, **kwargs | {"pipe": self}) if self.scorer else {}
 
     def initialize(
-        self,
-        get_examples: Callable[[], Iterable[Example]],
-        *,
-        nlp: Language | None = None,
-        teacher: bool | str = False,
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        """Take the detector's word table, and set up the branches.
-
-        `teacher` is as in `fit`. Only the invariant method learns from one, and it is not saved.
-        """
+        """Take the detector's word table, and set up the branches."""
         validate_get_examples(get_examples, "DebiasedTextcat.initialize")
         self._nlp = nlp or self._nlp
         # A sourced detector still points at the pipeline that it came from.
         self._detector.nlp = self._nlp
-        examples = list(islice(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS))
-        self.start(examples)
-        self._opinions = None
-        if teacher and self.is_trainable and isinstance(learner := self._learner, InvariantLearner):
-            docs, truths = [eg.predicted for eg in examples], truths_of(self.task, examples)
-            self._opinions = learner.ask(load_teacher(teacher, str(self._nlp.lang)), docs, truths)
+        self.start(list(islice(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS)))
 
     def start(self, examples: list[Example]) -> None:
         """What `initialize` does. The substitute method can do it with no examples."""
@@ -197,7 +183,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         shared, own = (corrector, text, stereotype, self._remembered[1]), self.settings
         if own.method == PAPER:
             return PaperLearner(*shared, own.alpha)
-        return InvariantLearner(*shared, own.strength, own.word_dropout, self._opinions)
+        return InvariantLearner(*shared, own.strength, own.word_dropout)
 
     def _hold_branches(self, task: Task) -> None:
         networks.complete(self.model, self._nlp, self.name, self.settings.method, task.exclusive)

@@ -26,7 +26,6 @@ BACKBONES = ("textcnn", "textrcnn", "roberta", "transformer", "bow", "ensemble",
 Overrides = Mapping[str, Any]
 STRENGTH = "components.debiased_textcat.strength"
 REMOVAL = "components.debiased_textcat.removal"
-TEACHER = "initialize.components.debiased_textcat.teacher"
 WARM_START = {"components.debiased_textcat.warm_start": True}
 
 
@@ -51,10 +50,6 @@ def _override(config: dict[str, Any], overrides: Overrides) -> None:
         *path, key = dotted.split(".")
         if path[:1] == ["components"] and path[1:2] and path[1] not in config["components"]:
             continue
-        if dotted == TEACHER:
-            if "debiased_textcat" in config["components"]:
-                config["initialize"]["components"]["debiased_textcat"] = {key: value}
-            continue
         section: Any = config
         for name in path:
             section = section.get(name) if isinstance(section, dict) else None
@@ -69,8 +64,6 @@ def check_overrides(overrides: Overrides) -> None:
     components = ("textcat", "stereotype_detector", "debiased_textcat")
     training = spacy.util.load_config(spacy.language.DEFAULT_CONFIG_PATH)["training"]
     for dotted, value in overrides.items():
-        if dotted == TEACHER:
-            continue
         section, name, *_ = [*dotted.split("."), ""]
         check_choice(f"section in {dotted!r},", section, ("training", "components"))
         check_choice(
@@ -169,11 +162,6 @@ def method_config(
     config["components"]["stereotype_detector"]["textcat"] = (*names, classifier.name)[0]
     _override(config, overrides or {})
     return config
-
-
-def teacher_in(config: Mapping[str, Any]) -> bool | str:
-    own = config["initialize"]["components"].get("debiased_textcat", {})
-    return own.get("teacher", False)
 
 
 def detector_overrides(**settings: Any) -> dict[str, Any]:

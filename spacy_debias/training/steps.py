@@ -13,7 +13,6 @@ from ..pipeline.assembly import DEBIASED, DETECTOR, add_debiased
 from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
 from ..progress import logger
 from ..task import Task
-from .configs import teacher_in
 from .loop import Examples, start_training, train_component
 
 
@@ -40,7 +39,7 @@ def train_debiased(
     pipe = add_debiased(nlp, config)
     # spaCy checks every example that it is given, which for a large corpus is a pass of its own.
     sample = list(islice(train, PREPARED_TEXTS))
-    pipe.initialize(lambda: sample, nlp=nlp, teacher=teacher_in(config))
+    pipe.initialize(lambda: sample, nlp=nlp)
     table, _ = component_named(nlp, DETECTOR).require_table()
     copied = pipe.as_classifier().corrector.model_has_prior
     if pipe.settings.method == INVARIANT and copied and not table.corrects_anything:
