@@ -23,8 +23,10 @@ def seeds_for(backbone: str, dataset: str) -> tuple[int, ...]:
 def planned(backbone: str, dataset: str) -> tuple[str, ...]:
     if backbone == "hybrid":
         return ("invariant",)
+    if dataset in ("stormfront", "planted"):
+        return (*MAIN_METHODS, "jtt", "masking")
     if dataset in BIAS_SETS:
-        rivals = ("jtt", "masking") if dataset in ("stormfront", "planted") else ()
-        return (*MAIN_METHODS, *rivals) if rivals else ("baseline", "prior", "invariant")
-    ablations = ("keyword", "imbword") if backbone == "textcnn" and dataset in REPEATED else ()
-    return (*MAIN_METHODS, *ablations)
+        return ("baseline", "prior", "invariant")
+    if backbone == "textcnn" and dataset in REPEATED:
+        return (*MAIN_METHODS, "keyword", "imbword")
+    return MAIN_METHODS
