@@ -16,6 +16,7 @@ from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.models.branch import run_branch
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.tuning import calibrate
+from spacy_debias.training.configs import detector_overrides
 from spacy_debias.training.folds import calibrate_trained
 from spacy_debias.training.loop import start_training, train_component
 from spacy_debias.training.steps import train_baseline, train_debiased
@@ -31,7 +32,7 @@ SWEEP = {f"paper@{step / 20:g}": step / 20 for step in range(2, 21)}
 
 @lru_cache(maxsize=1)
 def _trained(trial: Trial, method: str, *settings: tuple[str, Any]) -> Any:
-    config = trial.config(method, {f"components.{key}": value for key, value in settings})
+    config = trial.config(method, dict(settings))
     trial.detect(config)
     return train_debiased(trial.nlp, config, trial.train, trial.dev, trial.seed)
 
@@ -42,7 +43,7 @@ def fused(method: str, settings: dict[str, Any], trial: Trial) -> Any:
         pipe.alpha = trial.config(method)["components"]["debiased_textcat"]["alpha"]
         calibrate(pipe, trial.dev)
     else:
-        config = trial.config(method, {f"components.{k}": own for k, own in settings.items()})
+        config = trial.config(method, settings)
         calibrate_trained(trial.nlp, config, trial.train, trial.dev, trial.seed)
     return pipe
 
@@ -166,8 +167,8 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "invariant": partial(fused, "invariant", {}),
     "paper": partial(fused, "paper", {}),
     "no_stereotype_term": paper_without_stereotype_term,
-    "keyword": partial(fused, "paper", {"stereotype_detector.selection": "keyword"}),
-    "imbword": partial(fused, "paper", {"stereotype_detector.selection": "imbword"}),
+    "keyword": partial(fused, "paper", detector_overrides(selection="keyword")),
+    "imbword": partial(fused, "paper", detector_overrides(selection="imbword")),
     "ips": ips_weight,
     "longer": longer,
     "balanced": balanced,
@@ -175,7 +176,7 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "masking": masking,
     "spacy_default": spacy_default,
     **{
-        name: partial(fused, "paper", {"stereotype_detector.proportion": share})
+        name: partial(fused, "paper", detector_overrides(proportion=share))
         for name, share in SWEEP.items()
     },
 }
