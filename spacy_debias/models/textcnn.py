@@ -112,8 +112,9 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
     if is_train:
         layer.attrs["memo"].state = None
         known, found = layer_vectors(layer).cache.rows(tokens)
-        distinct, rows = np.unique(found, return_inverse=True)
-        vectors = known[distinct] * np.float32(layer.attrs["scale"])
+        # A product rounds by a row's place, so the order must not be that of the shared cache.
+        _, firsts, rows = np.unique(tokens.orths, return_index=True, return_inverse=True)
+        vectors = known[found[firsts]] * np.float32(layer.attrs["scale"])
         # On a CPU, numpy multiplies several times as fast as Thinc, and on AMD's faster than torch.
         table = ops.to_numpy(ops.asarray(vectors) @ layer.get_param("W").T)
     else:

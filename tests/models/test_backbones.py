@@ -17,7 +17,7 @@ from spacy_debias.models.textrcnn import build_textrcnn
 from spacy_debias.models.tokens import MASK, Tokens, WordCache
 from spacy_debias.models.vectors import DEFAULT_VECTORS
 from spacy_debias.task import Task
-from tests.helpers import BOW, ODD_TEXTS, TINY_BERT
+from tests.helpers import BOW, DEMO, ODD_TEXTS, TINY_BERT
 
 NLP = spacy.blank("en")
 TEXTS = [*ODD_TEXTS, "We didn't like the long wait, or the cold soup that came after it."]
@@ -57,6 +57,18 @@ def test_each_backbone_overfits(name):
         model.finish_update(optimizer)
         model.predict(docs)
     assert model.predict(docs) == pytest.approx(truths, abs=0.1)
+
+
+def test_a_training_step_does_not_depend_on_the_words_that_the_process_has_met(monkeypatch):
+    model, vectors = ready(build_textcnn()), load_vectors(DEFAULT_VECTORS)
+    docs = list(NLP.pipe(record.text for record in DEMO["train"][:32]))
+    features = []
+    for earlier in (docs, docs[::-1]):
+        monkeypatch.setattr(vectors, "cache", WordCache(vectors.embed, 1000))
+        for doc in earlier:
+            vectors.cache(Tokens.of([doc]))
+        features.append(model.get_ref("features").begin_update(docs)[0])
+    assert np.array_equal(*features)
 
 
 def test_textcnn_matches_torch_convolutions_forward_and_backward():
