@@ -111,7 +111,7 @@ class SpacyClassifier(Adapter):
         return bool(last) and not any(bias.any() for bias in last)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        return probabilities(self, Tokens.of(list(map(self._make_doc, texts))))
+        return probabilities(self, Tokens.of(map(self._make_doc, texts)))
 
     def logits(self, tokens: Tokens) -> np.ndarray:
         if self.model is not None:

@@ -149,12 +149,12 @@ class CorrectedModel(Adapter):
         return self.corrector.logits(self.inner, tokens, docs)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        return probabilities(self, Tokens.of([self.make_doc(text) for text in texts]))
+        return probabilities(self, Tokens.of(map(self.make_doc, texts)))
 
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         if isinstance(self.inner, PaperModel) or not texts:
             return list(texts)
-        return self.corrector.read(Tokens.of(list(map(self.make_doc, texts)))).tokens.texts()
+        return self.corrector.read(Tokens.of(map(self.make_doc, texts))).tokens.texts()
 
     def __repr__(self) -> str:
         return f"<{self.reader.name}, corrected>"

@@ -72,7 +72,7 @@ class CorrectedPipeline(TextClassificationPipeline):
         for texts in batches_by_size(map(_text_of, inputs), size, length=lambda text: 0):
             with self._zones() as lent:
                 model = replace(lent, inner=inner)
-                tokens = Tokens.of([model.make_doc(text) for text in as_texts(texts)])
+                tokens = Tokens.of(map(model.make_doc, as_texts(texts)))
                 rows = np.concatenate([model.logits(own) for own in tokens.batches()])
             for logits in rows:
                 yield self.postprocess({"logits": torch.as_tensor(logits[None])}, **shaping)

@@ -59,13 +59,16 @@ class Tokens:
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, docs: "Sequence[Doc] | Tokens") -> "Tokens":
+    def of(cls, docs: "Iterable[Doc] | Tokens") -> "Tokens":
+        """No Doc is kept, so a stream of them takes only the memory of the arrays."""
         if isinstance(docs, Tokens):
             return docs
-        if not docs:
+        arrays = []
+        for doc in docs:
+            arrays.append(doc.to_array(COLUMNS))
+        if not arrays:
             return cls(Vocab(), np.zeros((0, 3), "uint64"), np.zeros(0, "int64"))
-        arrays = [doc.to_array(COLUMNS) for doc in docs]
-        return cls(docs[0].vocab, np.concatenate(arrays), np.array([len(a) for a in arrays]))
+        return cls(doc.vocab, np.concatenate(arrays), np.array([len(a) for a in arrays]))
 
     @classmethod
     def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
