@@ -6,6 +6,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from spacy.attrs import NORM
 from spacy.vocab import Vocab
 
 from ..correction.corrector import CorrectedModel
@@ -55,8 +56,13 @@ class Zones:
             model = self._model
         # A user's own tokenizer may refuse to be copied, or hold on to the first vocabulary.
         vocab = model.make_doc("").vocab
-        limit = float("inf") if vocab is shared else len(vocab.strings) + KEPT_STRINGS
-        return _Copy(model, vocab, limit)
+        if vocab is shared:
+            return _Copy(model, vocab, float("inf"))
+        if not (model.reads_lexemes or getattr(model.make_doc, "reads_lexemes", True)):
+            # Most of a tokenizer's time on a new word goes to its shape and other attributes.
+            own: Any = vocab
+            own.lex_attr_getters = {k: f for k, f in own.lex_attr_getters.items() if k == NORM}
+        return _Copy(model, vocab, len(vocab.strings) + KEPT_STRINGS)
 
     def scores(self, texts: list[str]) -> Any:
         with self() as model:

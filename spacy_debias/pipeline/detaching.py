@@ -34,6 +34,10 @@ class Splitter:
         arguments = deepcopy(self.tokenizer.__reduce__()[1], memo)
         return replace(self, tokenizer=LinearTokenizer(*arguments))
 
+    @property
+    def reads_lexemes(self) -> bool:
+        return bool(self.components) or type(self.tokenizer) not in (Tokenizer, LinearTokenizer)
+
     def __call__(self, text: str) -> Doc:
         if len(text) > self.max_length:
             raise DebiasError(

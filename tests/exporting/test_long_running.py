@@ -52,6 +52,15 @@ def test_a_tokenizer_that_holds_its_vocabulary_gets_no_zone():
     assert [model([text]) for text in TEXTS][0] == [doc.cats] and "w399a" in nlp.vocab.strings
 
 
+def test_a_shape_is_worked_out_only_where_something_reads_it(corrected):
+    plain = export(corrected)
+    plain(["Room QX17"])
+    assert not plain._zones._idle[0].vocab["QX17"].shape_
+    assert corrected.vocab["QX17"].shape_ == "XXdd"
+    nlp = correct(prejudiced, categories={"code": {"patterns": [[{"SHAPE": "XXdd"}]]}})
+    assert "QX17" not in export(nlp).as_corrected(["Room QX17"])[0]
+
+
 PAIRS = [(pipeline_for(lang), spacy.blank(lang)) for lang in ("en", "de", "fr")]
 BITS = [
     *"!?.()'\"-…$%:😀a5",
