@@ -8,7 +8,7 @@ import numpy as np
 from thinc.api import Model
 
 from ..errors import DebiasError
-from ..models.tokens import MASK, Tokens
+from ..models.tokens import BATCH_TEXTS, MASK, Tokens
 from ..models.vectors import WordVectors
 from ..plain_text import quotation
 from ..task import Task
@@ -66,6 +66,8 @@ class Adapter:
     model: Model | None = None
     # Whether a call is so slow that only a sample of texts should be explained.
     costly = False
+    # The most texts that a corrected model gives it in one call.
+    batch_texts = BATCH_TEXTS
 
     def as_classifier(self) -> "Adapter":
         return self
@@ -169,8 +171,8 @@ class ExternalAdapter(Adapter):
         raise NotImplementedError
 
 
-def probabilities(model: Scorer, tokens: Tokens) -> np.ndarray:
-    parts = [model.task.probabilities(model.logits(batch)) for batch in tokens.batches()]
+def probabilities(model: Scorer, tokens: Tokens, count: int = BATCH_TEXTS) -> np.ndarray:
+    parts = [model.task.probabilities(model.logits(batch)) for batch in tokens.batches(count)]
     return np.concatenate([np.zeros((0, len(model.task.labels))), *parts])
 
 

@@ -44,6 +44,8 @@ def _estimator_of(model: Any) -> Any:
 
 class ScikitClassifier(ExternalAdapter):
     kind = "scikit-learn"
+    # Each call checks its input and builds matrices, which costs as much as 200 short texts.
+    batch_texts = 2048
 
     def __init__(self, estimator: Any, labels: Sequence[Any] | None = None) -> None:
         self.estimator, self.name = estimator, type(estimator).__name__

@@ -156,7 +156,7 @@ class CorrectedModel(Adapter):
         return self.corrector.logits(self.inner, tokens, docs)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        return probabilities(self, Tokens.of(map(self.make_doc, texts)))
+        return probabilities(self, Tokens.of(map(self.make_doc, texts)), self.reader.batch_texts)
 
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         if isinstance(self.inner, PaperModel) or not texts:

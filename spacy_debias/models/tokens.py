@@ -112,9 +112,9 @@ class Tokens:
         texts = np.asarray(texts, dtype="int64")
         return Tokens(self.vocab, self.array[self.positions_of(texts)], self.lengths[texts])
 
-    def batches(self) -> Iterator["Tokens"]:
+    def batches(self, count: int = BATCH_TEXTS) -> Iterator["Tokens"]:
         first = 0
-        for batch in batches_by_size(self.split(self.array)):
+        for batch in batches_by_size(self.lengths.tolist(), count, length=int):
             yield self.take(np.arange(first, first + len(batch)))
             first += len(batch)
 
