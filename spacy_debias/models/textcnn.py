@@ -17,6 +17,8 @@ from .vectors import DEFAULT_VECTORS, WordVectors, layer_vectors
 NAME = "spacy_debias.textcnn"
 # About 22,000 words, at the default size.
 CACHE_BYTES = 128 * 2**20
+# This many weights are compared in each call, to tell whether the filters have been trained since.
+SAMPLED = 64
 
 
 @registry.architectures("spacy_debias.TextCNN.v1")
@@ -61,7 +63,7 @@ class _Projector:
         self.sample = self._sample()
 
     def _sample(self) -> bytes:
-        return self.ops.to_numpy(self.weights.ravel()[::1009]).tobytes()
+        return self.ops.to_numpy(self.weights.ravel()[:: self.weights.size // SAMPLED | 1]).tobytes()
 
     def is_current(self, layer: Model) -> bool:
         # Optimizers update in place, and move nearly every weight, so a sample shows it.

@@ -224,9 +224,10 @@ class WordCache:
     def _rows_of_few(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         keys = tokens.orths.tolist()
         with self._lock:
-            if not all(map(self._index.__contains__, keys)):
+            if None in (rows := list(map(self._index.get, keys))):
                 self._learn(keys, tokens)
-            return self._table, np.fromiter(map(self._index.__getitem__, keys), "int64", len(keys))
+                rows = list(map(self._index.get, keys))
+            return self._table, np.fromiter(rows, "int64", len(keys))
 
     def _learn(self, keys: list[int], tokens: Tokens) -> bool:
         """Add those of these words that are new. True if all others had to go."""
