@@ -17,8 +17,6 @@ MASK = "[MASK]"
 # What a model of single words reads for a name, a place or a pronoun, and for a group.
 SIGNS = ("[name]", "[group]")
 RECENT_SLOTS = 2**17
-# Up to this many tokens, a loop in Python is quicker than the fixed cost of several array calls.
-FEW_TOKENS = 100
 # A batch ends at either limit, so that its memory does not depend on how long texts are.
 BATCH_TEXTS, BATCH_TOKENS = 256, 20_000
 # Enough for the vocabulary of a large corpus, at a few megabytes.
@@ -200,7 +198,7 @@ class WordCache:
         self._table = compute([])
         # The latest word, and its row, for each value of a hash's low bits. An array look-up here
         # answers nearly every token at a tenth of the cost of the dictionary.
-        self._recent = np.zeros((2, RECENT_SLOTS), "uint64")
+        self._recent = np.zeros((RECENT_SLOTS, 2), "int64")
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -208,26 +206,18 @@ class WordCache:
 
     def rows(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """A table, and each token's row in it."""
-        if len(tokens.array) <= FEW_TOKENS:
-            return self._rows_of_few(tokens)
-        keys = np.ascontiguousarray(tokens.orths)
-        slots = keys.view("int64") & (RECENT_SLOTS - 1)
+        keys = tokens.orths.view("int64")
+        slots = keys & (RECENT_SLOTS - 1)
         with self._lock:
-            rows = self._recent[1].take(slots).view("int64")
-            missed = np.flatnonzero(self._recent[0].take(slots) != keys)
-            if self._learn(keys[missed].tolist(), tokens):
-                missed = np.arange(len(keys))
-            rows[missed] = list(map(self._index.__getitem__, keys[missed].tolist()))
-            self._recent[:, slots[missed]] = keys[missed], rows[missed].view("uint64")
-            return self._table, rows
-
-    def _rows_of_few(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
-        keys = tokens.orths.tolist()
-        with self._lock:
-            if None in (rows := list(map(self._index.get, keys))):
-                self._learn(keys, tokens)
-                rows = list(map(self._index.get, keys))
-            return self._table, np.fromiter(rows, "int64", len(keys))
+            recent = self._recent.take(slots, axis=0)
+            rows, missed = recent[:, 1], (recent[:, 0] != keys).nonzero()[0]
+            if len(missed):
+                if self._learn(tokens.orths[missed].tolist(), tokens):
+                    missed = np.arange(len(keys))
+                rows[missed] = list(map(self._index.__getitem__, tokens.orths[missed].tolist()))
+                recent[:, 0] = keys
+                self._recent[slots[missed]] = recent[missed]
+            return self._table, rows.copy()
 
     def _learn(self, keys: list[int], tokens: Tokens) -> bool:
         """Add those of these words that are new. True if all others had to go."""
