@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from thinc.api import Dropout, Linear, Model, chain
+from thinc.layers import linear
 
 
 def build_classifier(name: str, features: Model, exclusive: bool, nO: int | None) -> Model:
@@ -11,11 +13,21 @@ def build_classifier(name: str, features: Model, exclusive: bool, nO: int | None
 
     The model reads Docs or `Tokens`. Its `logits` ref stops before the activation.
     """
-    output: Model = Linear(nO=nO)
+    usual: Model = Linear(nO=nO)
+    dims, params = {"nO": nO, "nI": None}, dict.fromkeys(usual.param_names)
+    output: Model = Model(usual.name, _linear, init=usual.init, dims=dims, params=params)
     logits: Model = chain(features, Dropout(0.0), output)
     return with_activation(
         name, logits, _init, exclusive, nO, features=features, output_layer=output
     )
+
+
+def _linear(layer: Model, features: Any, is_train: bool) -> tuple[Any, Callable]:
+    """Thinc's `Linear`, whose matrix product takes longer to set up than one text's sums do."""
+    if is_train or not isinstance(features, np.ndarray):
+        return linear.forward(layer, features, is_train)
+    logits = np.einsum("ti,li->tl", features, layer.get_param("W")) + layer.get_param("b")
+    return logits, lambda d_logits: linear.forward(layer, features, is_train)[1](d_logits)
 
 
 def with_activation(

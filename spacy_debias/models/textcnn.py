@@ -63,7 +63,9 @@ class _Projector:
         self.sample = self._sample()
 
     def _sample(self) -> bytes:
-        return self.ops.to_numpy(self.weights.ravel()[:: self.weights.size // SAMPLED | 1]).tobytes()
+        return self.ops.to_numpy(
+            self.weights.ravel()[:: self.weights.size // SAMPLED | 1]
+        ).tobytes()
 
     def is_current(self, layer: Model) -> bool:
         # Optimizers update in place, and move nearly every weight, so a sample shows it.
