@@ -24,9 +24,10 @@ def build_classifier(name: str, features: Model, exclusive: bool, nO: int | None
 
 def _linear(layer: Model, features: Any, is_train: bool) -> tuple[Any, Callable]:
     """Thinc's `Linear`, whose matrix product takes longer to set up than one text's sums do."""
-    if is_train or not isinstance(features, np.ndarray):
+    if is_train or layer.ops.device_type != "cpu":
         return linear.forward(layer, features, is_train)
-    logits = np.einsum("ti,li->tl", features, layer.get_param("W")) + layer.get_param("b")
+    weights: Any = layer.get_param("W")
+    logits = np.einsum("ti,li->tl", features, weights) + layer.get_param("b")
     return logits, lambda d_logits: linear.forward(layer, features, is_train)[1](d_logits)
 
 
