@@ -87,6 +87,8 @@ def removed_sentences(
     shared = moves.pop(Holding.AGREEING, None)
     if moves:
         lines.append(f"Accuracy went {', and '.join(moves.values())}.")
+    if any(s.holding is Holding.NONE and s.accuracy[after] < s.accuracy[before] for s in slices):
+        lines[-1] += " A shortcut's absence can give a label away too, which may explain a loss."
     if shared:
         lines.append(f"Accuracy went {shared}. Those reward a shortcut, so expect a loss there.")
     return lines

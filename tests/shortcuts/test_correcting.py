@@ -44,6 +44,11 @@ def test_the_absence_of_a_footer_stops_counting_too():
     assert accuracy(predicted, labels) > 0.7 and 0.35 < np.mean(predicted == "positive") < 0.65
 
 
+def test_a_loss_on_texts_without_the_footer_is_explained(caplog):
+    correct(bag_of_words(FOOTER), *reviews(FOOTER))
+    assert "texts with no shortcut" in caplog.text and "A shortcut's absence" in caplog.text
+
+
 def test_a_word_of_a_footer_counts_elsewhere_unless_it_is_seen_only_there():
     nlp = correct(bag_of_words(FOOTER), *reviews(FOOTER))
     assert neutralize(["My iPhone, from Leeds."], pipeline=nlp)[0].startswith("My , from")
