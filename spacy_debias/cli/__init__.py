@@ -7,6 +7,7 @@ import io
 import logging
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
@@ -39,6 +40,21 @@ for command in (
     app.command()(command)
 for step in (project.data, project.step):
     app.command(rich_help_panel="Steps of project.yml")(step)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"spacy-debias {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -9,9 +9,14 @@ import spacy
 import srsly
 from weasel.cli.run import project_run
 
+from spacy_debias.about import __version__
 from tests.helpers import DEMO, QUICK, ROOT, cli
 
 pytestmark = pytest.mark.slow
+
+
+def test_it_prints_its_version(capsys):
+    assert cli("--version") == 0 and capsys.readouterr().out == f"spacy-debias {__version__}\n"
 
 
 def test_audit_gates_a_release(fitted, files, tmp_path, capsys):
