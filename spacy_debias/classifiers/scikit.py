@@ -44,7 +44,7 @@ def _estimator_of(model: Any) -> Any:
 
 class ScikitClassifier(ExternalAdapter):
     kind = "scikit-learn"
-    # Each call checks its input and builds matrices, which costs as much as 200 short texts.
+    # Each call checks its input and builds matrices, a cost that a large batch spreads.
     batch_texts = 2048
 
     def __init__(self, estimator: Any, labels: Sequence[Any] | None = None) -> None:
