@@ -1,10 +1,11 @@
 """The output layers that our architectures share."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from thinc.api import Dropout, Linear, Model, chain
+from thinc.api import Dropout, Model, chain, glorot_uniform_init, zero_init
 from thinc.layers import linear
 
 
@@ -13,9 +14,13 @@ def build_classifier(name: str, features: Model, exclusive: bool, nO: int | None
 
     The model reads Docs or `Tokens`. Its `logits` ref stops before the activation.
     """
-    usual: Model = Linear(nO=nO)
-    dims, params = {"nO": nO, "nI": None}, dict.fromkeys(usual.param_names)
-    output: Model = Model(usual.name, _linear, init=usual.init, dims=dims, params=params)
+    output: Model = Model(
+        "linear",
+        _linear,
+        init=partial(linear.init, glorot_uniform_init, zero_init),
+        dims={"nO": nO, "nI": None},
+        params={"W": None, "b": None},
+    )
     logits: Model = chain(features, Dropout(0.0), output)
     return with_activation(
         name, logits, _init, exclusive, nO, features=features, output_layer=output
