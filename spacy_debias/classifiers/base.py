@@ -66,7 +66,7 @@ class Adapter:
     model: Model | None = None
     # Whether a call is so slow that only a sample of texts should be explained.
     costly = False
-    # The most texts that a corrected model gives it in one call.
+    # The most texts that `probabilities` gives it in one call.
     batch_texts = BATCH_TEXTS
 
     def as_classifier(self) -> "Adapter":
@@ -171,7 +171,8 @@ class ExternalAdapter(Adapter):
         raise NotImplementedError
 
 
-def probabilities(model: Scorer, tokens: Tokens, count: int = BATCH_TEXTS) -> np.ndarray:
+def probabilities(model: Scorer, tokens: Tokens) -> np.ndarray:
+    count = model.batch_texts if isinstance(model, Adapter) else BATCH_TEXTS
     parts = [model.task.probabilities(model.logits(batch)) for batch in tokens.batches(count)]
     return np.concatenate([np.zeros((0, len(model.task.labels))), *parts])
 

@@ -138,6 +138,7 @@ class CorrectedModel(Adapter):
     def __post_init__(self) -> None:
         self.reader = self.inner.text if isinstance(self.inner, PaperModel) else self.inner
         self.task, self.mask, self.has_mask = self.corrector.task, self.reader.mask, True
+        self.batch_texts = self.reader.batch_texts
         # A call to a model that is not ours may cost any time, or money.
         self.costly = self.reader.costly or not isinstance(self.reader, Branch)
 
@@ -156,7 +157,7 @@ class CorrectedModel(Adapter):
         return self.corrector.logits(self.inner, tokens, docs)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        return probabilities(self, Tokens.of(map(self.make_doc, texts)), self.reader.batch_texts)
+        return probabilities(self, Tokens.of(map(self.make_doc, texts)))
 
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         if isinstance(self.inner, PaperModel) or not texts:
