@@ -82,11 +82,6 @@ class Adapter:
         return False
 
     @property
-    def reads_lexemes(self) -> bool:
-        """Whether it may look at a token's shape, or the like. One that is given texts cannot."""
-        return type(self).logits is not Adapter.logits
-
-    @property
     def labels(self) -> tuple[str, ...]:
         return self.task.labels
 

@@ -23,9 +23,5 @@ class Branch(Adapter):
     def vectors(self) -> WordVectors | None:
         return vectors_of(self.network)
 
-    @property
-    def reads_lexemes(self) -> bool:
-        return not self.network.attrs.get("reads_tokens")
-
     def logits(self, tokens: Tokens) -> np.ndarray:
         return self.task.centre(run_branch(self.network, tokens, self.task)[0])

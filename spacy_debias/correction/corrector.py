@@ -15,7 +15,7 @@ from spacy.tokens import Doc
 
 from ..classifiers.base import Adapter, probabilities
 from ..classifiers.branch import Branch
-from ..detection.marker import AnyMarker, Marker, TokenMarks
+from ..detection.marker import AnyMarker, TokenMarks
 from ..models.tokens import MakeDoc, Tokens
 from ..models.vectors import WordVectors
 from ..task import Task
@@ -145,13 +145,6 @@ class CorrectedModel(Adapter):
     @property
     def vectors(self) -> WordVectors | None:
         return self.reader.vectors
-
-    @property
-    def reads_lexemes(self) -> bool:
-        marker = self.corrector.marker
-        if isinstance(self.inner, PaperModel) or not isinstance(marker, Marker):
-            return True
-        return self.inner.reads_lexemes or marker.knowledge.reads_lexemes
 
     def logits(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> np.ndarray:
         return self.corrector.logits(self.inner, tokens, docs)

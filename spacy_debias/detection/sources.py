@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 from ..errors import DebiasError
 from ..mentions.base import Kind, Located, MentionFinder, form_of, locate
 from ..mentions.categorizer import Categorizer
-from ..mentions.finder import DEFAULT_FINDER, LexiconFinder
+from ..mentions.finder import DEFAULT_FINDER
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
 
 # Pattern keys that only another component could set.
@@ -36,11 +36,6 @@ class Knowledge:
     patterns: Mapping[str, list] = field(default_factory=dict)
     seeded: Sequence[str] = ()
     categorizer: Categorizer | None = None
-
-    @property
-    def reads_lexemes(self) -> bool:
-        """A pattern, or a user's own finder, may look at a token's shape or the like."""
-        return bool(self.patterns) or type(self.finder) is not LexiconFinder
 
 
 class Source(Protocol):

@@ -6,7 +6,6 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from spacy.attrs import NORM
 from spacy.vocab import Vocab
 
 from ..correction.corrector import CorrectedModel
@@ -58,10 +57,6 @@ class Zones:
         vocab = model.make_doc("").vocab
         if vocab is shared:
             return _Copy(model, vocab, float("inf"))
-        if not (model.reads_lexemes or getattr(model.make_doc, "reads_lexemes", True)):
-            # Most of a tokenizer's time on a new word goes to its shape and other attributes.
-            own: Any = vocab
-            own.lex_attr_getters = {k: f for k, f in own.lex_attr_getters.items() if k == NORM}
         return _Copy(model, vocab, len(vocab.strings) + KEPT_STRINGS)
 
     def scores(self, texts: list[str]) -> Any:

@@ -5,13 +5,18 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
+from spacy.attrs import NORM
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
+from ..classifiers.base import Adapter
+from ..classifiers.branch import Branch
 from ..classifiers.components import run_components
-from ..correction.corrector import CorrectedModel
+from ..correction.corrector import CorrectedModel, PaperModel
+from ..detection.marker import Marker
 from ..errors import DebiasError
+from ..mentions.finder import LexiconFinder
 from ..plain_text import encodable
 from .assembly import corrected_component
 from .tokenizer import LinearTokenizer
@@ -19,24 +24,27 @@ from .tokenizer import LinearTokenizer
 
 @dataclass(frozen=True)
 class Splitter:
-    """Gives a text the tokens that a pipeline would, and holds no more of it than that takes."""
+    """Gives a text the tokens that a pipeline would, and holds no more of it than that takes.
+
+    With `words_only`, nothing reads a token's shape or the like, so a copy does not work them out.
+    That is most of a tokenizer's time on a new word.
+    """
 
     tokenizer: Callable[[str], Doc]
     max_length: int
     components: Sequence[object] = ()
+    words_only: bool = False
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Splitter":
         """The copy has a vocabulary of its own. It shares the vectors and the components."""
         vectors = self.tokenizer("").vocab.vectors
         memo[id(vectors)] = vectors
-        if type(self.tokenizer) is not Tokenizer:
+        if type(self.tokenizer) not in (Tokenizer, LinearTokenizer):
             return replace(self, tokenizer=deepcopy(self.tokenizer, memo))
-        arguments = deepcopy(self.tokenizer.__reduce__()[1], memo)
-        return replace(self, tokenizer=LinearTokenizer(*arguments))
-
-    @property
-    def reads_lexemes(self) -> bool:
-        return bool(self.components) or type(self.tokenizer) not in (Tokenizer, LinearTokenizer)
+        vocab, *rules = deepcopy(self.tokenizer.__reduce__()[1], memo)
+        if self.words_only:
+            vocab.lex_attr_getters = {k: f for k, f in vocab.lex_attr_getters.items() if k == NORM}
+        return replace(self, tokenizer=LinearTokenizer(vocab, *rules))
 
     def __call__(self, text: str) -> Doc:
         if len(text) > self.max_length:
@@ -56,5 +64,19 @@ def detach(nlp: Language) -> CorrectedModel:
     needed = max(
         (i for i, n in enumerate(before, 1) if nlp.get_pipe_meta(n).retokenizes), default=0
     )
-    splitter = Splitter(nlp.tokenizer, nlp.max_length, list(map(nlp.get_pipe, before[:needed])))
-    return replace(pipe.as_classifier(), make_doc=splitter)
+    model, components = pipe.as_classifier(), list(map(nlp.get_pipe, before[:needed]))
+    words_only = not components and _reads_only_words(model)
+    return replace(model, make_doc=Splitter(nlp.tokenizer, nlp.max_length, components, words_only))
+
+
+def _reads_only_words(model: CorrectedModel) -> bool:
+    """A pattern, a user's own finder or one of spaCy's networks may read a token's shape too."""
+    marker, inner = model.corrector.marker, model.inner
+    if not isinstance(marker, Marker) or isinstance(inner, PaperModel):
+        return False
+    if marker.knowledge.patterns or type(marker.knowledge.finder) is not LexiconFinder:
+        return False
+    if isinstance(inner, Branch):
+        return bool(inner.network.attrs.get("reads_tokens"))
+    # A model with no `logits` of its own is given plain texts.
+    return type(inner).logits is Adapter.logits
