@@ -9,15 +9,12 @@ from spacy.tokens import Doc
 from ..detection.marker import NORMAL, STEREOTYPE, AnyMarker, TokenMarks
 from ..mentions.base import FORMS, GLUED
 from ..mentions.glue import cut
-from ..models.tokens import Tokens, WordCache
+from ..models.tokens import Tokens
 
 PLACEHOLDER = "[group]"
 START = "[start]"
 # An emoji or a "!" can be the whole message. These never are.
 SILENT = " \t\n.,;:-–'\"()/&。，、"
-_says_something = WordCache(
-    lambda forms: np.array([bool(form.strip(SILENT)) for form in forms], bool), 200_000
-)
 
 
 def without_hidden(tokens: Tokens, marks: TokenMarks) -> tuple[Tokens, TokenMarks]:
@@ -57,8 +54,13 @@ def with_placeholders(
 
 
 def is_blank(view: Tokens, placed: np.ndarray) -> np.ndarray:
-    """Which texts have no word beside their placeholders."""
-    return count_per_text(view, _says_something(view) & ~placed) == 0
+    """Which texts have no word beside their placeholders. The first token usually settles it."""
+    strings, orths, bounds = view.vocab.strings, view.orths, view.bounds.tolist()
+    blank = [
+        not any(not placed[i] and strings[orths.item(i)].strip(SILENT) for i in range(start, end))
+        for start, end in zip(bounds, bounds[1:])
+    ]
+    return np.array(blank, bool)
 
 
 def count_per_text(view: Tokens, where: np.ndarray) -> np.ndarray:
