@@ -61,12 +61,10 @@ class Tokens:
         """No Doc is kept, so a stream of them takes only the memory of the arrays."""
         if isinstance(docs, Tokens):
             return docs
-        arrays = []
-        for doc in docs:
-            arrays.append(doc.to_array(COLUMNS))
-        if not arrays:
+        if not (read := [(doc.vocab, doc.to_array(COLUMNS)) for doc in docs]):
             return cls(Vocab(), np.zeros((0, 3), "uint64"), np.zeros(0, "int64"))
-        return cls(doc.vocab, np.concatenate(arrays), np.array([len(a) for a in arrays]))
+        vocabs, arrays = zip(*read)
+        return cls(vocabs[0], np.concatenate(arrays), np.array(list(map(len, arrays))))
 
     @classmethod
     def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
