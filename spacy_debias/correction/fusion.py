@@ -52,6 +52,8 @@ class Effects(NamedTuple):
 
     def removed(self, removal: float, usual: Sequence[float] | None) -> "Effects":
         """Weakened words count at their usual effect, so that no label becomes rarer."""
+        if self.shortcuts is None and self.weak is None:
+            return self
         logits = self.factual
         if self.shortcuts is not None:
             logits = logits + max(1 - removal / SHORTCUTS_ONLY, 0) * self.shortcuts
