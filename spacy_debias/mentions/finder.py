@@ -1,6 +1,8 @@
 """The finder that ships with the package: a lexicon, and rules for what context decides."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,8 @@ A_NAME = Kind(NAME, "", NAME)
 # Numbers of kinds with a fixed meaning. The second is for "White" in "White House".
 NOTHING, HIDDEN, NAMED = range(3)
 NO_MENTIONS = Located.of([])
+# The same few words, such as "of" and "the", start to look like a phrase in most texts.
+_key_of = lru_cache(maxsize=512)(key_of)
 
 
 @registry.misc("spacy_debias.LexiconFinder.v1")
@@ -77,11 +81,11 @@ class LexiconFinder:
         if not len(tokens.array):
             return tokens, None, NO_MENTIONS
         reader, origins = self._read(tokens.vocab.lang), None
-        rows = reader.rows(tokens)
-        if np.count_nonzero(glued := rows[:, 0] & t.GLUED != 0):
-            tokens, origins = glue.cut(tokens, glued)
-            rows = reader.rows(tokens)
-        return tokens, origins, _Search(reader, tokens, rows).run()
+        search = _Search(reader, tokens)
+        if search.present & t.GLUED:
+            tokens, origins = glue.cut(tokens, search.bits & t.GLUED != 0)
+            search = _Search(reader, tokens)
+        return tokens, origins, search.run()
 
     def to_bytes(self) -> bytes:
         """The lexicon is saved too, so that a later release's words change no stored pipeline."""
@@ -129,9 +133,9 @@ class _Reader:
 class _Search:
     """One batch. `kinds` has a number per token, and `begins` says where a mention starts."""
 
-    def __init__(self, reader: _Reader, tokens: Tokens, rows: np.ndarray) -> None:
+    def __init__(self, reader: _Reader, tokens: Tokens) -> None:
         self.reader, self.tokens = reader, tokens
-        self.bits, kinds, needs, bars, self.bars_name = rows.T.copy()
+        self.bits, kinds, needs, bars, self.bars_name = reader.rows(tokens).T.copy()
         # Most steps have nothing to do in most texts, which one look at all the bits shows.
         self.present = int(np.bitwise_or.reduce(self.bits))
         before, after = np.empty((2, len(kinds) + 1), "int64")
@@ -170,11 +174,10 @@ class _Search:
 
     def _with_limits(self, at: np.ndarray) -> Iterator[tuple[int, int, int]]:
         """Each position, with the start and the end of its text."""
-        if not len(at):
-            return iter(())
-        bounds = self.tokens.bounds
-        text = bounds.searchsorted(at, "right")
-        return zip(at.tolist(), bounds[text - 1].tolist(), bounds[text].tolist())
+        bounds = self.tokens.bounds.tolist()
+        for i in at.tolist():
+            text = bisect(bounds, i)
+            yield i, bounds[text - 1], bounds[text]
 
     def _claim(self, start: int, end: int, kind: int) -> None:
         self.kinds[start:end], self.ambiguous[start:end] = kind, False
@@ -193,7 +196,7 @@ class _Search:
             key, best = "", None
             for end, orth in enumerate(orths[start : min(start + WINDOW, limit)].tolist(), 1):
                 form = strings[orth]
-                part = key_of(form)
+                part = _key_of(form)
                 if not part and t.SIGNS.get(form) != t.HYPHEN:
                     break
                 key += part
