@@ -32,7 +32,8 @@ def _linear(layer: Model, features: Any, is_train: bool) -> tuple[Any, Callable]
     if is_train or layer.ops.device_type != "cpu":
         return linear.forward(layer, features, is_train)
     weights: Any = layer.get_param("W")
-    logits = np.einsum("ti,li->tl", features, weights) + layer.get_param("b")
+    # A product for each text rounds alike in any batch.
+    logits = (features[:, None] @ weights.T)[:, 0] + layer.get_param("b")
     return logits, lambda d_logits: linear.forward(layer, features, is_train)[1](d_logits)
 
 
