@@ -1,6 +1,9 @@
 """TextCNN (Kim, 2014) on frozen word vectors."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,7 +20,7 @@ from .vectors import DEFAULT_VECTORS, WordVectors, layer_vectors
 NAME = "spacy_debias.textcnn"
 # About 22,000 words, at the default size.
 CACHE_BYTES = 128 * 2**20
-# This many weights are compared in each call, to tell whether the filters have been trained since.
+# About this many weights are compared in each call, to tell whether the filters were trained since.
 SAMPLED = 64
 
 
@@ -51,6 +54,12 @@ def build_textcnn(
     return build_classifier(NAME, features, exclusive_classes, nO)
 
 
+@cache
+def _loops() -> ModuleType:
+    """numba is slow to import, and an import statement takes too long to run for each text."""
+    return import_module(".convolution", __package__)
+
+
 class _Projector:
     """Projects words through one state of a layer's filters."""
 
@@ -60,21 +69,16 @@ class _Projector:
         self.scale = layer.attrs["scale"]
         self.weights: Any = layer.get_param("W")
         self.filters = self.ops.to_numpy(self.weights)
-        self.sample = self._sample()
-
-    def _sample(self) -> bytes:
-        return self.ops.to_numpy(
-            self.weights.ravel()[:: self.weights.size // SAMPLED | 1]
-        ).tobytes()
+        # A view, which shows what later happens to the weights.
+        self.watched = self.weights[:: len(self.weights) // SAMPLED | 1].diagonal()
+        self.sample = self.watched.tobytes()
 
     def is_current(self, layer: Model) -> bool:
         # Optimizers update in place, and move nearly every weight, so a sample shows it.
-        return layer.get_param("W") is self.weights and self._sample() == self.sample
+        return layer.get_param("W") is self.weights and self.watched.tobytes() == self.sample
 
     def __call__(self, words: list[str]) -> np.ndarray:
-        from .convolution import project
-
-        return project(self.vectors.embed(words) * np.float32(self.scale), self.filters)
+        return _loops().project(self.vectors.embed(words) * np.float32(self.scale), self.filters)
 
 
 class _Memo:
@@ -108,10 +112,8 @@ def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
 
 
 def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
-    from .convolution import filter_gradient, max_pool
-
     ops: Any = layer.ops
-    tokens = Tokens.of(docs)
+    tokens, loops = Tokens.of(docs), _loops()
     widths = np.array(layer.attrs["widths"])
     if is_train:
         layer.attrs["memo"].state = None
@@ -124,11 +126,11 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
     else:
         table, rows = projections(layer, tokens)
     bias = ops.to_numpy(layer.get_param("b"))
-    pooled, winners = max_pool(table, rows, tokens.bounds, widths, bias)
+    pooled, winners = loops.max_pool(table, rows, tokens.bounds, widths, bias)
 
     def backprop(d_output: Any) -> list:
         d_pooled = (ops.to_numpy(d_output) * (pooled > 0)).astype("f")
-        d_weights = filter_gradient(d_pooled, winners, vectors, rows, tokens.bounds, widths)
+        d_weights = loops.filter_gradient(d_pooled, winners, vectors, rows, tokens.bounds, widths)
         layer.inc_grad("W", ops.asarray(d_weights))
         layer.inc_grad("b", ops.asarray(d_pooled.sum(axis=0)))
         return []
