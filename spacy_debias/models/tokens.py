@@ -16,7 +16,8 @@ from spacy.vocab import Vocab
 MASK = "[MASK]"
 # What a model of single words reads for a name, a place or a pronoun, and for a group.
 SIGNS = ("[name]", "[group]")
-RECENT_SLOTS = 2**17
+# Words that share a slot take the slow way, so there are many more slots than common words.
+RECENT_SLOTS = 2**18
 # A batch ends at either limit, so that its memory does not depend on how long texts are.
 BATCH_TEXTS, BATCH_TOKENS = 256, 20_000
 # Enough for the vocabulary of a large corpus, at a few megabytes.
@@ -210,11 +211,11 @@ class WordCache:
             recent = self._recent.take(slots, axis=0)
             rows, missed = recent[:, 1], (recent[:, 0] != keys).nonzero()[0]
             if len(missed):
-                if self._learn(tokens.orths[missed].tolist(), tokens):
-                    missed = np.arange(len(keys))
-                rows[missed] = list(map(self._index.__getitem__, tokens.orths[missed].tolist()))
+                if self._learn(wanted := tokens.orths[missed].tolist(), tokens):
+                    missed, wanted = np.arange(len(keys)), tokens.orths.tolist()
+                rows[missed] = list(map(self._index.__getitem__, wanted))
                 recent[:, 0] = keys
-                self._recent[slots[missed]] = recent[missed]
+                self._recent[slots[missed]] = recent.take(missed, axis=0)
             return self._table, rows.copy()
 
     def _learn(self, keys: list[int], tokens: Tokens) -> bool:
