@@ -10,7 +10,7 @@ from ..plain_text import encodable
 from .torch_support import length_groups
 
 # On a CPU, batches of this many word pieces keep a layer's activations in the cache.
-BATCH_PIECES = 1024
+BATCH_PIECES = 512
 GPU_BATCH_PIECES = 16_384
 # A text joins a batch if it has this share of the longest one's pieces, which bounds the padding.
 MIN_SHARE = 0.75
