@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 from thinc.api import Dropout, Model, chain, glorot_uniform_init, zero_init
 from thinc.layers import linear
 
