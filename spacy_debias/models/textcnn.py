@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from spacy import registry
-from thinc.api import Model, Ops
+from thinc.api import Model
 
 from ..errors import DebiasError
 from .head import build_classifier
@@ -64,13 +64,12 @@ class _Projector:
     """Projects words through one state of a layer's filters."""
 
     def __init__(self, layer: Model) -> None:
-        self.ops: Ops = layer.ops
         self.vectors = layer_vectors(layer)
         self.scale = layer.attrs["scale"]
-        self.weights: Any = layer.get_param("W")
-        self.filters = self.ops.to_numpy(self.weights)
+        weights: Any = layer.get_param("W")
+        self.weights, self.filters = weights, layer.ops.to_numpy(weights)
         # A view, which shows what later happens to the weights.
-        self.watched = self.weights[:: len(self.weights) // SAMPLED | 1].diagonal()
+        self.watched = weights[:: len(weights) // SAMPLED | 1].diagonal()
         self.sample = self.watched.tobytes()
 
     def is_current(self, layer: Model) -> bool:

@@ -41,7 +41,8 @@ class Splitter:
         memo[id(vectors)] = vectors
         if type(self.tokenizer) not in (Tokenizer, LinearTokenizer):
             return replace(self, tokenizer=deepcopy(self.tokenizer, memo))
-        vocab, *rules = deepcopy(self.tokenizer.__reduce__()[1], memo)
+        arguments: Any = self.tokenizer.__reduce__()[1]
+        vocab, *rules = deepcopy(arguments, memo)
         if self.words_only:
             vocab.lex_attr_getters = {k: f for k, f in vocab.lex_attr_getters.items() if k == NORM}
         return replace(self, tokenizer=LinearTokenizer(vocab, *rules))
