@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from spacy.attrs import NORM
+from spacy.attrs import LANG, NORM
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
@@ -44,7 +44,8 @@ class Splitter:
         arguments: Any = self.tokenizer.__reduce__()[1]
         vocab, *rules = deepcopy(arguments, memo)
         if self.words_only:
-            vocab.lex_attr_getters = {k: f for k, f in vocab.lex_attr_getters.items() if k == NORM}
+            getters = vocab.lex_attr_getters
+            vocab.lex_attr_getters = {key: getters[key] for key in (LANG, NORM) if key in getters}
         return replace(self, tokenizer=LinearTokenizer(vocab, *rules))
 
     def __call__(self, text: str) -> Doc:

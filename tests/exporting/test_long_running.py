@@ -58,6 +58,7 @@ def test_a_shape_is_worked_out_only_where_something_reads_it(corrected):
     plain = export(corrected)
     plain(["Room QX17"])
     assert not plain._zones._idle[0].vocab["QX17"].shape_
+    assert plain._zones._idle[0].vocab.lang == "en"
     assert corrected.vocab["QX17"].shape_ == "XXdd"
     nlp = correct(prejudiced, categories={"code": {"patterns": [[{"SHAPE": "XXdd"}]]}})
     assert "QX17" not in export(nlp).as_corrected(["Room QX17"])[0]
