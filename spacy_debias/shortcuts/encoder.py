@@ -14,6 +14,7 @@ from ..models.vectors import unit
 from ..progress import progress
 
 # It tells evidence from chance much better than the encoder of the default word vectors does.
+# It needs all its layers: with two thirds of them, "great" and "waste" are suspects in reviews.
 ENCODER, LANGUAGE = "intfloat/e5-small-v2", "en"
 # Enough for a long signature.
 MAX_PIECES = 64

@@ -12,6 +12,7 @@ from .sample import Sample
 from .skew import Labels
 
 # The most frequent words that are in two texts or more. Each costs a few milliseconds to encode.
+# With half as many, the judge agrees less with people on abuse, as it skips words that they judged.
 MAX_WORDS, MIN_TEXTS = 8000, 2
 # A word belongs to a phrase that holds this share of its uses, and is hidden wherever it stands.
 OWNED = 0.8
