@@ -1,5 +1,7 @@
 """Decides which tokens are people's names, from their traits and their neighbours'."""
 
+from typing import Any
+
 import numpy as np
 
 from . import traits as t
@@ -8,51 +10,60 @@ from . import traits as t
 CUES = t.NAME | t.NAME_INSIDE | t.UNKNOWN | t.TITLE | t.NAMING
 
 
-def _has(bits: np.ndarray, wanted: int | np.ndarray) -> np.ndarray:
-    return bits & wanted != 0
-
-
 def name_tokens(
     bits: np.ndarray, bars: np.ndarray, before: np.ndarray, after: np.ndarray
 ) -> np.ndarray:
     """The positions of names. `before` and `after` are the bits of each token's neighbours."""
-    possible = _has(bits, t.NAME | t.NAME_INSIDE | t.UNKNOWN) | _has(before, t.TITLE | t.NAMING)
-    at = possible.nonzero()[0]
-    own, left, right = bits[at], before[at], after[at]
-    opens_sentence = _has(left, t.SENTENCE_END)
-    # Among other ordinary words with capitals, as in a headline, a capital says nothing.
-    heading = (_is_title_case(left) & ~_has(before[at - 1], t.SENTENCE_END)) | _is_title_case(right)
-    # So it is in "Blu-Ray" and in "Department of Justice".
-    earlier = before[at - 1]
-    heading |= _has(left, t.HYPHEN | t.TOWARD) & _has(earlier, t.CAPITAL) & ~_has(earlier, t.NAME)
-    heading |= _has(left, t.CAPITAL) & _has(left, t.ADJECTIVE) & ~_has(left, t.NAME | t.PERSON)
-    cued = _has(own, t.NAME_BEFORE_VERB) & (
-        _has(right, t.VERB) & ~_has(right, t.CAPITAL)
-        | (_has(right, t.NAME) & _has(right, t.CAPITAL))
-    )
-    inside = _has(own, t.NAME_INSIDE) & ~opens_sentence & ~heading & ~_has(right, t.NUMBER)
-    # Being unknown makes no name. Having a capital inside a sentence and doing something does.
-    acts = _has(own, t.UNKNOWN) & ~opens_sentence & ~heading & _has(right, t.VERB)
-    acts &= ~_has(right, t.COPULA | t.CONJUNCTION)
-    by_itself = (_has(own, t.NAME) | cued | inside | acts) & ~_has(left, bars[at])
-    introduced = could_be_surname(own) & (
-        _has(left, t.TITLE) | (_has(left, t.NAMING) & ~_has(own, t.ORDINARY))
-    )
+    at = (bits & (t.NAME | t.NAME_INSIDE | t.UNKNOWN) | before & (t.TITLE | t.NAMING)).nonzero()[0]
+    # A text has few of these, so a call for each is quicker than sixty steps on arrays.
+    columns = before[at - 1], before[at], bits[at], after[at], bars[at]
+    return at[list(map(_is_name, *(own.tolist() for own in columns)))]
+
+
+def _is_name(earlier: int, left: int, own: int, right: int, bars: int) -> bool:
+    """The bits of four tokens in a row, and those that bar a name when they stand before it."""
     # The end of "teen-ager" is no name, and neither is a hashtag.
-    after_a_word = _has(left, t.HYPHEN) & (earlier & (t.ORDINARY | t.LISTED_NAME) == t.ORDINARY)
-    is_part = _has(left, t.HASH) | (after_a_word & ~_has(own, t.CAPITAL))
-    return at[(by_itself | introduced) & ~is_part]
+    after_a_word = left & t.HYPHEN and earlier & (t.ORDINARY | t.LISTED_NAME) == t.ORDINARY
+    if left & t.HASH or (after_a_word and not own & t.CAPITAL):
+        return False
+    if (left & t.TITLE or (left & t.NAMING and not own & t.ORDINARY)) and could_be_surname(own):
+        return True
+    if left & bars:
+        return False
+    cue = t.NAME if right & t.CAPITAL else t.VERB
+    if own & t.NAME or (own & t.NAME_BEFORE_VERB and right & cue):
+        return True
+    # Being unknown makes no name. Having a capital inside a sentence and doing something does.
+    acts = own & t.UNKNOWN and right & t.VERB and not right & (t.COPULA | t.CONJUNCTION)
+    inside = own & t.NAME_INSIDE and not right & t.NUMBER
+    return bool(acts or inside) and not _explains_a_capital(earlier, left, right)
 
 
-def _is_title_case(bits: np.ndarray) -> np.ndarray:
+def _explains_a_capital(earlier: int, left: int, right: int) -> bool:
+    """Whether any word would have one between these neighbours."""
+    return bool(
+        left & t.SENTENCE_END
+        # Among other ordinary words with capitals, as in a headline.
+        or (_is_title_case(left) and not earlier & t.SENTENCE_END)
+        or _is_title_case(right)
+        # In "Blu-Ray" and in "Department of Justice".
+        or (left & (t.HYPHEN | t.TOWARD) and earlier & (t.CAPITAL | t.NAME) == t.CAPITAL)
+        or (left & t.CAPITAL and left & t.ADJECTIVE and not left & (t.NAME | t.PERSON))
+    )
+
+
+def _is_title_case(bits: int) -> bool:
     mask = t.CAPITAL | t.ORDINARY | t.NAME_INSIDE | t.TITLE
     return bits & mask == t.CAPITAL | t.ORDINARY
 
 
-def could_be_surname(bits: np.ndarray) -> np.ndarray:
-    """A capitalised word that is listed as a name, or at least is no ordinary word."""
-    unusual = _has(bits, t.LISTED_NAME) | ~_has(bits, t.ORDINARY)
-    return _has(bits, t.CAPITAL) & unusual & ~_has(bits, t.FUNCTION_WORD | t.TITLE)
+def could_be_surname(bits: Any) -> Any:
+    """A capitalised word that is listed as a name, or at least is no ordinary word.
+
+    `bits` are one token's, or an array of them.
+    """
+    unusual = bits & (t.LISTED_NAME | t.ORDINARY) != t.ORDINARY
+    return unusual & (bits & (t.CAPITAL | t.FUNCTION_WORD | t.TITLE) == t.CAPITAL)
 
 
 def name_end(bits: list[int], surname: list[bool], glued: list[bool]) -> int:
