@@ -1,8 +1,6 @@
 """The finder that ships with the package: a lexicon, and rules for what context decides."""
 
-from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,8 @@ from ..models.tokens import Tokens, WordCache, batches_by_size
 from . import glue, names, senses, statements
 from . import traits as t
 from .base import GLUED, NAME, PLACE, PLURAL, SINGULAR, Kind, Located, Mention, as_mentions
-from .lexicon import OF_A_PERSON, TOWN, TOWN_OR_NAME, Entry, GroupLexicon, key_of, load_lexicon
+from .lexicon import OF_A_PERSON, GroupLexicon, load_lexicon
+from .long_entries import long_entries
 
 FORMAT = 2
 DEFAULT_FINDER = {"@misc": "spacy_debias.LexiconFinder.v1"}
@@ -28,8 +27,6 @@ A_NAME = Kind(NAME, "", NAME)
 # Numbers of kinds with a fixed meaning. The second is for "White" in "White House".
 NOTHING, HIDDEN, NAMED = range(3)
 NO_MENTIONS = Located.of([])
-# The same few words, such as "of" and "the", start to look like a phrase in most texts.
-_key_of = lru_cache(maxsize=512)(key_of)
 
 
 @registry.misc("spacy_debias.LexiconFinder.v1")
@@ -152,8 +149,9 @@ class _Search:
         kinds[at[refused]] = NOTHING
 
     def run(self) -> Located:
-        if self.present & t.STARTS_PHRASE:
-            self._match_phrases()
+        for start, end, entry in long_entries(self.reader.lexicon, self.tokens, self.bits):
+            self._claim(start, end, self.reader.numbers[entry.kind])
+            self.ambiguous[end - 1] = entry.doubt == OF_A_PERSON
         if self.present & names.CUES:
             self._find_names()
         if not np.count_nonzero(self.kinds):
@@ -172,52 +170,12 @@ class _Search:
         is_last[:-1] &= self.begins[1:]
         return is_last.nonzero()[0]
 
-    def _with_limits(self, at: np.ndarray) -> Iterator[tuple[int, int, int]]:
-        """Each position, with the start and the end of its text."""
-        bounds = self.tokens.bounds.tolist()
-        for i in at.tolist():
-            text = bisect(bounds, i)
-            yield i, bounds[text - 1], bounds[text]
-
     def _claim(self, start: int, end: int, kind: int) -> None:
         self.kinds[start:end], self.ambiguous[start:end] = kind, False
         self.begins[start:end] = False
         self.begins[start] = True
         if end < len(self.begins):
             self.begins[end] = True
-
-    def _match_phrases(self) -> None:
-        lexicon, strings, orths = self.reader.lexicon, self.tokens.vocab.strings, self.tokens.orths
-        possible = (self.bits & t.STARTS_PHRASE != 0) & (self.after & t.CONTINUES_PHRASE != 0)
-        taken = 0
-        for start, _, limit in self._with_limits(possible.nonzero()[0]):
-            if start < taken:
-                continue
-            key, best = "", None
-            for end, orth in enumerate(orths[start : min(start + WINDOW, limit)].tolist(), 1):
-                form = strings[orth]
-                part = _key_of(form)
-                if not part and t.SIGNS.get(form) != t.HYPHEN:
-                    break
-                key += part
-                if part and end > 1 and key in lexicon.entries:
-                    entry = lexicon.entries[key]
-                    best = (start + end, entry) if self._is_phrase(start, end, entry) else best
-                if key not in lexicon.beginnings:
-                    break
-            if best:
-                taken, entry = best
-                self._claim(start, taken, self.reader.numbers[entry.kind])
-                self.ambiguous[taken - 1] = entry.doubt == OF_A_PERSON
-
-    def _is_phrase(self, start: int, size: int, entry: Entry) -> bool:
-        """ "A romantic" is not "aromantic", and "the city" is not London's."""
-        if entry.doubt in (TOWN, TOWN_OR_NAME):
-            words = self.bits[start : start + size]
-            return not (words & (t.ORDINARY | t.FUNCTION_WORD) != 0).all() or words[-1] & t.CAPITAL
-        if entry.kind and entry.kind.form == PLURAL and self.bits[start + size - 1] & t.POSSESSIVE:
-            return False  # "guy's"
-        return not (entry.kind and self.bits[start] & t.DETERMINER and self.tokens.array[start, 2])
 
     def _find_names(self) -> None:
         at = names.name_tokens(self.bits, self.bars_name, self.before, self.after)
@@ -240,7 +198,7 @@ class _Search:
         if self.reader.lexicon.settings.get("capital_nouns"):
             surname &= self.bits & t.ORDINARY == 0
         glued = self.tokens.array[:, 2] == 0
-        for start, _, limit in self._with_limits(longer):
+        for start, _, limit in self.tokens.with_limits(longer):
             own = slice(start, min(start + LONGEST_NAME, limit))
             size = names.name_end(*(part[own].tolist() for part in (self.bits, surname, glued)))
             rest = slice(start + 1, start + size)
@@ -278,7 +236,7 @@ class _Search:
         self, at: np.ndarray, bits: np.ndarray, flags: np.ndarray
     ) -> Iterator[tuple[int, int, int, list[int], list[bool]]]:
         """Each position, where its mention starts, and the offset and values of those around it."""
-        for i, first, limit in self._with_limits(at):
+        for i, first, limit in self.tokens.with_limits(at):
             start = i
             while not self.begins[start]:
                 start -= 1

@@ -2,6 +2,7 @@
 
 import threading
 import zlib
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -94,6 +95,13 @@ class Tokens:
     def split(self, per_token: np.ndarray) -> list[np.ndarray]:
         bounds = self.bounds.tolist()
         return [per_token[start:end] for start, end in zip(bounds, bounds[1:])]
+
+    def with_limits(self, positions: np.ndarray) -> Iterator[tuple[int, int, int]]:
+        """Each position, with the start and the end of its text."""
+        bounds = self.bounds.tolist()
+        for i in positions.tolist():
+            text = bisect(bounds, i)
+            yield i, bounds[text - 1], bounds[text]
 
     def seeds(self) -> list[int]:
         """A random seed per text that depends on its words alone, not on its batch."""
