@@ -1,7 +1,7 @@
 """The finder that ships with the package: a lexicon, and rules for what context decides."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import srsly
@@ -14,7 +14,7 @@ from ..models.tokens import Tokens, WordCache, batches_by_size
 from . import glue, names, senses, statements
 from . import traits as t
 from .base import GLUED, NAME, PLACE, PLURAL, SINGULAR, Kind, Located, Mention, as_mentions
-from .lexicon import OF_A_PERSON, GroupLexicon, load_lexicon
+from .lexicon import OF_A_PERSON, Entry, GroupLexicon, load_lexicon
 from .long_entries import long_entries
 
 FORMAT = 2
@@ -64,7 +64,7 @@ class LexiconFinder:
         if origins is None:
             return located
         was_cut, spans = np.bincount(origins)[origins] > 1, []
-        is_crowd = np.append(self._read(tokens.vocab.lang).rows(finer)[:, 0] & t.CROWD, 0)
+        is_crowd = np.append(self._read(tokens.vocab.lang)(finer).bits & t.CROWD, 0)
         for start, end, kind in located.spans():
             # In "black people!!!They" the noun must be cut loose too, to be replaced with its word.
             if is_crowd[end] and was_cut[end] and finer.owners[end] == finer.owners[start]:
@@ -78,11 +78,14 @@ class LexiconFinder:
         if not len(tokens.array):
             return tokens, None, NO_MENTIONS
         reader, origins = self._read(tokens.vocab.lang), None
-        search = _Search(reader, tokens)
-        if search.present & t.GLUED:
-            tokens, origins = glue.cut(tokens, search.bits & t.GLUED != 0)
-            search = _Search(reader, tokens)
-        return tokens, origins, search.run()
+        words = reader(tokens)
+        if words.present & t.GLUED:
+            tokens, origins = glue.cut(tokens, words.bits & t.GLUED != 0)
+            words = reader(tokens)
+        phrases = list(long_entries(reader.lexicon, tokens, words.bits))
+        if not (phrases or words.present & names.CUES or np.count_nonzero(words.kinds)):
+            return tokens, origins, NO_MENTIONS
+        return tokens, origins, _Search(reader, tokens, words).run(phrases)
 
     def to_bytes(self) -> bytes:
         """The lexicon is saved too, so that a later release's words change no stored pipeline."""
@@ -104,6 +107,20 @@ class LexiconFinder:
         self.from_bytes(data)
 
 
+class _Words(NamedTuple):
+    """The `Traits` of each token, with the number of a kind for its entry.
+
+    `present` has the bits that any token has. Most steps have nothing to do in most texts.
+    """
+
+    bits: np.ndarray
+    kinds: np.ndarray
+    needs: np.ndarray
+    bars: np.ndarray
+    bars_name: np.ndarray
+    present: int
+
+
 class _Reader:
     """Each word form's traits as a row of numbers, computed once."""
 
@@ -117,7 +134,11 @@ class _Reader:
         self.is_place = np.array([kind.form == PLACE for kind in self.kinds])
         self.is_age = np.array([kind.category == statements.AGE for kind in self.kinds])
         self.order = senses.Order(*(lexicon.settings.get(k, False) for k in senses.Order._fields))
-        self.rows = WordCache(self._describe, CACHED_WORDS)
+        self._rows = WordCache(self._describe, CACHED_WORDS)
+
+    def __call__(self, tokens: Tokens) -> _Words:
+        bits, kinds, needs, bars, bars_name = self._rows(tokens).T.copy()
+        return _Words(bits, kinds, needs, bars, bars_name, int(np.bitwise_or.reduce(bits)))
 
     def _describe(self, forms: list[str]) -> np.ndarray:
         rows = [
@@ -130,11 +151,9 @@ class _Reader:
 class _Search:
     """One batch. `kinds` has a number per token, and `begins` says where a mention starts."""
 
-    def __init__(self, reader: _Reader, tokens: Tokens) -> None:
+    def __init__(self, reader: _Reader, tokens: Tokens, words: _Words) -> None:
         self.reader, self.tokens = reader, tokens
-        self.bits, kinds, needs, bars, self.bars_name = reader.rows(tokens).T.copy()
-        # Most steps have nothing to do in most texts, which one look at all the bits shows.
-        self.present = int(np.bitwise_or.reduce(self.bits))
+        self.bits, kinds, needs, bars, self.bars_name, self.present = words
         before, after = np.empty((2, len(kinds) + 1), "int64")
         before[1:], after[:-1] = self.bits, self.bits
         before[tokens.bounds], after[tokens.bounds] = t.SENTENCE_END, 0
@@ -148,8 +167,8 @@ class _Search:
         refused = (left & bars[at] != 0) | ((needs[at] != 0) & (left & needs[at] == 0))
         kinds[at[refused]] = NOTHING
 
-    def run(self) -> Located:
-        for start, end, entry in long_entries(self.reader.lexicon, self.tokens, self.bits):
+    def run(self, phrases: list[tuple[int, int, Entry]]) -> Located:
+        for start, end, entry in phrases:
             self._claim(start, end, self.reader.numbers[entry.kind])
             self.ambiguous[end - 1] = entry.doubt == OF_A_PERSON
         if self.present & names.CUES:
