@@ -66,7 +66,8 @@ class Tokens:
         if not (read := [(doc.vocab, doc.to_array(COLUMNS)) for doc in docs]):
             return cls(Vocab(), np.zeros((0, 3), "uint64"), np.zeros(0, "int64"))
         vocabs, arrays = zip(*read)
-        return cls(vocabs[0], np.concatenate(arrays), np.array(list(map(len, arrays))))
+        array = np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
+        return cls(vocabs[0], array, np.array(list(map(len, arrays))))
 
     @classmethod
     def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
@@ -83,6 +84,8 @@ class Tokens:
     @cached_property
     def bounds(self) -> np.ndarray:
         """Text i holds the tokens from bounds[i] up to bounds[i + 1]."""
+        if len(self.lengths) == 1:
+            return np.array([0, len(self.array)], "int64")
         bounds = np.zeros(len(self.lengths) + 1, "int64")
         bounds[1:] = self.lengths.cumsum()
         return bounds
