@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -55,9 +53,11 @@ def build_textcnn(
 
 
 @cache
-def _loops() -> ModuleType:
+def _max_pool() -> Callable:
     """numba is slow to import, and an import statement takes too long to run for each text."""
-    return import_module(".convolution", __package__)
+    from .convolution import max_pool
+
+    return max_pool
 
 
 class _Projector:
@@ -77,7 +77,9 @@ class _Projector:
         return layer.get_param("W") is self.weights and self.watched.tobytes() == self.sample
 
     def __call__(self, words: list[str]) -> np.ndarray:
-        return _loops().project(self.vectors.embed(words) * np.float32(self.scale), self.filters)
+        from .convolution import project
+
+        return project(self.vectors.embed(words) * np.float32(self.scale), self.filters)
 
 
 class _Memo:
@@ -112,7 +114,7 @@ def _init(layer: Model, X: Any = None, Y: Any = None) -> None:
 
 def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
     ops: Any = layer.ops
-    tokens, loops = Tokens.of(docs), _loops()
+    tokens = Tokens.of(docs)
     widths = np.array(layer.attrs["widths"])
     if is_train:
         layer.attrs["memo"].state = None
@@ -125,11 +127,13 @@ def _forward(layer: Model, docs: Any, is_train: bool) -> tuple[Any, Callable]:
     else:
         table, rows = projections(layer, tokens)
     bias = ops.to_numpy(layer.get_param("b"))
-    pooled, winners = loops.max_pool(table, rows, tokens.bounds, widths, bias)
+    pooled, winners = _max_pool()(table, rows, tokens.bounds, widths, bias)
 
     def backprop(d_output: Any) -> list:
+        from .convolution import filter_gradient
+
         d_pooled = (ops.to_numpy(d_output) * (pooled > 0)).astype("f")
-        d_weights = loops.filter_gradient(d_pooled, winners, vectors, rows, tokens.bounds, widths)
+        d_weights = filter_gradient(d_pooled, winners, vectors, rows, tokens.bounds, widths)
         layer.inc_grad("W", ops.asarray(d_weights))
         layer.inc_grad("b", ops.asarray(d_pooled.sum(axis=0)))
         return []
