@@ -91,6 +91,8 @@ class VectorLexicon:
         marks.forms[:] = self._forms[categories]
         return marks
 
+    mark_corrected = mark
+
     def locate(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Located:
         """Each run of tokens of one category. This format knows no groups."""
         categories = self.mark(tokens, docs).categories

@@ -68,7 +68,8 @@ class Corrector:
         return self._applied(self.marker.mark(tokens, docs))
 
     def marked(self, tokens: Tokens, docs: Sequence[Doc] | None) -> tuple[Tokens, TokenMarks]:
-        tokens, marks = views.marked_in_pieces(self.marker, tokens, docs)
+        """All that a replacement needs, which is not whether a word is normal."""
+        tokens, marks = views.marked_in_pieces(self.marker.mark_corrected, tokens, docs)
         return tokens, self._applied(marks)
 
     def _applied(self, marks: TokenMarks) -> TokenMarks:
@@ -110,7 +111,8 @@ class Corrector:
 
         Shortcuts, which it has only if the user names them, are deleted first.
         """
-        tokens, marks = views.without_hidden(*self.marked(tokens, docs))
+        tokens, marks = views.marked_in_pieces(self.marker.mark, tokens, docs)
+        tokens, marks = views.without_hidden(tokens, self._applied(marks))
         masked, which = views.fully_masked(tokens, model.text.mask)
         stereotypes = views.without_normal_words(tokens, marks, model.stereotype.mask)
         return paper_effects(

@@ -1,12 +1,12 @@
 """The masked copies of a text that the branches read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
 
-from ..detection.marker import NORMAL, STEREOTYPE, AnyMarker, TokenMarks
+from ..detection.marker import NORMAL, STEREOTYPE, TokenMarks
 from ..mentions.base import FORMS, GLUED
 from ..mentions.glue import cut
 from ..models.tokens import Tokens
@@ -78,17 +78,19 @@ def mentions_only(view: Tokens, placed: np.ndarray) -> Tokens:
 
 
 def marked_in_pieces(
-    marker: AnyMarker, tokens: Tokens, docs: Sequence[Doc] | None
+    mark: Callable[[Tokens, Sequence[Doc] | None], TokenMarks],
+    tokens: Tokens,
+    docs: Sequence[Doc] | None,
 ) -> tuple[Tokens, TokenMarks]:
     """The texts and their marks, with each mention cut loose from what is stuck to it."""
-    marks = marker.mark(tokens, docs)
+    marks = mark(tokens, docs)
     glued = (marks.forms == FORMS.index(GLUED)) & (marks.roles == STEREOTYPE)
     if not np.count_nonzero(glued):
         return tokens, marks
     finer, origins = cut(tokens, glued)
     # Only the texts that were cut are marked again.
     texts = np.unique(tokens.owners[glued])
-    at, again = finer.positions_of(texts), marker.mark(finer.take(texts))
+    at, again = finer.positions_of(texts), mark(finer.take(texts), None)
     merged: list[Any] = [own if own is None else own[origins] for own in marks]
     for old, new in zip(merged, again):
         if old is not None:

@@ -21,6 +21,8 @@ from .weakening import Weakener
 
 FORMAT = 3
 FORM_NUMBERS = {form: number for number, form in enumerate(FORMS)}
+# A word that the user chose is no mention of a group, so it is hidden as a name is.
+OUTSIDE_MENTIONS = np.array([FORM_NUMBERS[NAME]], "int8")
 IRRELEVANT, NORMAL, STEREOTYPE = map(ROLES.index, ("irrelevant", "normal", "stereotype"))
 
 
@@ -61,6 +63,9 @@ class AnyMarker(Protocol):
     def mark(
         self, tokens: Tokens, docs: Sequence[Doc] | None = None, located: Located | None = None
     ) -> TokenMarks: ...
+
+    def mark_corrected(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> TokenMarks:
+        """A quicker `mark`, in which a normal word may pass for an irrelevant one."""
 
     def with_table(self, table: WordTable) -> "AnyMarker":
         """A marker that follows this table's decisions."""
@@ -134,6 +139,7 @@ class Marker:
         self._sources = [source for make in SOURCES if (source := make(knowledge))]
         self._phrases = PhraseFinder(decisions.phrases) if decisions.phrases else None
         self._words = WordCache(self._describe, CACHED_WORDS)
+        self._decides_words = bool(decisions.overrides) or STEREOTYPE in decisions.roles.values()
         self.shortcuts: Collection[str] = frozenset(decisions.shortcuts)
         self._hider = Hider(self.shortcuts) if self.shortcuts else None
         self._dropped = np.array([name in decisions.dropped for name in self.names])
@@ -156,11 +162,19 @@ class Marker:
     def mark(
         self, tokens: Tokens, docs: Sequence[Doc] | None = None, located: Located | None = None
     ) -> TokenMarks:
-        located = located or self.locate(tokens, docs)
-        own_roles, overridden, is_kept = self._words(tokens).T
+        return self._marks(tokens, located or self.locate(tokens, docs), self._words(tokens))
+
+    def mark_corrected(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> TokenMarks:
+        if self._decides_words:
+            return self.mark(tokens, docs)
+        undecided = np.zeros((len(tokens.array), 3), "int16")
+        return self._marks(tokens, self.locate(tokens, docs), undecided)
+
+    def _marks(self, tokens: Tokens, located: Located, words: np.ndarray) -> TokenMarks:
+        """`words` has a row of `_describe` for each token."""
+        own_roles, overridden, is_kept = words.T
         categories, roles = np.zeros(len(own_roles), "int16"), own_roles.copy()
-        # A word that the user chose is no mention of a group, so it is hidden as a name is.
-        forms = np.full(len(own_roles), FORM_NUMBERS[NAME], "int8")
+        forms = OUTSIDE_MENTIONS.repeat(len(own_roles))
         if located.kinds:
             at, sizes = located.covered(), located.ends - located.starts
             numbers, own_forms = np.array(list(map(self._numbers_of, located.kinds))).T

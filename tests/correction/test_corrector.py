@@ -13,9 +13,9 @@ from spacy.vocab import create_vocab
 
 from spacy_debias.classifiers.function import FunctionClassifier
 from spacy_debias.correction.calibration import Calibration
-from spacy_debias.correction.corrector import CorrectedModel, Corrector
+from spacy_debias.correction.corrector import CorrectedModel, Corrector, PaperModel
 from spacy_debias.correction.replacement import Replacement
-from spacy_debias.detection.marker import Decisions, Marker
+from spacy_debias.detection.marker import IRRELEVANT, NORMAL, STEREOTYPE, Decisions, Marker
 from spacy_debias.detection.sources import Knowledge
 from spacy_debias.mentions.finder import LexiconFinder
 from spacy_debias.mentions.seeds import category_names
@@ -86,3 +86,38 @@ def test_groups_score_alike_in_any_sentence(frame):
 def test_marks_are_those_of_the_tokens_given():
     tokens = Tokens.of([split("Two Muslims.They left")])
     assert (PLAIN.marks(tokens).categories > 0).tolist() == [False, True, False]
+
+
+WORDS = ["Emily", "Muslims", "stupid", "soup", "cold", "the"]
+
+
+@given(
+    texts=st.lists(st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join), max_size=3),
+    roles=st.dictionaries(
+        st.sampled_from(WORDS).map(str.lower), st.sampled_from([NORMAL, STEREOTYPE]), max_size=2
+    ),
+    overrides=st.dictionaries(
+        st.sampled_from(["emily", "soup", "cold soup"]),
+        st.sampled_from(["keep", "correct"]),
+        max_size=1,
+    ),
+    shortcuts=st.lists(st.sampled_from(["soup", "cold"]), max_size=1),
+)
+def test_the_quick_marks_differ_only_in_normal_words(texts, roles, overrides, shortcuts):
+    decisions = replace(
+        MARKER.decisions, roles=roles, overrides=overrides, phrases=overrides, shortcuts=shortcuts
+    )
+    marker, tokens = Marker(MARKER.knowledge, decisions), Tokens.of(map(split, texts))
+    quick, whole = (
+        own._replace(roles=np.where(own.roles == NORMAL, IRRELEVANT, own.roles))
+        for own in (marker.mark_corrected(tokens), marker.mark(tokens))
+    )
+    np.testing.assert_equal(quick, whole)
+
+
+def test_the_papers_stereotype_branch_reads_no_normal_word():
+    marker = Marker(MARKER.knowledge, replace(MARKER.decisions, roles={"stupid": NORMAL}))
+    model = PaperModel(MODEL, MODEL, alpha=1.0)
+    effects = replace(PLAIN, marker=marker).effects(model, Tokens.of([split("stupid Muslims")]))
+    # Odds of 9, for the faith alone, are a centred logit of log 3.
+    assert effects.counterfactual[0, 1] == pytest.approx(np.tanh(np.log(3)))
