@@ -10,7 +10,7 @@ from . import traits as t
 from .base import PLURAL
 from .lexicon import TOWN, TOWN_OR_NAME, Entry, GroupLexicon, key_of
 
-# No entry has more tokens.
+# A match is followed for this many tokens at most, since hyphens could go on without end.
 LONGEST = 12
 # The same few words, such as "of" and "the", start to look like a phrase in most texts.
 _key_of = lru_cache(maxsize=512)(key_of)
