@@ -13,8 +13,8 @@ import spacy_debias
 from spacy_debias.attribution.exact import all_coalitions, shapley_matrix
 from spacy_debias.attribution.explainer import Explainer
 from spacy_debias.models.tokens import Tokens
-from spacy_debias.runs.files import replacing
 from spacy_debias.training.steps import train_debiased
+from spacy_debias.writing.files import replacing
 
 from .peers import SENTIMENT
 from .processes import run_python

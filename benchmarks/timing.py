@@ -14,9 +14,9 @@ from spacy.tokens import Doc
 
 from spacy_debias.classifiers.spacy_pipeline import classifier_of
 from spacy_debias.pipeline.assembly import blank_pipeline
-from spacy_debias.runs.files import replacing
 from spacy_debias.training.configs import baseline_config
 from spacy_debias.training.steps import train_baseline
+from spacy_debias.writing.files import replacing
 
 from .trial import TRAINED, Trial
 

@@ -25,10 +25,10 @@ from spacy_debias.jobs.splits import fit_to_task, infer_task
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.assembly import add_detector, blank_pipeline
 from spacy_debias.pipeline.detector import StereotypeDetector
-from spacy_debias.runs.files import replacing
 from spacy_debias.task import Task
 from spacy_debias.training.configs import baseline_config, method_config
 from spacy_debias.training.steps import train_baseline
+from spacy_debias.writing.files import replacing
 
 from .store import CACHE, fingerprint
 

@@ -11,7 +11,7 @@ from ..jobs.neutralizing import Rewriter, plain_language
 from ..mentions.base import Mention
 from ..mentions.language import check_language
 from ..plain_text import encodable
-from ..runs.files import refuse_existing, replacing
+from ..writing.files import refuse_existing, replacing
 from ..writing.rewriting import rewrite_texts
 from ..writing.writers import check_writable
 from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word_list

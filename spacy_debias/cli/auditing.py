@@ -92,7 +92,6 @@ def audit(
     from ..report.outcomes import Gate
     from ..report.terminal import plain
     from ..report.verdict import audit_headline
-    from ..runs.files import write_text
     from ..runs.outputs import (
         METRICS_FILE,
         REPORT_FILE,
@@ -102,6 +101,7 @@ def audit(
         save_report,
     )
     from ..workers import Workers
+    from ..writing.files import write_text
 
     thresholds = [Threshold.parse(text, True) for text in minimums or ()]
     thresholds += [Threshold.parse(text, False) for text in maximums or ()]

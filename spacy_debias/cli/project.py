@@ -21,7 +21,7 @@ def data(
     """Generate the synthetic demo, or get and verify a public data set."""
     from ..data.records import SPLITS, write_jsonl
     from ..datasets.public import load_dataset
-    from ..runs.files import refuse_existing, replacing
+    from ..writing.files import refuse_existing, replacing
 
     refuse_existing([folder / f"{split}.jsonl" for split in SPLITS], overwrite)
     local = Path(source).expanduser() if source else None

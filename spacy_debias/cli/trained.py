@@ -122,7 +122,7 @@ def explain(
     from ..data.reader import clean_text
     from ..jobs import serving
     from ..report.highlight import explanation_text, explanations_page
-    from ..runs.files import refuse_existing, write_text
+    from ..writing.files import refuse_existing, write_text
 
     refuse_existing([html] if html else (), overwrite)
     texts = [clean_text(sys.stdin.read() if text == "-" else text, "The input") for text in texts]
@@ -159,8 +159,8 @@ def predict(
     """Stream a file's texts through a pipeline, to a line of JSON each."""
     reading = o.reading(locals())
     from .. import api
-    from ..runs.files import refuse_existing, replacing
     from ..workers import Workers
+    from ..writing.files import refuse_existing, replacing
 
     if output and (
         output.suffix not in (".jsonl", ".ndjson") or output.resolve() == data.resolve()

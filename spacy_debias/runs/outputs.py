@@ -11,7 +11,7 @@ from ..errors import DebiasError
 from ..report.junit import SUITE
 from ..report.markdown import MARK
 from ..report.result import Report
-from .files import read_json, refuse_existing, replacing, write_json
+from ..writing.files import read_json, refuse_existing, replacing, write_json
 from .manifest import Manifest
 from .review import write_words
 

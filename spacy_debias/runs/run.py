@@ -24,11 +24,11 @@ from ..report.result import Report
 from ..training.corpus import shard_paths
 from ..training.settings import Settings
 from ..workers import Workers
-from .files import damaged, read_json, write_json
+from ..writing.files import damaged, read_json, write_json
+from ..writing.swapping import files_under
 from .manifest import Manifest, locked
 from .outputs import METRICS_FILE, REPORT_FILE, write_report_file
 from .review import write_words
-from .swapping import files_under
 
 # A run that replaces another is made in this sub-folder, and takes its place once it is whole.
 NEXT_RUN = ".next-run"

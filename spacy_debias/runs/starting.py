@@ -12,11 +12,11 @@ from ..pipeline.detector import stored_table
 from ..progress import logger
 from ..training.settings import Settings
 from ..workers import Workers, connect
-from .files import replacing, write_json
+from ..writing.files import replacing, write_json
+from ..writing.swapping import put_in_place
 from .outputs import METRICS_FILE, REPORT_FILE, WORDS_FILE
 from .review import read_decisions, write_words
 from .run import NEXT_RUN, OUTPUTS, REVIEW_FILE, Run, lock_on, manifest_of
-from .swapping import put_in_place
 
 
 @contextmanager

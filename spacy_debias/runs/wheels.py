@@ -14,7 +14,7 @@ from ..classifiers.loading import load_pipeline
 from ..errors import DebiasError
 from ..progress import logger
 from ..storage import NOTICE
-from .files import refuse_existing, replacing
+from ..writing.files import refuse_existing, replacing
 
 SOURCES_FILE = "LICENSES_SOURCES"
 

@@ -8,8 +8,8 @@ import pytest
 import spacy
 
 from spacy_debias.jobs.fitting import Fitting
-from spacy_debias.runs import swapping
 from spacy_debias.runs.outputs import save_pipeline
+from spacy_debias.writing import swapping
 from tests.helpers import QUICK, cli
 
 CHANGES = {"os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir", "shutil.copyfile"}
