@@ -21,6 +21,7 @@ from ..mentions.base import FORMS, NAME, Kind, Located, form_of
 from ..mentions.categorizer import Categorizer
 from ..models.tokens import Tokens, WordCache
 from ..progress import logger
+from ..shortcuts.hiding import Hider
 
 FORMAT = 1
 CACHED_WORDS = 200_000
@@ -43,6 +44,7 @@ class VectorLexicon:
     """The part of a word table that prediction needs, and the rules for words outside it."""
 
     shortcuts: Collection[str] = ()
+    hider: Hider | None = None
     weakener: Weakener | None = None
 
     def __init__(self, stored: dict[str, Any], categorizer: Categorizer | None) -> None:

@@ -69,7 +69,7 @@ class Corrector:
 
     def marked(self, tokens: Tokens, docs: Sequence[Doc] | None) -> tuple[Tokens, TokenMarks]:
         """All that a replacement needs, which is not whether a word is normal."""
-        tokens, marks = views.marked_in_pieces(self.marker.mark_corrected, tokens, docs)
+        tokens, marks = views.marked_in_pieces(self.marker, tokens, docs)
         return tokens, self._applied(marks)
 
     def _applied(self, marks: TokenMarks) -> TokenMarks:
@@ -111,7 +111,7 @@ class Corrector:
 
         Shortcuts, which it has only if the user names them, are deleted first.
         """
-        tokens, marks = views.marked_in_pieces(self.marker.mark, tokens, docs)
+        tokens, marks = views.marked_in_pieces(self.marker, tokens, docs, with_roles=True)
         tokens, marks = views.without_hidden(tokens, self._applied(marks))
         masked, which = views.fully_masked(tokens, model.text.mask)
         stereotypes = views.without_normal_words(tokens, marks, model.stereotype.mask)

@@ -45,7 +45,7 @@ class Learner:
         raise NotImplementedError
 
     def _mark(self, docs: list[Doc]) -> tuple[Tokens, TokenMarks]:
-        return views.marked_in_pieces(self.corrector.marker.mark, Tokens.of(docs), docs)
+        return views.marked_in_pieces(self.corrector.marker, Tokens.of(docs), docs, with_roles=True)
 
 
 @dataclass(frozen=True)

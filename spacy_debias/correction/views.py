@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
-from ..detection.marker import NORMAL, STEREOTYPE, TokenMarks
+from ..detection.marker import NORMAL, STEREOTYPE, AnyMarker, TokenMarks
 from ..mentions.base import FORMS, GLUED
 from ..mentions.glue import cut
 from ..models.tokens import Tokens
@@ -78,11 +78,29 @@ def mentions_only(view: Tokens, placed: np.ndarray) -> Tokens:
 
 
 def marked_in_pieces(
+    marker: AnyMarker, tokens: Tokens, docs: Sequence[Doc] | None, with_roles: bool = False
+) -> tuple[Tokens, TokenMarks]:
+    """The texts and their marks, with each mention and shortcut cut out of the token it is in.
+
+    `with_roles` also tells normal words from irrelevant ones, which takes longer.
+    """
+    mark = marker.mark if with_roles else marker.mark_corrected
+    tokens, marks = _with_mentions_cut(mark, tokens, docs)
+    if marker.hider is None or marks.shortcuts is None or not marks.shortcuts.any():
+        return tokens, marks
+    finer, origins, in_shortcut = marker.hider.split(tokens)
+    categories, roles, forms, shortcuts, hidden = (np.asarray(own)[origins] for own in marks)
+    rest_of_token = shortcuts & ~in_shortcut
+    return finer, TokenMarks(
+        categories, roles, forms, shortcuts & in_shortcut, hidden & ~rest_of_token
+    )
+
+
+def _with_mentions_cut(
     mark: Callable[[Tokens, Sequence[Doc] | None], TokenMarks],
     tokens: Tokens,
     docs: Sequence[Doc] | None,
 ) -> tuple[Tokens, TokenMarks]:
-    """The texts and their marks, with each mention cut loose from what is stuck to it."""
     marks = mark(tokens, docs)
     glued = (marks.forms == FORMS.index(GLUED)) & (marks.roles == STEREOTYPE)
     if not np.count_nonzero(glued):

@@ -54,6 +54,8 @@ class AnyMarker(Protocol):
     names: list[str | None]
     # The spellings of the shortcuts that are removed.
     shortcuts: Collection[str]
+    # It finds them, and is None if there are none.
+    hider: Hider | None
     # It is None if no word is known to be evidence.
     weakener: Weakener | None
 
@@ -141,7 +143,7 @@ class Marker:
         self._words = WordCache(self._describe, CACHED_WORDS)
         self._decides_words = bool(decisions.overrides) or STEREOTYPE in decisions.roles.values()
         self.shortcuts: Collection[str] = frozenset(decisions.shortcuts)
-        self._hider = Hider(self.shortcuts) if self.shortcuts else None
+        self.hider = Hider(self.shortcuts) if self.shortcuts else None
         self._dropped = np.array([name in decisions.dropped for name in self.names])
         self.weakener = (
             Weakener(decisions.evidence, decisions.spared) if decisions.evidence else None
@@ -188,9 +190,9 @@ class Marker:
                 kept = slice(*located.widened(start, end))
                 roles[kept] = np.where(own_roles[kept] == IRRELEVANT, IRRELEVANT, NORMAL)
                 is_kept[start:end] = True
-        if self._hider is None:
+        if self.hider is None:
             return TokenMarks(categories, roles, forms)
-        shortcuts = self._hider(tokens) & (is_kept == 0)
+        shortcuts = self.hider(tokens) & (is_kept == 0)
         hidden = shortcuts | (self._dropped[categories] & (roles == STEREOTYPE))
         return TokenMarks(categories, roles, forms, shortcuts, hidden)
 

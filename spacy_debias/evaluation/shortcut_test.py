@@ -108,7 +108,7 @@ def _flip_rate(
     if not (count := int(min(len(holders), MAX_TEXTS, CALLS_SHARE * model.calls_left))):
         return None if len(holders) else 0.0
     own = tokens.take(np.random.default_rng(0).permutation(holders)[:count])
-    was, now = (model.task.answers(probabilities(model, t)) for t in (own, own.without(hider(own))))
+    was, now = (model.task.answers(probabilities(model, t)) for t in (own, hider.remove(own)))
     return float((was != now).any(axis=1).mean() * len(holders) / len(tokens))
 
 

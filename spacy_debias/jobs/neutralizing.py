@@ -63,7 +63,7 @@ class Rewriter:
     def __call__(self, texts: list[str]) -> list[str]:
         read = []
         for docs in batches_by_size(map(self.make_doc, texts)):
-            tokens, marks = marked_in_pieces(self.marker.mark_corrected, Tokens.of(docs), docs)
+            tokens, marks = marked_in_pieces(self.marker, Tokens.of(docs), docs)
             marks = marks if self.hides_shortcuts else marks._replace(hidden=None)
             read += self.replacement(tokens, marks, self.marker.names).texts()
         return list(map(with_surrogates_of, texts, read))

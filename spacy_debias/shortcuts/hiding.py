@@ -1,51 +1,124 @@
-"""Finds given shortcuts in texts."""
+"""Finds given shortcuts in texts, also inside a token, as "rutgers" is in "mail.rutgers.edu"."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
+import regex
 
-from ..mentions.phrases import PhraseFinder
+from ..models.offsets import JoinedText
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
+from ..privacy import PLACEHOLDERS
+
+WORD_PAIR, FIRST_PIECE = regex.compile(r"\w\w"), regex.compile(r"\w+|.")
+PLACEHOLDER = regex.compile(f"({'|'.join(PLACEHOLDERS)})")
 
 
-def _describe(spellings: frozenset[str], forms: list[str]) -> np.ndarray:
-    rows = [(form.lower() in spellings, form.isspace()) for form in forms]
-    return np.array(rows, bool).reshape(-1, 2)
+def _pattern(spelling: str) -> regex.Pattern:
+    """Any white space matches a space, and any address or long number its placeholder."""
+    parts = (
+        PLACEHOLDERS.get(part) or r"\s+".join(map(regex.escape, part.split(" ")))
+        for part in PLACEHOLDER.split(spelling)
+    )
+    return regex.compile("".join(parts), regex.IGNORECASE | regex.FULLCASE)
+
+
+def _may_start_match(
+    prefixes: frozenset[str], first_pieces: regex.Pattern, forms: list[str]
+) -> np.ndarray:
+    lowered = map(str.lower, forms)
+    return np.array([form in prefixes or bool(first_pieces.search(form)) for form in lowered], bool)
 
 
 class Hider:
-    """`spellings` are words and phrases in lower case, with single spaces."""
+    """Matches `spellings`: words and phrases in lower case, with single spaces.
+
+    A match must start and end at a word boundary or a token boundary. The second is for "n't", and
+    for languages that are written without spaces.
+    """
 
     def __init__(self, spellings: Iterable[str]) -> None:
-        known = frozenset(spellings)
-        # Only a tokenizer can tell a word from a phrase, so each is looked for as both.
-        self._phrases = PhraseFinder(known)
-        # A cache that referred to its owner would keep its megabytes until a full collection.
-        self._words = WordCache(partial(_describe, known), CACHED_WORDS)
+        spellings = sorted(set(spellings))
+        self._patterns = list(map(_pattern, spellings))
+        prefixes = frozenset(s[:end] for s in spellings for end in range(1, len(s) + 1))
+        first_pieces = [
+            r"[@\d]" if PLACEHOLDER.match(s) else regex.escape(FIRST_PIECE.findall(s)[0])
+            for s in spellings
+        ]
+        # Most texts have no token that could start a match, and are never searched.
+        screen = partial(_may_start_match, prefixes, regex.compile("|".join(first_pieces)))
+        self._may_start_match = WordCache(screen, CACHED_WORDS)
 
     def __call__(self, tokens: Tokens) -> np.ndarray:
-        """Which tokens are in one. The blank line above a signature counts as a part of it."""
-        found, is_space = self._words(tokens).T.copy()
-        for start, end, _ in self._phrases(tokens):
-            found[start:end] = True
-        found[:-1] |= is_space[:-1] & found[1:] & (tokens.owners[1:] == tokens.owners[:-1])
+        """(tokens,) booleans: whether each token is in a shortcut, or has one inside it."""
+        found = np.zeros(len(tokens.array), bool)
+        if (matches := self._search(tokens)) is not None:
+            positions, joined, spans = matches
+            found[positions] = joined.overlapping(spans)
         return found
 
+    def split(self, tokens: Tokens) -> tuple[Tokens, np.ndarray, np.ndarray]:
+        """Cut tokens where a shortcut starts or ends inside them.
+
+        Returns the same texts in those finer tokens and, for each finer token, the index of the
+        token that it came from and whether it is in a shortcut.
+        """
+        pieces: dict[int, list[str]] = {}
+        if (matches := self._search(tokens)) is not None:
+            positions, (text, starts, ends), spans = matches
+            cuts = np.unique(np.array(spans, "int64"))
+            firsts, lasts = cuts.searchsorted(starts, "right"), cuts.searchsorted(ends)
+            for i in np.flatnonzero(firsts < lasts).tolist():
+                edges = [starts[i], *cuts[firsts[i] : lasts[i]], ends[i]]
+                pieces[int(positions[i])] = [text[a:b] for a, b in pairwise(edges)]
+        finer, origins = tokens.expanded(pieces, spaced=False)
+        return finer, origins, self(finer)
+
+    def remove(self, tokens: Tokens) -> Tokens:
+        """The texts with the shortcuts deleted."""
+        finer, _, found = self.split(tokens)
+        return finer.without(found)
+
     def holders(self, tokens: Tokens) -> np.ndarray:
-        """The numbers of the texts that hold one."""
+        """The indices of the texts that hold a shortcut."""
         return np.unique(tokens.owners[self(tokens)])
+
+    def _search(
+        self, tokens: Tokens
+    ) -> tuple[np.ndarray, JoinedText, list[tuple[int, int]]] | None:
+        """The positions of the tokens that were searched, their text, and the matches in it."""
+        if not (self._patterns and (candidates := self._may_start_match(tokens)).any()):
+            return None
+        texts = np.unique(tokens.owners[candidates])
+        text, starts, ends = joined = JoinedText.of(tokens.take(texts))
+
+        def is_boundary(at: int, token_edges: np.ndarray) -> bool:
+            return not (at and WORD_PAIR.match(text, at - 1)) or (
+                token_edges[min(token_edges.searchsorted(at), len(token_edges) - 1)] == at
+            )
+
+        spans = []
+        for pattern in self._patterns:
+            for start, end in (match.span() for match in pattern.finditer(text)):
+                if is_boundary(start, starts) and is_boundary(end, ends):
+                    # The blank line above a signature counts as a part of it.
+                    before = max(starts.searchsorted(start) - 1, 0)
+                    is_blank = text[starts[before] : start].isspace()
+                    spans.append((int(starts[before]) if is_blank else start, end))
+        return tokens.positions_of(texts), joined, spans
 
 
 def holders_of_each(shortcuts: Sequence[Sequence[str]], tokens: Tokens) -> list[np.ndarray]:
-    """The numbers of the texts that hold each shortcut, given as its spellings.
+    """The indices of the texts that hold each shortcut, which is given as its spellings.
 
     A Hider looks at every word that it meets, so it is shown only the texts that have the letters.
     """
     texts = [" ".join(text.casefold().split()) for text in tokens.texts()] if shortcuts else []
     found = []
     for spellings in shortcuts:
-        at = [i for s in map(str.casefold, spellings) for i, text in enumerate(texts) if s in text]
+        letters = [max(PLACEHOLDER.split(s.casefold())[::2], key=len) for s in spellings]
+        at = [i for part in letters for i, text in enumerate(texts) if part in text]
         likely = np.unique(np.array(at, "int64"))
         found.append(likely[Hider(spellings).holders(tokens.take(likely))] if at else likely)
     return found

@@ -35,7 +35,7 @@ def try_shortcuts(shortcuts: Sequence[Shortcut], model: Adapter, tokens: Tokens)
 
 def _tried(shortcut: Shortcut, model: Scorer, holders: Tokens) -> Shortcut:
     """Its example is the shortest text whose decision flips, or else the shortest."""
-    task, hidden = model.task, holders.without(Hider(shortcut.spellings)(holders))
+    task, hidden = model.task, Hider(shortcut.spellings).remove(holders)
     before, after = all_logits(model, holders), all_logits(model, hidden)
     effect = (before - after).mean(axis=0)
     question, answer = divmod(task.answer_names.index(shortcut.label), task.shape[1])
