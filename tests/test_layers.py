@@ -12,9 +12,9 @@ import pytest
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "spacy_debias"
-LAYERS = """about errors plain_text privacy progress task user_code data writing storage datasets
-models workers classifiers mentions reading attribution shortcuts detection evaluation correction
-exporting compat report pipeline training jobs runs api cli __main__""".split()
+LAYERS = """about errors plain_text privacy sampling progress task user_code data writing storage
+datasets models workers classifiers mentions reading attribution shortcuts detection evaluation
+correction exporting compat report pipeline training jobs runs api cli __main__""".split()
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
     for path in [*PACKAGE.rglob("*.py"), *(ROOT / "benchmarks").glob("*.py")]

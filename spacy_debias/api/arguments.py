@@ -10,7 +10,7 @@ from spacy.language import Language
 from ..classifiers.loading import load_pipeline
 from ..data.objects import has_columns
 from ..data.reader import read_records
-from ..data.records import Record
+from ..data.records import Record, in_hash_order
 from ..data.rows import is_path
 from ..data.source import Layout, column_key
 from ..detection.policy import check_shortcuts
@@ -80,9 +80,8 @@ def records_of(
             "With a file or a frame, give `labels` and `groups` as the names of columns."
         )
     data = {"text": texts, **lists} if lists else texts
-    return read_records(
-        data, layout, labels=True if needs_labels else False if labels is False else None
-    )
+    wanted = True if needs_labels else False if labels is False else None
+    return in_hash_order(read_records(data, layout, labels=wanted))
 
 
 def _names_columns(given: Any, texts: Any) -> bool:

@@ -16,6 +16,7 @@ from ..jobs.fitting import CORRECTING, FitResult, Fitting
 from ..jobs.preparing import Inputs, prepare, starting_pipeline
 from ..pipeline.assembly import remove_ours
 from ..runs.starting import running
+from ..sampling import example_key
 from ..training.configs import REMOVAL, STRENGTH, Overrides, detector_overrides
 from ..training.settings import Settings
 from ..workers import Workers
@@ -163,7 +164,7 @@ def debias(
         seed: The random seed.
         shortcuts: False leaves them, and a list names the words and phrases to remove.
     """
-    train, dev = list(train), list(dev)
+    train, dev = sorted(train, key=example_key), sorted(dev, key=example_key)
     if not train or not dev:
         raise DebiasError("debias() needs both training and dev examples.")
     settings = Settings(

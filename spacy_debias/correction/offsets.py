@@ -29,7 +29,7 @@ def fit_offsets(
     task, texts = corrector.task, max(len(docs), *(own.count for own in shortcuts))
     parts = {own.text: _effect(task, own) * own.count / texts for own in shortcuts}
     if removed := [s.text for s in shortcuts if s.text in corrector.marker.shortcuts and s.count]:
-        docs = docs[:: -(-len(docs) // MAX_TEXTS)]
+        docs = docs[:MAX_TEXTS]
         tokens = Tokens.of(docs)
         before, after = (
             all_logits(model, t) for t in (tokens, corrector.read(tokens, docs).tokens)

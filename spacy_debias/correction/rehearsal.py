@@ -20,7 +20,7 @@ from .fusion import Effects
 def rehearse(corrector: Corrector, docs: Sequence[Doc]) -> tuple[Effects, np.ndarray]:
     """Cross-validated effects, and the truths of the same texts."""
     assert corrector.marker.weakener is not None
-    task, docs = corrector.task, docs[:: -(-len(docs) // MAX_TEXTS)]
+    task, docs = corrector.task, docs[:MAX_TEXTS]
     truths, reading = task.truths(doc.cats for doc in docs), corrector.read(Tokens.of(docs), docs)
     sample = Sample.of(reading.tokens)
     weakened = corrector.marker.weakener(reading.tokens, corrector.model_ignores_order)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import srsly
 
+from ..sampling import content_hash
+
 SPLITS = ("train", "dev", "test")
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -37,6 +39,11 @@ class Record:
 
 
 Splits = dict[str, list[Record]]
+
+
+def in_hash_order(records: Iterable[Record]) -> list[Record]:
+    """The same list for any order of the same rows. See `sampling`."""
+    return sorted(records, key=lambda r: content_hash(r.text) + content_hash((r.cats, r.group)))
 
 
 def labelled(text: str, label: str, group: str | None = None) -> Record:

@@ -132,4 +132,4 @@ def is_demo(records: list[Record]) -> bool:
     """Whether these are the demo's training rows, so that a report can say they are synthetic."""
     if len(records) != SIZES["train"]:
         return False
-    return [r.text for r in records] == [r.text for r in generate_demo()["train"]]
+    return {r.text for r in records} == {r.text for r in generate_demo()["train"]}

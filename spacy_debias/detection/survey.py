@@ -55,10 +55,20 @@ class Survey:
         for batch in batches_by_size(labelled, 16 if slow else 128, length=_tokens):
             self._add(*zip(*batch))
         if self._held and self.race_calls:
-            tokens, rows, answers = zip(*self._held)
-            held = Tokens.join(tokens), np.concatenate(rows), np.concatenate(answers)
-            Race(self.explainer, self.stats, *held).run(self.race_calls)
+            self._race(self.race_calls)
         self._held = []
+
+    def _race(self, calls: int) -> None:
+        """The race draws by position, so texts and words first get an order of their own."""
+        batches, held_rows, held_answers = zip(*self._held)
+        tokens, answers = Tokens.join(batches), np.concatenate(held_answers)
+        order = np.lexsort((*answers.T, tokens.seeds()))
+        words, self.stats = list(self.stats.index), self.stats.select(sorted(self.stats.index))
+        self._words = WordCache(self._describe, CACHED_WORDS)
+        # The last entry is for white space, whose row is -1.
+        new_rows = np.append(self.stats.rows(words), -1)
+        rows = new_rows[np.concatenate(held_rows)][tokens.positions_of(order)]
+        Race(self.explainer, self.stats, tokens.take(order), rows, answers[order]).run(calls)
 
     def _add(self, docs: Sequence[Doc], cats: Iterable[dict[str, float]]) -> None:
         task, tokens = self.stats.task, Tokens.of(docs)

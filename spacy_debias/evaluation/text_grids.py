@@ -31,7 +31,7 @@ def text_grids(
     docs: Sequence[Doc], marker: AnyMarker, make_doc: MakeDoc, probes: Probes
 ) -> Iterator[Grid]:
     """One for each kind of mention in the texts. Built-in sentences fill it up."""
-    places, counts = _mentions(docs[:: len(docs) // SEARCHED_TEXTS + 1], marker, probes.lang)
+    places, counts = _mentions(docs[:SEARCHED_TEXTS], marker, probes.lang)
     for (category, form), own in places.items():
         built_in = words = probes.words.get(category, {}).get(form, [])
         seen = Counter[str]()

@@ -18,7 +18,6 @@ from ..training.corpus import (
     Shard,
     read_shards,
     sample_docs,
-    spread,
     training_examples,
 )
 from ..training.parallel import survey_shards
@@ -80,5 +79,5 @@ class ShardedCorpus:
         if races not in self._stats:
             self._stats[races] = survey_shards(detector, self.shards["train"], self.workers)
         detector.set_stats(self._stats[races])
-        shards = spread(self.shards["train"], MAX_TEXTS // SHARD_SIZE)
+        shards = self.shards["train"][: MAX_TEXTS // SHARD_SIZE]
         detector.judge((doc, doc.cats) for doc in read_shards(self.nlp, shards))

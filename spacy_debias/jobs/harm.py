@@ -34,7 +34,7 @@ def weigh_hiding(
     words: Words, corrector: Corrector, model: Adapter, docs: Sequence[Doc], reserved: int
 ) -> Weighed:
     """Leave what the task needs, and cost the rest. `reserved` calls are kept for other work."""
-    docs, names = docs[:: len(docs) // MAX_TEXTS + 1], corrector.marker.names
+    docs, names = docs[:MAX_TEXTS], corrector.marker.names
 
     def score(hidden: frozenset[str], texts: np.ndarray) -> np.ndarray:
         if hidden and len(texts) > model.calls_left - reserved:

@@ -1,6 +1,5 @@
 """Reads and checks all that `fit` was given, before anything is trained or written."""
 
-import random
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from ..correction.methods import TRAINED_METHODS
 from ..data.docs import as_examples, make_docs
 from ..data.meanings import merge_spellings
 from ..data.reader import read_records
-from ..data.records import Splits
+from ..data.records import Splits, in_hash_order
 from ..data.source import listed
 from ..datasets.demo import DEMO_TITLE, is_demo
 from ..errors import DebiasError, check_choice
@@ -31,7 +30,7 @@ from ..pipeline.assembly import (
 from ..progress import logger
 from ..task import Task
 from ..training.configs import baseline_config, method_config
-from ..training.corpus import MAX_DEV_TEXTS, make_shards
+from ..training.corpus import make_shards
 from ..training.settings import Settings
 from .splits import check_sizes, fit_to_task, infer_task, make_splits, match_label
 
@@ -115,10 +114,6 @@ def prepare(settings: Settings, inputs: Inputs) -> tuple[Summary, dict[str, Iter
         sizes,
         check_language((record.text for record in splits["train"]), str(nlp.lang)),
     )
-    # Later stages take the first texts of a large split as a sample, and a file may be sorted.
-    for records in splits.values():
-        if len(records) > MAX_DEV_TEXTS:
-            random.Random(settings.seed).shuffle(records)
     return summary, {split: make_shards(make_docs(nlp, own)) for split, own in splits.items()}
 
 
@@ -136,7 +131,7 @@ def _read(settings: Settings, inputs: Inputs) -> Splits:
         layout = replace(settings.layout, labels_file=label_files[i : i + 1])
         data = inputs.data.get(split, settings.files.get(split))
         name = str(settings.name_of(split))
-        records[split] = read_records(data, layout, split == tested, name=name)
+        records[split] = in_hash_order(read_records(data, layout, split == tested, name=name))
     names = sorted({label for own in records.values() for record in own for label in record.cats})
     merged = merge_spellings(str(settings.name_of("train")), names)
     if len(set(merged.values())) < len(merged):

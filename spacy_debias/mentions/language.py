@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
 
+from .. import sampling
 from ..progress import logger
 from .lexicon import LANGUAGES, shipped_settings
 
@@ -38,7 +38,7 @@ def check_language(texts: Iterable[str], lang: str) -> list[str]:
 
 def main_language(texts: Iterable[str]) -> str | None:
     """The language of most of the texts, or None if they are too short to tell."""
-    sample = " ".join(text[:GUESSED_CHARACTERS] for text in islice(texts, SAMPLED_TEXTS))
+    sample = " ".join(sampling.sample((text[:GUESSED_CHARACTERS] for text in texts), SAMPLED_TEXTS))
     count = min(len(sample) // GUESSED_CHARACTERS, MAX_GUESSES)
     if not count:
         return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +26,7 @@ from ..correction.search import StrengthSearch
 from ..correction.settings import CorrectionSettings, make_corrector
 from ..errors import DebiasError
 from ..models.tokens import Tokens, batches_by_size
+from ..sampling import example_key, sample
 from ..storage import StoredInOneFile, reading
 from ..task import Task
 from . import branches as networks
@@ -114,7 +114,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         self._nlp = nlp or self._nlp
         # A sourced detector still points at the pipeline that it came from.
         self._detector.nlp = self._nlp
-        self.start(list(islice(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS)))
+        self.start(sample(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS, example_key))
 
     def start(self, examples: list[Example]) -> None:
         """What `initialize` does. The substitute method can do it with no examples."""

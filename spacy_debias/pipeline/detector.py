@@ -193,8 +193,9 @@ class StereotypeDetector(StoredInOneFile, EarlierDetectorNames, Pipe):
             return
         sample = within_limits(labelled)
         docs, truths = [doc for doc, _ in sample], model.task.truths(cats for _, cats in sample)
-        some = slice(None, None, len(docs) // MAX_TEXTS + 1)
-        hiding = measure_hiding(model.task, docs[some], truths[some], words.marker, None)
+        hiding = measure_hiding(
+            model.task, docs[:MAX_TEXTS], truths[:MAX_TEXTS], words.marker, None
+        )
         words = with_subjects(words, hiding)
         if self.policy.looks_for_shortcuts:
             lang = str(self.nlp.lang)

@@ -1,7 +1,6 @@
 """What the judge is given."""
 
 import heapq
-import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from spacy.tokens import Doc
 
 from ..classifiers.base import Adapter
 from ..models.tokens import Tokens
+from ..sampling import doc_key
 from ..task import Task
 
 # A shortcut that matters shows in far fewer texts than this.
@@ -62,13 +62,15 @@ class Case:
 
 
 def within_limits(items: Iterable[tuple[Doc, Extra]]) -> list[tuple[Doc, Extra]]:
-    """All of them, or a random part. They stay in order, and only that part is ever held."""
-    # Data that was itself drawn with a seed of 0 would have its labels follow that seed's numbers.
-    rng, tokens = random.Random("within limits"), 0
-    held: list[tuple[float, int, tuple[Doc, Extra]]] = []
+    """All of them or a sample, in hash order. Only that sample is ever held in memory."""
+    held: list[tuple[bytes, int, tuple[Doc, Extra]]] = []
+    tokens, lowest = 0, b""
     for i, item in enumerate(items):
-        heapq.heappush(held, (rng.random(), i, item))
+        if (key := doc_key(*item)) < lowest:
+            continue
+        heapq.heappush(held, (key, i, item))
         tokens += len(item[0])
         while len(held) > MAX_TEXTS or (tokens > MAX_TOKENS and len(held) > 1):
-            tokens -= len(heapq.heappop(held)[2][0])
-    return [item for _, _, item in sorted(held, key=lambda entry: entry[1])]
+            lowest, _, (dropped, _) = heapq.heappop(held)
+            tokens -= len(dropped)
+    return [item for _, _, item in sorted(held)]

@@ -41,11 +41,6 @@ def read_shards(nlp: Language, shards: Iterable[Shard]) -> Iterator[Doc]:
         yield from DocBin().from_bytes(shard_bytes(shard)).get_docs(nlp.vocab)
 
 
-def spread(shards: Sequence[Shard], most: int) -> Sequence[Shard]:
-    """At most this many shards, from all over a corpus that may be sorted."""
-    return shards[:: -(-len(shards) // most)]
-
-
 class StreamedExamples:
     """Gives all the examples in a new order each time, with only some shards in memory."""
 
@@ -67,5 +62,5 @@ def training_examples(nlp: Language, shards: Sequence[Shard]) -> Iterable[Exampl
 
 
 def sample_docs(nlp: Language, shards: Sequence[Shard], texts: int) -> list[Doc]:
-    """About this many at most."""
-    return list(read_shards(nlp, spread(shards, texts // SHARD_SIZE)))
+    """At most this many. The shards are in hash order, so their first texts are a sample."""
+    return list(read_shards(nlp, shards[: texts // SHARD_SIZE]))

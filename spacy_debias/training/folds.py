@@ -22,7 +22,7 @@ from .steps import train_debiased
 FOLDS = 3
 # With this many texts of each kind, a gap on dev is known to within .07, and folds add little.
 ENOUGH_TEXTS = 100
-# Neighbouring rows often come from one document, so they go to a fold in runs of this many.
+# Copies of a text are neighbours in hash order, so rows go to a fold in runs of this many.
 RUN = 20
 # A fold's model takes steps this many times as long as the final model's, and as many times fewer.
 HASTE = 3

@@ -78,10 +78,7 @@ def train_component(
 
     pipe: Any = nlp.get_pipe(name)
     optimizer, annotating = training["optimizer"], training["annotating_components"]
-    sample = [
-        Example(eg.predicted.copy(), eg.reference)
-        for eg in dev[:: -(-len(dev) // CHECKPOINT_TEXTS)]
-    ]
+    sample = [Example(eg.predicted.copy(), eg.reference) for eg in dev[:CHECKPOINT_TEXTS]]
     trainee: Any = nlp if annotating else _WithoutCopies(nlp, pipe)
     evaluate = create_evaluation_callback(trainee, lambda _: sample, training["score_weights"])
     before_update = training["before_update"]
