@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 import srsly
 
 from .errors import DebiasError, check_format
+from .writing.files import replacing
 
 FORMAT = 5
 # The first format with a checksum.
@@ -84,9 +85,10 @@ class StoredInOneFile:
         self._write(path, self.to_bytes())
 
     def _write(self, path: str | Path, data: bytes) -> None:
-        Path(path).mkdir(parents=True, exist_ok=True)
-        (Path(path) / self.state_file).write_bytes(data)
-        (Path(path) / NOTICE.name).write_bytes(NOTICE.read_bytes())
+        with replacing(Path(path)) as folder:
+            folder.mkdir()
+            (folder / self.state_file).write_bytes(data)
+            (folder / NOTICE.name).write_bytes(NOTICE.read_bytes())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         with reading(Path(path) / self.state_file) as data:

@@ -16,6 +16,7 @@ from ..data.source import Layout, column_key
 from ..detection.policy import check_shortcuts
 from ..errors import DebiasError, check_choice
 from ..plain_text import encodable
+from ..privacy import redact
 from ..shortcuts.findings import Shortcut
 
 Words = Sequence[str] | None
@@ -39,7 +40,7 @@ def shortcut_setting(given: Shortcuts) -> bool | list[str] | None:
     setting: Any = word_list(given) if isinstance(given, Iterable) else given
     if isinstance(setting, list):
         # What `find_shortcuts` returned can be given as it is.
-        setting = [own.text if isinstance(own, Shortcut) else own for own in setting]
+        setting = [redact(own.text) if isinstance(own, Shortcut) else own for own in setting]
     check_shortcuts(setting)
     return setting
 

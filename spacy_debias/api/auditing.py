@@ -116,6 +116,8 @@ def audit(
         "vectors": vectors,
         "budget": budget,
         "max_explained": max_explained,
+        # No pipeline is saved, and a report quotes the texts anyway.
+        "min_count": 2,
         "shortcuts": shortcut_setting(shortcuts),
     }
     _check_detector(detector, lang)

@@ -1,6 +1,7 @@
 """Finds a spaCy pipeline's classifier, and the components that it depends on."""
 
 from collections.abc import Iterable
+from inspect import isfunction
 from typing import Any, Protocol, runtime_checkable
 
 from spacy.language import Language
@@ -11,6 +12,7 @@ from thinc.api import Model
 from ..errors import DebiasError
 from .base import PROBES
 
+KNOWN_PACKAGES = ("spacy", "spacy_debias", "spacy_transformers", "spacy_curated_transformers")
 ANNOTATED_ATTRS = ("POS", "TAG", "MORPH", "DEP", "LEMMA", "ENT_TYPE", "ENT_IOB", "SENT_START")
 
 
@@ -48,6 +50,12 @@ class CorrectsClassifier(Protocol):
     """A component that is made from a detector's words, and is told when they are reviewed."""
 
     def follow_review(self, detector: str, marker: Any) -> None: ...
+
+
+def is_third_party(component: Any) -> bool:
+    """Whether its code is neither spaCy's nor ours."""
+    code = component if isfunction(component) else type(component)
+    return code.__module__.partition(".")[0] not in KNOWN_PACKAGES
 
 
 def model_of(component: Any) -> Model | None:

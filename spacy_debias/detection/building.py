@@ -50,6 +50,7 @@ def build_table(
 
     words, answers = list(stats.index), stats.task.answer_names
     counts = stats["counts"][:, 0] if stats.task.exclusive else stats["counts"][:, :, 1]
+    storable = stats.storable(policy.min_count)
     rows = [
         Word(
             words[i],
@@ -64,6 +65,7 @@ def build_table(
             *decide(position, kinds[i], guesses[i]),
         )
         for position, i in enumerate(order)
+        if words[i] in storable
     ]
     judged = list(categories.values())
     table = WordTable(stats.task, selection.name, rows, judged, {}, selection.by_category)

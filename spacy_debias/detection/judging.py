@@ -8,9 +8,11 @@ from spacy.tokens import Doc
 
 from ..classifiers.base import Adapter
 from ..models.tokens import Tokens
+from ..privacy import MIN_TEXTS
 from ..progress import logger
 from ..shortcuts.case import Case
 from ..shortcuts.findings import CATEGORY, Depth, Judgement, Ruling, Shortcut
+from ..shortcuts.storing import storable
 from ..task import Task
 from .learning import Words
 from .marker import AnyMarker
@@ -34,17 +36,22 @@ def make_case(
 
 
 def with_shortcuts(words: Words, case: Case, policy: Policy, removing: bool = True) -> Words:
-    """`removing` also finds the evidence, which only a correction needs."""
+    """`removing` is for a correction, which needs the evidence too, and which will be saved."""
     # scikit-learn and SciPy take a second to import, and serving needs neither.
-    from ..shortcuts.judge import NoEncoder, judge
+    from ..shortcuts.encoder import NoEncoder
+    from ..shortcuts.judge import judge
     from ..shortcuts.naming import named
 
     if isinstance(policy.shortcuts, bool):
         try:
-            judgement = judge(case, removing)
+            judgement = judge(case, words.table.by_word if removing else None)
         except NoEncoder as error:
-            logger.warning("Shortcuts are not looked for. %s", error)
+            if removing:
+                raise
+            logger.warning("%s", error)
             judgement = Judgement(Depth.NO_ENCODER)
+        if removing:
+            judgement = storable(judgement, case.tokens, min(policy.min_count, MIN_TEXTS))
     else:
         judgement = named(case, policy.shortcuts)
     table = _judged(words.table, judgement).reviewed(
@@ -56,7 +63,9 @@ def with_shortcuts(words: Words, case: Case, policy: Policy, removing: bool = Tr
 def _judged(table: WordTable, judgement: Judgement) -> WordTable:
     """Shortcuts come first. A suspect is put up for review, and a backed word no longer is."""
     rows = dict(table.by_word)
-    for own in judgement.words if judgement.depth is not Depth.LANGUAGE else ():
+    for own in (
+        judgement.words if judgement.depth not in (Depth.LANGUAGE, Depth.MANY_LABELS) else ()
+    ):
         if (row := rows.get(own.text)) and own.ruling is not Ruling.NAMED:
             row = row._replace(support=own.support)
             if own.ruling is Ruling.BACKED and row.decision == REVIEW:

@@ -134,7 +134,7 @@ def choose_words(stats: WordStats, setup: Setup, vectors: WordVectors | None = N
     knowledge = Knowledge(
         setup.finder,
         setup.finder_config,
-        entity_words(stats) | words,
+        {word: kind for word, kind in entity_words(stats).items() if word in table.by_word} | words,
         patterns,
         list(seeds),
         categorizer if seeds else None,

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ..errors import DebiasError, check_choice
 from ..mentions.seeds import Definitions, category_names, check_definitions
+from ..privacy import MIN_TEXTS
 from .selection import Rank, Selection, find_selection
 
 ALL = "all"
@@ -17,7 +18,7 @@ class Policy:
 
     selection: str | Rank = "evidence"
     proportion: float = 0.05
-    min_count: int = 2
+    min_count: int = MIN_TEXTS
     scope: Sequence[str] | None = None
     categories: Definitions = field(default_factory=dict)
     protect: Sequence[str] = ()

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
+from ..privacy import MIN_TEXTS
 from ..task import Task
 
 # SHAP sums are kept in units of 1 / SCALE.
@@ -22,7 +24,8 @@ class WordStats:
     `counts` and `explained` are texts that hold the word, by gold answer: all of them, and those
     with SHAP values. `shap` and `squares` sum the word's value in a text toward each answer, and
     `gold` sums it toward the gold answer alone. `marks` counts tokens: all, then by TOKEN_COUNTS.
-    `mentioned` counts the tokens of each (word, category) that were in a mention.
+    `mentioned` counts the tokens of each (word, category) that were in a mention. `hashes` are
+    those of up to MIN_TEXTS distinct texts that hold the word, and 0 in the unused places.
     """
 
     task: Task
@@ -33,6 +36,7 @@ class WordStats:
         self.mentioned: Counter[tuple[str, str]] = Counter()
         self._sums = {name: np.zeros((0, *self.task.shape), "int64") for name in PER_ANSWER}
         self._sums["marks"] = np.zeros((0, 1 + len(TOKEN_COUNTS)), "int64")
+        self._sums["hashes"] = np.zeros((0, MIN_TEXTS), "int64")
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._sums[name][: len(self.index)]
@@ -78,12 +82,29 @@ class WordStats:
         for name, addition in zip(PER_ANSWER[1:], additions):
             np.add.at(self._sums[name], words, addition.astype("int64"))
 
+    def add_texts(self, rows: np.ndarray, hashes: np.ndarray) -> None:
+        """Note that the word in each of these rows is in the text with that 32-bit hash."""
+        held = self._sums["hashes"]
+        is_rare = held[rows, -1] == 0
+        words = np.unique(rows[is_rare])
+        pairs = np.append(rows[is_rare] << 32 | hashes[is_rare], words[:, None] << 32 | held[words])
+        rows, hashes = np.divmod(np.unique(pairs[pairs % 2**32 > 0]), 2**32)
+        places = np.arange(len(rows)) - rows.searchsorted(rows)
+        fits = places < MIN_TEXTS
+        held[rows[fits], places[fits]] = hashes[fits]
+
+    def storable(self, min_count: int) -> set[str]:
+        """The words that are in enough distinct texts to be saved. See `privacy`."""
+        enough = self["hashes"][:, min(min_count, MIN_TEXTS) - 1] > 0
+        return set(compress(self.index, enough))
+
     def merge(self, other: "WordStats") -> "WordStats":
         rows = self.rows(other.index)
         self.texts += other.texts
         self.mentioned += other.mentioned
-        for name, sums in self._sums.items():
-            sums[rows] += other[name]
+        for name in (*PER_ANSWER, "marks"):
+            self._sums[name][rows] += other[name]
+        self.add_texts(rows.repeat(MIN_TEXTS), other["hashes"].ravel())
         return self
 
     def select(self, words: Sequence[str]) -> "WordStats":

@@ -9,7 +9,9 @@ from spacy.tokens import Doc
 from ..attribution.explainer import Explainer
 from ..classifiers.components import run_components
 from ..mentions.base import MentionFinder, locate
+from ..models.offsets import tokens_matching
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache, batches_by_size
+from ..privacy import PRIVATE
 from .racing import Race
 from .stats import TOKEN_COUNTS, WordStats
 
@@ -73,7 +75,8 @@ class Survey:
     def _add(self, docs: Sequence[Doc], cats: Iterable[dict[str, float]]) -> None:
         task, tokens = self.stats.task, Tokens.of(docs)
         values = np.full((len(tokens.array), len(task.labels)), np.nan)
-        chosen = np.flatnonzero(np.array(tokens.seeds()) < self.rate * 2**32)
+        hashes = np.array(tokens.seeds())
+        chosen = np.flatnonzero(hashes < self.rate * 2**32)
         if self.race_calls is None:
             slots = tokens.split(values)
             for i, attribution in zip(chosen, self.explainer(tokens.take(chosen))):
@@ -95,6 +98,8 @@ class Survey:
             self._count_mentions(self.finder, tokens)
         real, answers = rows >= 0, task.answers(task.truths(cats))
         self.stats.add(rows[real], tokens.owners[real], marks[real], values[real], answers)
+        public = real & ~tokens_matching(PRIVATE, tokens)
+        self.stats.add_texts(rows[public], hashes[tokens.owners[public]])
         if self.race_calls and len(chosen):
             self._held.append(
                 (tokens.take(chosen), rows[np.isin(tokens.owners, chosen)], answers[chosen])

@@ -28,6 +28,8 @@ from ..pipeline.assembly import (
     sharing_copy,
 )
 from ..progress import logger
+from ..shortcuts.case import is_judged
+from ..shortcuts.encoder import load_word_encoder
 from ..task import Task
 from ..training.configs import baseline_config, method_config
 from ..training.corpus import make_shards
@@ -154,3 +156,6 @@ def _check_components(settings: Settings, nlp: Language, task: Task, splits: Spl
         add_debiased(nlp, config)
     detector.explainer  # noqa: B018
     detector.setup.category_vectors(classifier.vectors)
+    finds_shortcuts = detector.policy.shortcuts is True and detector.policy.looks_for_shortcuts
+    if finds_shortcuts and is_judged(task, str(nlp.lang), len(splits["train"])):
+        load_word_encoder()

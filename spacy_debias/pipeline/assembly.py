@@ -11,13 +11,14 @@ from ..errors import DebiasError
 from . import tokenizer
 from .debiased import DebiasedTextcat
 from .detector import StereotypeDetector
+from .safe_io import with_safe_io
 
 DETECTOR, DEBIASED, EXTERNAL = "stereotype_detector", "debiased_textcat", "external_textcat"
 
 
 def blank_pipeline(config: Config) -> Language:
     try:
-        return spacy.util.load_model_from_config(config, auto_fill=True)
+        return with_safe_io(spacy.util.load_model_from_config(config, auto_fill=True))
     except ImportError as error:
         raise DebiasError(
             f"spaCy cannot tokenize the language {config['nlp']['lang']!r}: "
@@ -31,7 +32,11 @@ def pipeline_for(lang: str) -> Language:
 
 
 def sharing_copy(nlp: Language, without: Sequence[str] = ()) -> Language:
-    """A new pipeline of the same components. Adding or removing one there leaves `nlp` whole."""
+    """A new pipeline of the same components. Adding or removing one there leaves `nlp` whole.
+
+    The two share a vocabulary, so `nlp` too must not save the words that the copy reads.
+    """
+    with_safe_io(nlp)
     config = Config(nlp.config).copy()
     config["nlp"] |= {"pipeline": [], "disabled": []}
     config["components"], config["initialize"]["components"] = {}, {}
@@ -49,7 +54,7 @@ def sharing_copy(nlp: Language, without: Sequence[str] = ()) -> Language:
             copy.add_pipe(name, source=nlp)
             if name in nlp.disabled:
                 copy.disable_pipe(name)
-    return copy
+    return with_safe_io(copy)
 
 
 def last_of(nlp: Language, kind: type) -> Any:

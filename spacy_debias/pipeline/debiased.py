@@ -33,6 +33,7 @@ from . import branches as networks
 from .adjustable import Adjustable
 from .detector import StereotypeDetector
 from .examples import truths_of, whole_corpus
+from .safe_io import with_safe_io
 from .saving import State, dump_state, load_state
 
 # The class prior and the stereotype branch are settled by this many texts.
@@ -66,7 +67,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         self.corrector = None
         self.strength_search: StrengthSearch | None = None
         self.removal_search: RemovalSearch | None = None
-        self._nlp = nlp
+        self._nlp = with_safe_io(nlp)
         self._configured = self.settings.adjustable()
         self._branches: list[Branch] = []
         # The training texts, as this corrector reads them.
@@ -111,7 +112,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
     ) -> None:
         """Take the detector's word table, and set up the branches."""
         validate_get_examples(get_examples, "DebiasedTextcat.initialize")
-        self._nlp = nlp or self._nlp
+        self._nlp = with_safe_io(nlp or self._nlp)
         # A sourced detector still points at the pipeline that it came from.
         self._detector.nlp = self._nlp
         self.start(sample(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS, example_key))

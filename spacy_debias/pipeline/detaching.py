@@ -9,10 +9,12 @@ from spacy.attrs import LANG, NORM
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ..classifiers.base import Adapter
 from ..classifiers.branch import Branch
 from ..classifiers.components import run_components
+from ..classifiers.spacy_pipeline import SpacyClassifier
 from ..correction.corrector import CorrectedModel, PaperModel
 from ..detection.marker import Marker
 from ..errors import DebiasError
@@ -27,13 +29,22 @@ class Splitter:
     """Gives a text the tokens that a pipeline would, and holds no more of it than that takes.
 
     With `words_only`, nothing reads a token's shape or the like, so a copy does not work them out.
-    That is most of a tokenizer's time on a new word.
+    That is most of a tokenizer's time on a new word. Without `needs_vocab`, a pickle leaves out the
+    vocabulary, which has every word that the pipeline has read.
     """
 
     tokenizer: Callable[[str], Doc]
     max_length: int
     components: Sequence[object] = ()
     words_only: bool = False
+    needs_vocab: bool = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.needs_vocab:
+            return vars(self)
+        vocab = self.tokenizer("").vocab
+        empty = Vocab(vocab.lex_attr_getters, lookups=vocab.lookups)  # type: ignore[attr-defined]
+        return vars(self) | {"tokenizer": deepcopy(self.tokenizer, {id(vocab): empty})}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Splitter":
         """The copy has a vocabulary of its own. It shares the vectors and the components."""
@@ -68,7 +79,11 @@ def detach(nlp: Language) -> CorrectedModel:
     )
     model, components = pipe.as_classifier(), list(map(nlp.get_pipe, before[:needed]))
     words_only = not components and _reads_only_words(model)
-    return replace(model, make_doc=Splitter(nlp.tokenizer, nlp.max_length, components, words_only))
+    needs_vocab = bool(
+        components or nlp.vocab.vectors.size or isinstance(model.reader, SpacyClassifier)
+    )
+    splitter = Splitter(nlp.tokenizer, nlp.max_length, components, words_only, needs_vocab)
+    return replace(model, make_doc=splitter)
 
 
 def _reads_only_words(model: CorrectedModel) -> bool:

@@ -1,6 +1,7 @@
 """The `stereotype_detector` component."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..attribution.result import Attribution
 from ..classifiers.base import Adapter, HoldsClassifier
 from ..classifiers.components import CorrectsClassifier, entity_components
 from ..classifiers.spacy_pipeline import holder_of
+from ..compat.cleaning import without_rare_words
 from ..compat.formats import load_marker, open_state, upgrade_detector
 from ..compat.names import EarlierDetectorNames
 from ..detection.judging import make_case, with_shortcuts
@@ -25,7 +27,7 @@ from ..detection.learning import (
     count_words,
     require_labels,
 )
-from ..detection.marker import AnyMarker
+from ..detection.marker import AnyMarker, Decisions, Marker
 from ..detection.policy import Policy
 from ..detection.relearning import MAX_TEXTS, measure_hiding, with_subjects
 from ..detection.sources import make_matcher
@@ -35,12 +37,14 @@ from ..errors import DebiasError
 from ..mentions.base import DeclaresCategories, MentionFinder
 from ..mentions.finder import DEFAULT_FINDER, LexiconFinder
 from ..models.tokens import Tokens, batches_by_size
+from ..privacy import MIN_TEXTS
 from ..shortcuts.case import within_limits
 from ..storage import StoredInOneFile, reading, seal
 from . import guards
 from .annotations import write_values, write_words
 from .examples import whole_corpus
 from .extensions import TOKEN_FIELDS, explain_later, register_extensions
+from .safe_io import with_safe_io
 
 register_extensions()
 
@@ -77,7 +81,7 @@ class StereotypeDetector(StoredInOneFile, EarlierDetectorNames, Pipe):
         # A finder that does not declare its categories shows them only once it has read texts.
         if isinstance(self.finder, DeclaresCategories):
             policy.check_scope(self.finder.categories)
-        self.nlp = nlp
+        self.nlp = with_safe_io(nlp)
         self.name = name
         self.textcat = textcat
         self.policy = policy
@@ -95,7 +99,7 @@ class StereotypeDetector(StoredInOneFile, EarlierDetectorNames, Pipe):
 
     def bind(self, nlp: Language) -> None:
         """Explain this pipeline's classifier, and accept the word table for it as it is now."""
-        self.nlp, self._holder, self._fingerprint = nlp, None, None
+        self.nlp, self._holder, self._fingerprint = with_safe_io(nlp), None, None
 
     @property
     def classifier(self) -> Adapter:
@@ -216,11 +220,30 @@ class StereotypeDetector(StoredInOneFile, EarlierDetectorNames, Pipe):
     def review(self, decisions: Mapping[str, str]) -> None:
         """Decide on words or phrases: "correct" or "keep". The pipeline's scores follow at once."""
         table, marker = self.require_table()
-        self.table = table.reviewed(decisions)
-        self.marker = marker.with_table(self.table)
+        table = table.reviewed(decisions)
+        self._replace_words(table, marker.with_table(table))
+
+    def drop_rare_words(self) -> None:
+        """Clean a word table that release 0.3 or earlier saved. Scores may change slightly."""
+        table, marker = self.require_table()
+        if not isinstance(marker, Marker):
+            raise DebiasError("A pipeline of release 0.1 cannot be cleaned. Run `fit` again.")
+        cleaned = without_rare_words(table)
+        dropped = (
+            table.by_word.keys()
+            - cleaned.by_word.keys()
+            - {word.lower() for listed in self.policy.listed("words").values() for word in listed}
+        )
+        words = {word: kind for word, kind in marker.knowledge.words.items() if word not in dropped}
+        self._replace_words(
+            cleaned, Marker(replace(marker.knowledge, words=words), Decisions.of(cleaned))
+        )
+
+    def _replace_words(self, table: WordTable, marker: AnyMarker) -> None:
+        self.table, self.marker = table, marker
         for _, component in self.nlp.components:
             if isinstance(component, CorrectsClassifier):
-                component.follow_review(self.name, self.marker)
+                component.follow_review(self.name, marker)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         table, marker = (part and part.to_dict() for part in (self.table, self.marker))
@@ -253,7 +276,7 @@ def stored_table(folder: Path) -> WordTable:
         "textcat": "textcat",
         "selection": "evidence",
         "proportion": 0.05,
-        "min_count": 2,
+        "min_count": MIN_TEXTS,
         "scope": None,
         "categories": {},
         "protect": [],
@@ -293,7 +316,7 @@ def make_stereotype_detector(
         selection: How words are chosen: "evidence"; the paper's "paper", "keyword" or "imbword";
             or a registered function.
         proportion: The share of candidate words that is chosen, or listed for review.
-        min_count: The number of texts that a candidate must be in.
+        min_count: The number of distinct texts that a word must be in to be in the word table.
         scope: The categories to correct, or ["all"]. None is all but the task's own subject.
         categories: The user's own categories: names mapped to `seeds`, `words` and `patterns`.
         protect: Words and phrases that are never corrected.

@@ -13,6 +13,10 @@ from typing import Any
 from spacy import registry, util
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
+
+from ..plain_text import encodable
+from .safe_io import with_safe_io
 
 SETTING = {"@tokenizers": "spacy_debias.LanguageTokenizer.v1"}
 # An affix is looked for in this many characters. The longest rules of any language see a few.
@@ -26,6 +30,9 @@ RULES_THAT_NEED_A_SIGN = ("679110aefafb", "565665b77194", "83a12b92436e")
 
 class LinearTokenizer(Tokenizer):
     """spaCy searches a whole word for each affix, so 10,000 exclamation marks take seconds."""
+
+    def __call__(self, string: str) -> Doc:
+        return super().__call__(encodable(string))
 
     def find_prefix(self, string: str) -> int:
         if _cannot_match(self.prefix_search, string):
@@ -64,6 +71,7 @@ def _find(search: Callable[[str], int], word: str, end: str) -> int:
 @registry.tokenizers(SETTING["@tokenizers"])
 def make_language_tokenizer() -> Callable[[Language], Any]:
     def create(nlp: Language) -> Any:
+        with_safe_io(nlp)
         block, own = nlp.default_config["nlp"]["tokenizer"], nlp.Defaults
         if block["@tokenizers"] != "spacy.Tokenizer.v1":
             return registry.resolve({"tokenizer": block})["tokenizer"](nlp)

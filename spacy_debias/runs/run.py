@@ -19,6 +19,7 @@ from ..jobs.preparing import Summary, starting_pipeline
 from ..pipeline.assembly import DEBIASED
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
+from ..pipeline.safe_io import with_safe_io
 from ..progress import logger
 from ..report.result import Report
 from ..training.corpus import shard_paths
@@ -175,7 +176,7 @@ class Run:
 
     def _save(self, path: Path, thing: Language | Component) -> None:
         with self.writing(path) as scratch:
-            thing.to_disk(scratch)
+            (with_safe_io(thing) if isinstance(thing, Language) else thing).to_disk(scratch)
 
     def _announce(self, name: str) -> None:
         if self.folder.name != NEXT_RUN:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..classifiers.loading import load_pipeline
 from ..errors import DebiasError
+from ..pipeline.safe_io import with_safe_io
 from ..progress import logger
 from ..storage import NOTICE
 from ..writing.files import refuse_existing, replacing
@@ -27,7 +28,7 @@ def build_wheels(
         raise DebiasError(f"The name {name!r} must be lower-case letters, digits and underscores.")
     if find_spec("build") is None:
         raise DebiasError("Packaging needs the build package: pip install build")
-    nlp = load_pipeline(pipeline)
+    nlp = with_safe_io(load_pipeline(pipeline))
     refuse_existing(output.glob(f"{nlp.lang}_{name}-{version}-*.whl"), overwrite)
     # spaCy works requirements out from registered names, and cannot see what those use in turn.
     if "spacy_debias.Transformer" in nlp.config.to_str():

@@ -13,10 +13,15 @@ from ..classifiers.base import Adapter
 from ..models.tokens import Tokens
 from ..sampling import doc_key
 from ..task import Task
+from .encoder import LANGUAGE
 
 # A shortcut that matters shows in far fewer texts than this.
 MAX_TEXTS, MAX_TOKENS = 30_000, 3_000_000
 
+# With fewer distinct texts, counts show nothing.
+MIN_TEXTS = 50
+# Judging takes a few regressions for each label.
+MAX_LABELS = 60
 Extra = TypeVar("Extra")
 
 
@@ -59,6 +64,11 @@ class Case:
     def labelled(self) -> np.ndarray:
         """Which texts have each label: the gold ones, or else the model's."""
         return self.task.decisions(self.scores) if self.truths is None else self.truths > 0.5
+
+
+def is_judged(task: Task, lang: str, texts: int) -> bool:
+    """Whether the words of such a task are judged by their meaning, which takes the encoder."""
+    return lang == LANGUAGE and texts >= MIN_TEXTS and max(task.shape) <= MAX_LABELS
 
 
 def within_limits(items: Iterable[tuple[Doc, Extra]]) -> list[tuple[Doc, Extra]]:

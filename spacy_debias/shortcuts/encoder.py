@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import DebiasError
 from ..models import huggingface
 from ..models.encoder import E5_PREFIX
 from ..models.features import cached_features
@@ -19,6 +20,10 @@ ENCODER, LANGUAGE = "intfloat/e5-small-v2", "en"
 # Enough for a long signature.
 MAX_PIECES = 64
 STEP = 1024
+
+
+class NoEncoder(DebiasError):
+    """The encoder is needed, and cannot be loaded."""
 
 
 class WordEncoder:
@@ -56,4 +61,11 @@ class WordEncoder:
 
 @lru_cache(maxsize=1)
 def load_word_encoder() -> WordEncoder:
-    return WordEncoder(ENCODER)
+    try:
+        return WordEncoder(ENCODER)
+    except DebiasError as error:
+        raise NoEncoder(
+            f"Finding shortcuts takes the encoder {ENCODER}, which is not in the Hugging Face "
+            "cache and cannot be downloaded. Run once with a connection, list the shortcuts in "
+            "`shortcuts`, or leave them in with `shortcuts=False`."
+        ) from error

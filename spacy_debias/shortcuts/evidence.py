@@ -1,6 +1,7 @@
 """The words whose meaning bears strongly on a label. All other words can then be weakened."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import compress
 
 import numpy as np
 from sklearn.linear_model import Ridge
@@ -27,12 +28,20 @@ ASKED_WEIGHT = 2
 SAME_WEIGHTS = 0.6
 
 
-def evidence_words(meaning: Meaning, spellings: Sequence[str]) -> tuple[str, ...]:
-    """`spellings` are those of the space's own words, as they are in texts."""
+def evidence_words(
+    meaning: Meaning, spellings: Sequence[str], frequent: Container[str]
+) -> tuple[str, ...]:
+    """`spellings` are those of the space's own words, as they are in texts.
+
+    The list is saved, so it must not show which rare words the texts have. A word that is not
+    `frequent` is treated like one that no text has.
+    """
     space, strong = meaning.space, abs(meaning.scores).max(axis=1) >= EVIDENCE
     encoder, words = space.encoder, [*spellings, *space.words[space.size :]]
+    is_public = np.array([i >= space.size or word in frequent for i, word in enumerate(words)])
+    strong &= is_public
     known = [i for i, word in enumerate(space.words) if word in encoder.known]
-    unseen = sorted(encoder.known.keys() - set(space.words))
+    unseen = sorted(encoder.known.keys() - set(compress(space.words, is_public)))
     if known:
         rough = Ridge().fit(
             encoder.input_vectors([space.words[i] for i in known]), meaning.scores[known]

@@ -6,14 +6,13 @@
 4. If there is a model, it is tried with and without each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..errors import DebiasError
 from ..mentions.language import main_language
-from .case import Case
+from .case import MAX_LABELS, MIN_TEXTS, Case
 from .depth import Remainder
 from .encoder import LANGUAGE, load_word_encoder
 from .evidence import evidence_words, sharpened
@@ -34,10 +33,8 @@ from .sample import Sample, first_copies
 from .skew import Labels
 from .terms import find_terms
 
-# With fewer distinct texts, or fewer of the second commonest answer, counts show nothing.
-MIN_TEXTS, MIN_OF_A_LABEL = 50, 10
-# Each label takes a few regressions of its own.
-MAX_LABELS = 60
+# With fewer texts of the second commonest answer, counts show nothing.
+MIN_OF_A_LABEL = 10
 # A model leans on a word that moves its log-odds by this share of their usual spread.
 MIN_LEAN = 0.05
 # People do not write the same five words in most texts of a label, so such a line needs this much
@@ -47,13 +44,8 @@ TEMPLATE_WORDS, TEMPLATE_SHARE, TEMPLATE_DOUBT = 5, 0.4, 1.0
 MAX_SUSPECTS = 30
 
 
-class NoEncoder(DebiasError):
-    """The encoder is needed, and cannot be loaded."""
-
-
-def judge(case: Case, with_evidence: bool = False) -> Judgement:
-    if case.task.shape[0] > MAX_LABELS or case.task.shape[1] > MAX_LABELS:
-        return Judgement(Depth.MANY_LABELS)
+def judge(case: Case, frequent: Container[str] | None = None) -> Judgement:
+    """Given the `frequent` words, which a pipeline may save, it also finds the evidence."""
     firsts = first_copies(case.tokens, case.answers)
     kept = np.unique(firsts[(case.answers >= 0).any(axis=1)])
     labels = Labels(case.task, case.answers[kept])
@@ -63,10 +55,12 @@ def judge(case: Case, with_evidence: bool = False) -> Judgement:
     if not hearing.terms.words:
         return Judgement(Depth.FEW_TEXTS)
     language = main_language(hearing.terms.sample.tokens.take(range(min(400, len(kept)))).texts())
-    if {case.lang, language or case.lang} != {LANGUAGE}:
+    has_many_labels = max(case.task.shape) > MAX_LABELS
+    if has_many_labels or {case.lang, language or case.lang} != {LANGUAGE}:
+        depth = Depth.MANY_LABELS if has_many_labels else Depth.LANGUAGE
         unknown = np.full(len(hearing.terms), BACKED)
-        return hearing.conclude(Depth.LANGUAGE, hearing.screen.suspects(unknown), unknown)
-    return hearing.weigh(with_evidence)
+        return hearing.conclude(depth, hearing.screen.suspects(unknown), unknown)
+    return hearing.weigh(frequent)
 
 
 class _Hearing:
@@ -80,13 +74,9 @@ class _Hearing:
         self.toward = self.skew.toward // (1 if self.task.exclusive else 2)
         self.screen = Screen(terms, labels, labels.skew(terms.apart), self.skew)
 
-    def weigh(self, with_evidence: bool) -> Judgement:
+    def weigh(self, frequent: Container[str] | None) -> Judgement:
         case, terms = self.case, self.terms
-        try:
-            encoder = load_word_encoder()
-        except DebiasError as error:
-            raise NoEncoder(str(error)) from None
-        space = Space(encoder, terms.meant, self.task.labels, self.task.exclusive)
+        space = Space(load_word_encoder(), terms.meant, self.task.labels, self.task.exclusive)
         vectors = np.concatenate([space.vectors[: terms.words], space(terms.texts[terms.words :])])
         # Shortcuts take weight from the other words, so meaning is learned again without them.
         first = self._remainder(space, np.zeros(len(terms), bool))
@@ -104,12 +94,12 @@ class _Hearing:
             elif left.is_defined_by(label, terms.holders[:, own].getnnz(axis=1) > 0, absent):
                 rulings[own] = Ruling.THE_TASK
         found = self.conclude(Depth.ENOUGH, rulings, backing)
-        if not with_evidence or Ruling.THE_TASK in rulings or not left.backed_words_suffice:
+        if frequent is None or Ruling.THE_TASK in rulings or not left.backed_words_suffice:
             return found
         meaning, saw = left.meaning, False
         if case.model is not None and case.logits is not None:
             meaning, saw = sharpened(left, terms.texts, case.model, case.tokens.vocab)
-        evidence = evidence_words(meaning, terms.texts[: terms.words])
+        evidence = evidence_words(meaning, terms.texts[: terms.words], frequent)
         return replace(found, evidence=evidence, model_saw_texts=saw)
 
     def _remainder(self, space: Space, out: np.ndarray) -> Remainder:

@@ -21,6 +21,7 @@ from thinc.api import Model, Optimizer, fix_random_seed, get_current_ops, set_gp
 from ..errors import DebiasError
 from ..models.tokens import batches_by_size
 from ..progress import logger, progress
+from .rare_words import for_training
 
 # A list, which is shuffled for each epoch, or a stream that shuffles itself whenever it is read.
 Examples = Iterable[Example]
@@ -82,6 +83,7 @@ def train_component(
     trainee: Any = nlp if annotating else _WithoutCopies(nlp, pipe)
     evaluate = create_evaluation_callback(trainee, lambda _: sample, training["score_weights"])
     before_update = training["before_update"]
+    train = for_training(pipe.model, train)
     _encode_ahead(pipe, train)
     restore, best = _snapshot(pipe.model), -1.0
     with nlp.select_pipes(enable=[name, *(other for other in annotating if other != name)]):

@@ -1,0 +1,34 @@
+"""Spells the shortcuts that were found in a way that a pipeline may save. See `privacy`."""
+
+import re
+from dataclasses import replace
+
+from ..models.tokens import Tokens
+from ..privacy import redact
+from .findings import Judgement, Shortcut
+
+DIGITS = re.compile(r"\d(?:[\d ./()-]*\d)?")
+
+
+def storable(judgement: Judgement, tokens: Tokens, min_texts: int) -> Judgement:
+    """The listed shortcuts, with a placeholder for each address and long number.
+
+    A spelling that fewer than `min_texts` distinct texts have is left out.
+    """
+    if not judgement.listed:
+        return judgement.brief()
+    texts = [redact(text) for text in {" ".join(text.lower().split()) for text in tokens.texts()}]
+
+    def safe_spelling(spelling: str) -> str | None:
+        # The second is for a spelling that holds only a part of a long number.
+        for candidate in (redact(spelling), DIGITS.sub("<number>", redact(spelling))):
+            if sum(candidate in text for text in texts) >= min_texts:
+                return candidate
+        return None
+
+    kept: dict[str, Shortcut] = {}
+    for shortcut in judgement.listed:
+        if text := safe_spelling(shortcut.text):
+            forms = dict.fromkeys(filter(None, map(safe_spelling, shortcut.forms)))
+            kept.setdefault(text, replace(shortcut, text=text, forms=tuple(forms)))
+    return replace(judgement, words=tuple(kept.values())).brief()
