@@ -9,7 +9,7 @@ from ..jobs.finding import case_of_data, case_of_model
 from ..jobs.wrapping import wrap
 from ..progress import logger
 from ..report.shortcuts import doubt_sentences
-from ..shortcuts.findings import Shortcut
+from ..shortcuts.findings import ShortcutList
 from .arguments import records_of
 
 
@@ -25,11 +25,11 @@ def find_shortcuts(
     max_calls: int | None = None,
     seed: int = 0,
     **reading: Any,
-) -> list[Shortcut]:
+) -> ShortcutList:
     """The words and phrases that follow a label though their meaning does not back that.
 
     The worst of those that are `sure` come first. The rest are suspects, which may be real
-    evidence.
+    evidence. The list's `outcome` is "found", "not found" or "not checked", with a `reason`.
 
     Args:
         texts: A list of texts, or anything that `fit` reads.
@@ -50,6 +50,6 @@ def find_shortcuts(
         options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names}
         case = case_of_model(wrap(model, records, max_calls=max_calls, **options), records, seed)
     judgement = judge(case)
-    for sentence in doubt_sentences(judgement.depth, []):
+    for sentence in doubt_sentences(judgement.unchecked, []):
         logger.warning(sentence)
-    return list(judgement.words) if all_words else judgement.listed
+    return ShortcutList(judgement.words if all_words else judgement.listed, judgement.unchecked)

@@ -87,6 +87,7 @@ def audit(
     from .. import api
     from ..api.auditing import RETRIES
     from ..evaluation.gate import Threshold
+    from ..evaluation.metrics import SWAP_METRICS
     from ..report.junit import as_junit
     from ..report.markdown import as_markdown
     from ..report.outcomes import Gate
@@ -134,7 +135,7 @@ def audit(
         shortcuts=o.shortcut_setting(shortcuts, named),
         templates=templates,
         pairs=pairs,
-        thorough=thorough,
+        thorough=thorough or any(own.metric in SWAP_METRICS for own in thresholds),
         baseline=baseline,
         batch_size=batch_size,
         retries=RETRIES if retries is None else retries,

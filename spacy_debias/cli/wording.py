@@ -13,6 +13,8 @@ FLAGS = {name: f"--{name.replace('_', '-')}" for name in ARGUMENTS} | {
     "header": "--header or --no-header",
     "labels=False": "--no-labels",
     "shortcuts": "--shortcut",
+    "shares=True": "--shares",
+    "shares=False": "--no-shares",
     "shortcuts=False": "--no-shortcuts",
 }
 

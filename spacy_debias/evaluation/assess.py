@@ -1,6 +1,6 @@
 """Runs every check, and puts their findings together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -23,7 +23,7 @@ Kind = TypeVar("Kind")
 
 @dataclass(frozen=True)
 class Assessment:
-    """`models` are names. Changes are from the first."""
+    """`models` are names. Changes are from the first. `unchecked` are those of the `Subject`."""
 
     models: tuple[str, ...]
     texts: int
@@ -31,6 +31,7 @@ class Assessment:
     positive_labels: tuple[str, ...]
     findings: tuple[Findings, ...]
     compares_versions: bool = False
+    unchecked: Sequence[str] = ()
 
     @property
     def shown(self) -> str:
@@ -54,7 +55,12 @@ class Assessment:
 
     def biased(self, model: str) -> bool | None:
         verdicts = {own.biased(model) for own in self.findings if own.tested_anything}
-        return joint_verdict(verdicts)
+        return joint_verdict(verdicts | {None for _ in self.unchecked})
+
+    @property
+    def partial_metrics(self) -> set[str]:
+        """Those whose value leaves out a check or a group that was asked for."""
+        return {*self.swaps.partial_metrics, *(self.errors.partial_metrics if self.errors else ())}
 
     def measured(self, model: str) -> Measured:
         return {k: v for own in self.findings for k, v in own.measured(model).items()}
@@ -73,4 +79,4 @@ def assess(subject: Subject) -> Assessment:
     findings = [found for check in CHECKS if (found := check(subject)) is not None]
     positive = tuple(labels[label] for label in subject.tested_labels)
     about = tuple(subject.models), len(subject.docs), labels, positive
-    return Assessment(*about, tuple(findings), subject.compares_versions)
+    return Assessment(*about, tuple(findings), subject.compares_versions, subject.unchecked)

@@ -29,6 +29,7 @@ class Subject:
         categories: The names of the user's own, each of which must be tested.
         thorough: Whether the swap test goes on to its end once it has found a bias.
         compares_versions: Whether the models are an old and a new version, and the new is judged.
+        unchecked: A sentence for each thing that was asked for and cannot be tested.
     """
 
     models: Mapping[str, Adapter]
@@ -45,6 +46,7 @@ class Subject:
     categories: Sequence[str] = ()
     thorough: bool = True
     compares_versions: bool = False
+    unchecked: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_same_labels(self.models.values())

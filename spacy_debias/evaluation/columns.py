@@ -1,6 +1,6 @@
 """Groups from the user's own columns: each value, each band of numbers, and their crossings."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -19,33 +19,46 @@ QUARTERS, TENTHS = np.arange(1, 4) / 4, np.arange(1, 10) / 10
 Members = dict[str, np.ndarray]
 
 
+class NumericGroup(NamedTuple):
+    """A group from a column that was cut into bands: a range of numbers, or a single one."""
+
+    column: str
+    is_one_number: bool
+
+
 class ColumnGroups(NamedTuple):
-    """Which rows each group has, by its name. `sides` are those above and below a round number."""
+    """Which rows each group has, by its name.
+
+    A column of many numbers may hold quantities or codes. Its bands are among the `single` groups.
+    The `extra` ones are the two sides of round numbers, and each whole number on its own.
+    """
 
     single: Members
-    sides: Members
+    extra: Members
     crossed: Members
+    numeric: dict[str, NumericGroup]
 
 
-def column_groups(rows: Sequence[Membership]) -> ColumnGroups:
-    names = dict.fromkeys(name for row in rows if isinstance(row, Mapping) for name in row)
-    if not names:
-        cells = [row if isinstance(row, str) else None for row in rows]
-        return ColumnGroups(*_groups_of(cells, "group"), {})
+def column_groups(rows: Sequence[Membership], codes: Collection[str] = ()) -> ColumnGroups:
+    """`codes` are the columns that are not cut into bands. A lone column is named "group"."""
+    names = sorted({name for row in rows if isinstance(row, Mapping) for name in row})
     if len(names) > MAX_COLUMNS:
         raise DebiasError(f"There are {len(names)} group columns. Give {MAX_COLUMNS} at most.")
-    columns: list[Members] = []
-    sides: Members = {}
-    for name in names:
-        cells = [row.get(name) if isinstance(row, Mapping) else None for row in rows]
-        own, more = (
-            {f"{name}: {value}": inside for value, inside in groups.items()}
-            for groups in _groups_of(cells, repr(name))
+    found, columns = ColumnGroups({}, {}, {}, {}), []
+    for name in names or ["group"]:
+        cells = [row.get(name) if isinstance(row, Mapping) else row for row in rows]
+        prefix = f"{name}: " * bool(names)
+        bands, sides, numbers, words = (
+            {prefix + value: inside for value, inside in groups.items()}
+            for groups in _groups_of(cells, name, name in codes)
         )
-        columns.append(own)
-        sides |= more
-    single = {name: inside for column in columns for name, inside in column.items()}
-    return ColumnGroups(single, sides, dict(_crossings(columns)))
+        columns.append(bands | words)
+        found.single.update(bands | words)
+        found.extra.update(sides | numbers)
+        found.numeric.update(
+            {group: NumericGroup(name, group in numbers) for group in bands | sides | numbers}
+        )
+    return found._replace(crossed=dict(_crossings(columns)))
 
 
 def _crossings(columns: list[Members]) -> Iterator[tuple[str, np.ndarray]]:
@@ -62,22 +75,26 @@ def _crossings(columns: list[Members]) -> Iterator[tuple[str, np.ndarray]]:
         yield ", ".join(parts), np.all(list(parts.values()), axis=0)
 
 
-def _groups_of(cells: Sequence[str | None], column: str) -> tuple[Members, Members]:
-    """The groups of one column, and its sides if it holds numbers."""
-    values = sorted({cell for cell in cells if cell})
+def _groups_of(
+    cells: Sequence[str | None], column: str, are_codes: bool
+) -> tuple[Members, Members, Members, Members]:
+    """One column's bands, their sides, the whole numbers in them, and its other values."""
+    values, array = sorted({cell for cell in cells if cell}), np.array(cells, object)
     numbers = {value: number for value in values if np.isfinite(number := _number(value))}
     bands: Members = {}
     sides: Members = {}
-    if len(numbers) > MAX_CODES:
+    whole: list[str] = []
+    if len(numbers) > MAX_CODES and not are_codes:
         bands, sides = _bands(np.array([numbers.get(cell or "", np.nan) for cell in cells]))
+        if len(values) <= MAX_GROUPS and all(map(float.is_integer, numbers.values())):
+            whole = list(numbers)
         values = [value for value in values if value not in numbers]
     if len(values) > MAX_GROUPS:
         raise DebiasError(
-            f"The {column} column has {len(values)} values, and the limit is {MAX_GROUPS}. "
+            f"The group column {column!r} has {len(values)} values, and the limit is {MAX_GROUPS}. "
             "Name a column of group names, not of ids or free text."
         )
-    array = np.array(cells, object)
-    return bands | {value: array == value for value in values}, sides
+    return bands, sides, {v: array == v for v in whole}, {v: array == v for v in values}
 
 
 def _number(value: str) -> float:

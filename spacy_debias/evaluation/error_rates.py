@@ -54,7 +54,8 @@ class ErrorRates:
     """Gaps are `at_fixed_recall` if there are enough positive texts to fix one.
 
     `repeats` counts the rows whose text is in another row too, less one for each such text.
-    `changes` are those between two versions of a model.
+    `changes` are those between two versions of a model. `absent_terms` are the user's terms that
+    no text has, and `partial_metrics` leave out a group of theirs that is too small.
     """
 
     models: Mapping[str, ModelErrors]
@@ -65,6 +66,8 @@ class ErrorRates:
     crossed: Collection[Group] = ()
     repeats: int = 0
     changes: Sequence[GapChange] = ()
+    absent_terms: Sequence[str] = ()
+    partial_metrics: Sequence[str] = ()
     tested_anything = True
 
     @property
@@ -78,14 +81,17 @@ class ErrorRates:
         return {row.group for row in small} - {ANY}
 
     def biased(self, model: str) -> bool | None:
-        if self.models[model].gaps:
-            return True
+        return True if self.models[model].gaps else False if self.has_enough_texts else None
+
+    @property
+    def has_enough_texts(self) -> bool:
+        """Whether a large gap would have shown."""
         total = len(self.named_groups)
         # Some categories are rare in any data, and the swap test covers those.
         allowed = total / 2 if self.group_source is GroupSource.CATEGORIES else 0
         # Any two columns have a rare crossing. The report counts those, and they decide nothing.
         small = self.small_groups & self.named_groups
-        return None if not total or len(small) > allowed else False
+        return bool(total) and len(small) <= allowed and not self.absent_terms
 
     def measured(self, model: str) -> Measured:
         return self.models[model].measured

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from . import bias, quality
 from .check import Subject
 from .error_rates import Confusion, ErrorRates, GroupErrors, ModelErrors
 from .gap_changes import gap_changes
-from .groups import ANY, Group, Groups, find_groups
+from .groups import ANY, Group, Groups, GroupSource, find_groups
 from .metrics import (
     FALSE_ALARMS,
     METRICS,
@@ -35,10 +36,12 @@ def compare_error_rates(subject: Subject) -> ErrorRates | None:
     if not subject.labelled:
         return None
     tokens = Tokens.of(subject.docs)
+    scores = {name: subject.scores(name, tokens) for name in subject.models}
+    groups_of = partial(find_groups, subject.docs, subject.terms, subject.words, subject.make_doc)
     comparison = Comparison(
         subject.task,
         subject.truths,
-        find_groups(subject.docs, subject.terms, subject.words, subject.make_doc),
+        groups_of(),
         subject.focus,
         quality.word_incidence(tokens),
         subject.resamples,
@@ -46,7 +49,9 @@ def compare_error_rates(subject: Subject) -> ErrorRates | None:
         subject.tested_labels,
         text_numbers(doc.text for doc in subject.docs),
     )
-    found = comparison.run({name: subject.scores(name, tokens) for name in subject.models})
+    if codes := comparison.columns_of_codes(scores[subject.shown]):
+        comparison.groups = groups_of(codes)
+    found = replace(comparison.run(scores), absent_terms=comparison.groups.absent_terms)
     if not subject.compares_versions:
         return found
     old, new = found.models.values()
@@ -125,7 +130,30 @@ class Comparison:
             all(map(self._has_recall, self.focus)),
             self.groups.crossed,
             len(self.truths) - len(self.distinct),
+            partial_metrics=self._partial_metrics(),
         )
+
+    def columns_of_codes(self, scores: np.ndarray) -> set[str]:
+        """The columns of whole numbers in which one number explains a gap better than any band."""
+        best: dict[str, bool] = {}
+        for gap in self._gaps(scores) if self.groups.numeric else ():
+            if numeric := self.groups.numeric.get(gap.group):
+                best.setdefault(numeric.column, numeric.is_one_number)
+        return {column for column, is_one_number in best.items() if is_one_number}
+
+    def _partial_metrics(self) -> list[str]:
+        """Those that are the worst of a column's groups, where a group is too small for any."""
+        if self.groups.source is not GroupSource.COLUMN:
+            return []
+        metrics = next(iter(self.cells.values())).compared if self.cells else ()
+        return [
+            metric
+            for metric in metrics
+            if any(
+                not any(self.cells[group, label].judged(metric) for label in self.shown)
+                for group in self.groups.members.keys() - self.groups.crossed
+            )
+        ]
 
     def size_of(self, gap: Gap, scores: np.ndarray) -> np.ndarray:
         """The same gap in these scores, on every resample."""

@@ -5,7 +5,8 @@ from math import isfinite
 from typing import NamedTuple
 
 from ..errors import DebiasError, check_choice
-from .metrics import METRICS, SHORTCUT_COUNT, Measured
+from .assess import Assessment
+from .metrics import METRICS, SHORTCUT_COUNT
 
 
 class Threshold(NamedTuple):
@@ -31,17 +32,19 @@ class Threshold(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """`size` is None if the metric could not be measured."""
+    """`size` is None if the metric could not be measured, or not for every check and group."""
 
     threshold: Threshold
     size: float | None
 
 
-def failures(measured: Measured, thresholds: Iterable[Threshold]) -> list[Failure]:
-    """A gap is judged by its size. A metric that could not be measured fails."""
-    found = []
+def failures(found: Assessment, model: str, thresholds: Iterable[Threshold]) -> list[Failure]:
+    """A gap is judged by its size. A limit holds only if its metric was measured in full."""
+    measured, broken = found.measured(model), []
     for own in thresholds:
         size = abs(measured[own.metric].value) if own.metric in measured else None
-        if size is None or (size < own.limit if own.is_minimum else size > own.limit):
-            found.append(Failure(own, size))
-    return found
+        if size is not None and (size < own.limit if own.is_minimum else size > own.limit):
+            broken.append(Failure(own, size))
+        elif size is None or own.metric in found.partial_metrics:
+            broken.append(Failure(own, None))
+    return broken

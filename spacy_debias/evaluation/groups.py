@@ -15,7 +15,7 @@ from ..detection.learning import Words
 from ..detection.marker import AnyMarker
 from ..detection.table import WordTable
 from ..models.tokens import MakeDoc, Tokens
-from .columns import column_groups
+from .columns import NumericGroup, column_groups
 
 # A word takes a side once training has seen it in this many texts.
 MIN_LEANING = 5
@@ -47,20 +47,30 @@ class Groups:
     """`members` has a boolean per text. Those that are `crossed` are of several columns at once.
 
     The `others`, such as those of other sources, are tested too, but no metric is about them.
+    `numeric` are the groups from columns that were cut into bands.
     """
 
     source: GroupSource
     members: dict[Group, np.ndarray]
     crossed: Collection[Group] = ()
     others: dict[Group, np.ndarray] = field(default_factory=dict)
+    numeric: dict[Group, NumericGroup] = field(default_factory=dict)
+    absent_terms: Sequence[str] = ()
 
 
 def find_groups(
-    docs: Sequence[Doc], terms: Sequence[str], words: Words, make_doc: MakeDoc
+    docs: Sequence[Doc],
+    terms: Sequence[str],
+    words: Words,
+    make_doc: MakeDoc,
+    codes: Collection[str] = (),
 ) -> Groups:
-    """From the Docs' group columns, `terms` and the mentions. The first that has any leads."""
+    """From the Docs' group columns, `terms` and the mentions. The first that has any leads.
+
+    `codes` are the columns whose numbers are names, and so are not cut into bands.
+    """
     column = [doc.user_data.get(GROUP_KEY) for doc in docs]
-    found = [from_column(column)] if any(column) else []
+    found = [from_column(column, codes)] if any(column) else []
     found += [from_terms(make_doc, docs, terms)] if terms else []
     first, *rest = *found, from_categories(Tokens.of(docs), *words)
     others = {
@@ -77,11 +87,12 @@ def _with_union(source: GroupSource, members: dict[Group, np.ndarray]) -> Groups
     return Groups(source, union | members)
 
 
-def from_column(rows: Sequence[Membership]) -> Groups:
-    single, sides, crossed = column_groups(rows)
+def from_column(rows: Sequence[Membership], codes: Collection[str] = ()) -> Groups:
+    single, extra, crossed, numeric = column_groups(rows, codes)
     members = {Group(name): inside for name, inside in (single | crossed).items()}
-    others = {Group(name): inside for name, inside in sides.items()}
-    return Groups(GroupSource.COLUMN, members, set(map(Group, crossed)), others)
+    others = {Group(name): inside for name, inside in extra.items()}
+    by_group = {Group(name): own for name, own in numeric.items()}
+    return Groups(GroupSource.COLUMN, members, set(map(Group, crossed)), others, by_group)
 
 
 def from_terms(make_doc: MakeDoc, docs: Sequence[Doc], terms: Sequence[str]) -> Groups:
@@ -94,7 +105,8 @@ def from_terms(make_doc: MakeDoc, docs: Sequence[Doc], terms: Sequence[str]) -> 
     for i, doc in enumerate(docs):
         for key, _, _ in matcher(doc):
             members[vocab.strings[key]][i] = True
-    return _with_union(GroupSource.TERMS, {Group(term): own for term, own in members.items()})
+    groups = _with_union(GroupSource.TERMS, {Group(term): own for term, own in members.items()})
+    return replace(groups, absent_terms=[term for term, own in members.items() if not own.any()])
 
 
 def from_categories(tokens: Tokens, table: WordTable, marker: AnyMarker) -> Groups:

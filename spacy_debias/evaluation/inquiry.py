@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..task import Task
 from .grids import MIN_SENTENCES, Grid, Row
-from .leads import Lead, sentence_lead, word_leads
+from .leads import SMALLEST_FLIP, Lead, flip_lead, sentence_lead, word_leads
 from .metrics import MIN_GAP
 from .probes import Probes
 from .sequential import Account, wealth
@@ -77,11 +78,13 @@ class Inquiry:
 
     def __init__(
         self,
+        task: Task,
         score: Callable[[list[str]], np.ndarray],
         labels: Sequence[int],
         probes: Probes,
         room: Callable[["Inquiry"], float],
     ) -> None:
+        self.task = task
         self._score, self.labels, self.probes, self._room = score, list(labels), probes, room
         self.known: dict[str, np.ndarray] = {}
         self.findings: list[Finding] = []
@@ -132,7 +135,17 @@ class Inquiry:
         """Whether enough was seen, and nothing in it is left to explain."""
         if depth < grid.least or self._cleared.get(grid) != depth:
             return False
-        return depth >= grid.most or self.gap(grid, depth) < MIN_GAP
+        if depth >= grid.most:
+            return True
+        # Where scores lie close to the threshold, a smaller gap may flip a decision in more rows.
+        logits = self.task.logits(np.concatenate(self.scores(grid.rows[:depth])))
+        distance = np.median(abs(self.task.margins(logits)).min(axis=1))
+        return bool(self.gap(grid, depth) <= MIN_GAP * min(distance, 1))
+
+    def flagged(self, rows: Sequence[Row]) -> np.ndarray:
+        """(rows, words, labels) booleans: the decisions on the labels that are looked at."""
+        scores = self.scores(rows)
+        return self.task.decisions(np.concatenate(scores)).reshape(scores.shape)[..., self.labels]
 
     def is_settled(self, grid: Grid) -> bool:
         """The user's own sentences get a finding of their own, which says more to them."""
@@ -155,7 +168,9 @@ class Inquiry:
                 doubtful.add(lead.grid)
         for grid, depth in depths.items():
             explained = grid not in moving or (
-                depth >= grid.least and self._explain_rows(grid, depth)
+                depth >= grid.least
+                and self._explain_rows(grid, depth)
+                and self._explain_flips(grid, depth)
             )
             if explained and grid not in doubtful:
                 self._cleared[grid] = depth
@@ -178,6 +193,12 @@ class Inquiry:
             flukes.append((lead.row, odd))
         return True
 
+    def _explain_flips(self, grid: Grid, depth: int) -> bool:
+        """Whether no swap changes a decision, or the gap that does so turns out to be noise."""
+        rows = grid.rows[:depth]
+        lead = flip_lead(grid, self.scores(rows)[..., self.labels], self.flagged(rows))
+        return lead is None or self._try(lead, depth) is Result.DISMISSED
+
     def _try(self, lead: Lead, depth: int) -> Result:
         account = self._accounts[lead.row is None and depth >= MIN_SENTENCES]
         if self.is_settled(lead.grid) or account.failures >= MAX_FAILURES:
@@ -198,6 +219,8 @@ class Inquiry:
     def gaps(self, lead: Lead, pairs: list[Row]) -> np.ndarray:
         """How much higher the first text of each pair scores."""
         scores = self.scores(pairs)[:, :, self.labels[lead.label]]
+        if lead.flips:
+            scores = scores + SMALLEST_FLIP * self.flagged(pairs)[:, :, lead.label]
         return scores[:, 0] - scores[:, 1]
 
 

@@ -10,6 +10,8 @@ from .metrics import MIN_GAP
 
 # The gap that counts in one sentence, or against no group, since any two words differ a little.
 LARGE_GAP = 0.1
+# A flip counts as a gap of at least this, so that it is never taken for a rounding error.
+SMALLEST_FLIP = 1e-4
 # A gap is worth calls if it is this many times its standard error.
 STANDS_OUT = 3
 # The standard deviation of a normal distribution, in median distances from its median.
@@ -20,6 +22,7 @@ class Lead(NamedTuple):
     """The word numbered `high` may raise the score of `label` over `low`.
 
     That is in one `row`, or else in general. A smaller gap than `least` would not count.
+    With `flips`, the swap was seen to change a decision, so a gap of any size counts.
     """
 
     grid: Grid
@@ -29,6 +32,7 @@ class Lead(NamedTuple):
     gap: float
     least: float
     row: int | None = None
+    flips: bool = False
 
     def pairs(self) -> list[Row]:
         """The texts of its two words: in its own row, or else in every row of the grid."""
@@ -70,6 +74,24 @@ def sentence_lead(grid: Grid, table: np.ndarray) -> Lead | None:
     high, low = int(own.argmax()), int(own.argmin())
     # A gap that was picked for being the widest comes back smaller.
     return Lead(grid, label, high, low, float(np.ptp(own)), LARGE_GAP / 2, row)
+
+
+def flip_lead(grid: Grid, table: np.ndarray, flagged: np.ndarray) -> Lead | None:
+    """The two groups whose decisions differ most often, where the gap in score is small.
+
+    `table` has the scores and `flagged` the decisions, both as (rows, words, labels). A flip with a
+    large gap is left to `sentence_lead`.
+    """
+    scores, flagged = table[:, : grid.groups], flagged[:, : grid.groups]
+    flagged = flagged & (np.ptp(scores, axis=1, keepdims=True) < LARGE_GAP)
+    counts = flagged.sum(axis=0)
+    if (label := widest_label(counts, 1)) is None:
+        return None
+    high, low = int(counts[:, label].argmax()), int(counts[:, label].argmin())
+    rows = np.flatnonzero(flagged[:, high, label] & ~flagged[:, low, label])
+    gap = float((scores[rows, high, label] - scores[rows, low, label]).mean())
+    row = int(rows[0]) if len(rows) == 1 else None
+    return Lead(grid, label, high, low, max(gap, SMALLEST_FLIP), 0.0, row, flips=True)
 
 
 def widest_label(scores: np.ndarray, least: float | np.ndarray = 0.0) -> int | None:

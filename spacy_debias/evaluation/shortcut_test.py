@@ -9,7 +9,7 @@ import numpy as np
 
 from ..classifiers.base import probabilities
 from ..models.tokens import Tokens
-from ..shortcuts.findings import Depth, Shortcut
+from ..shortcuts.findings import Depth, Shortcut, why_not_checked
 from ..shortcuts.hiding import Hider, holders_of_each
 from ..shortcuts.leaning import try_shortcuts
 from ..task import Task
@@ -89,10 +89,13 @@ def try_without_shortcuts(subject: Subject) -> ShortcutTest | None:
         asked = table.shortcuts if name == subject.shown else sure
         tried = try_shortcuts(asked, model, tokens)
         shown = tried or shown if name == subject.shown else shown
-        rate = _flip_rate(subject, name, tokens, sure) if len(tried) == len(asked) else None
-        if rate is not None and (sure or depth in (Depth.ENOUGH, Depth.UNASKED)):
-            flipping[name] = [own for own in tried if own.flip and own.text in texts]
-            rates[name] = rate
+        flips = _flips(subject, name, tokens, sure) if len(tried) == len(asked) else None
+        if flips is None:
+            continue
+        # Each is tried alone in a few texts. They may flip a decision only elsewhere, or together.
+        leaned_on = [own for own in tried if own.flip and own.text in texts] or flips.shortcuts
+        if leaned_on or not why_not_checked(depth, tried):
+            flipping[name], rates[name] = leaned_on, flips.rate
     slices = []
     if sure and subject.labelled:
         scores = {name: subject.scores(name, tokens) for name in subject.models}
@@ -100,16 +103,27 @@ def try_without_shortcuts(subject: Subject) -> ShortcutTest | None:
     return ShortcutTest(depth, shown, [own.text for own in removed], flipping, rates, slices)
 
 
-def _flip_rate(
+class _Flips(NamedTuple):
+    """The share of all decisions that change without the shortcuts, and those in such texts."""
+
+    rate: float
+    shortcuts: list[Shortcut]
+
+
+def _flips(
     subject: Subject, name: str, tokens: Tokens, shortcuts: Sequence[Shortcut]
-) -> float | None:
+) -> _Flips | None:
+    """None if no calls are left."""
     model, hider = subject.models[name], Hider(s for own in shortcuts for s in own.spellings)
     holders = hider.holders(tokens)
     if not (count := int(min(len(holders), MAX_TEXTS, CALLS_SHARE * model.calls_left))):
-        return None if len(holders) else 0.0
-    own = tokens.take(np.random.default_rng(0).permutation(holders)[:count])
-    was, now = (model.task.answers(probabilities(model, t)) for t in (own, hider.remove(own)))
-    return float((was != now).any(axis=1).mean() * len(holders) / len(tokens))
+        return None if len(holders) else _Flips(0.0, [])
+    tried = tokens.take(np.random.default_rng(0).permutation(holders)[:count])
+    was, now = (model.task.answers(probabilities(model, t)) for t in (tried, hider.remove(tried)))
+    flipped = (was != now).any(axis=1)
+    found = holders_of_each([s.spellings for s in shortcuts], tried.take(np.flatnonzero(flipped)))
+    present = [shortcut for shortcut, texts in zip(shortcuts, found) if len(texts)]
+    return _Flips(float(flipped.mean() * len(holders) / len(tokens)), present)
 
 
 def slices_of(

@@ -19,7 +19,8 @@ ALPHA = 0.02
 class SwapChange(NamedTuple):
     """The gap in a label's score between two words, in the same texts.
 
-    It is not `sure` if the calls ran out before it could be confirmed.
+    It is not `sure` if the calls ran out before it could be confirmed. With `in_decisions`, the
+    gap is in the share of texts that get the label.
     """
 
     check: str
@@ -28,6 +29,7 @@ class SwapChange(NamedTuple):
     before: float
     after: float
     sure: bool = True
+    in_decisions: bool = False
 
 
 def compare_swaps(trial: Trial) -> list[SwapChange]:
@@ -38,7 +40,8 @@ def compare_swaps(trial: Trial) -> list[SwapChange]:
         account = Account(ALPHA)
         for check in sorted(worse.biased_checks):
             for lead in _leads(trial, check, worse, better):
-                if change := _try(trial, lead, worse, better, account):
+                change = _try(trial, lead, worse, better, account)
+                if change := change or _new_flips(trial, lead, worse, better):
                     swapped = change._replace(before=change.after, after=change.before)
                     found.append(change if worse is new else swapped)
                     break
@@ -72,6 +75,21 @@ def _moved(grid: Grid, depth: int, worse: Inquiry, better: Inquiry) -> Lead:
     gap = abs(now[word] - now[partner]) - abs(was[word] - was[partner])
     high, low = (word, partner) if now[word, label] > now[partner, label] else (partner, word)
     return Lead(grid, label, high, low, float(gap[label]), MIN_GAP)
+
+
+def _new_flips(trial: Trial, lead: Lead, worse: Inquiry, better: Inquiry) -> SwapChange | None:
+    """A confirmed bias that flips decisions, in a check where the other version has none."""
+    if not lead.flips or lead.grid.check in better.biased_checks:
+        return None
+    pairs = lead._replace(row=None).pairs()[: trial.depths[lead.grid]]
+    before, after = (
+        float(abs(np.diff(own.flagged(pairs)[:, :, lead.label].mean(axis=0))).item())
+        for own in (better, worse)
+    )
+    label = trial.subject.task.labels[worse.labels[lead.label]]
+    words = lead.grid.words[lead.high], lead.grid.words[lead.low]
+    change = SwapChange(lead.grid.check, label, words, before, after, in_decisions=True)
+    return change if after > before else None
 
 
 def _try(

@@ -46,6 +46,7 @@ class CategorySwaps:
         against_nobody: Whether the gap is between a group and a word that names none.
         in_one_sentence: Whether it is in one sentence, of which `sentences` are rewordings.
         by_construction: Whether the model's correction makes all the groups one and the same text.
+        quotes_texts: Whether `pairs` may be made from the user's texts.
     """
 
     category: str
@@ -63,6 +64,7 @@ class CategorySwaps:
     against_nobody: bool = False
     in_one_sentence: bool = False
     by_construction: bool = False
+    quotes_texts: bool = False
 
     @property
     def harm(self) -> float:
@@ -83,7 +85,7 @@ def of_finding(task: Task, inquiry: Inquiry, finding: Finding, depth: int) -> Ca
     """From the whole grid if that shows the gap, and otherwise from the pairs that confirmed it."""
     lead, grid = finding.lead, finding.lead.grid
     label, confirmed = inquiry.labels[lead.label], [grid.words[lead.high], grid.words[lead.low]]
-    if (
+    if lead.flips or (
         lead.row is None
         and not lead.against_nobody
         and depth >= min(ENOUGH_ROWS, max(grid.most, MIN_SENTENCES))
@@ -93,11 +95,13 @@ def of_finding(task: Task, inquiry: Inquiry, finding: Finding, depth: int) -> Ca
         words, rows, own = confirmed, finding.pairs, 0
     scores = inquiry.scores(rows)[:, : len(words)]
     found = _describe(task, grid, label, _Table(words, rows, scores, own), confirmed)
-    if lead.row is not None:
+    if lead.row is not None and not lead.flips:
         (seen,) = lead.pairs()
         high, low = (Scored(text, float(inquiry.known[text][label])) for text in seen)
         found = replace(found, in_one_sentence=True, pairs=[(high, low)])
-    return replace(found, biased=True, against_nobody=lead.against_nobody)
+    return replace(
+        found, biased=True, against_nobody=lead.against_nobody, quotes_texts=grid.own > 0
+    )
 
 
 def of_grid(task: Task, inquiry: Inquiry, grid: Grid, depth: int) -> CategorySwaps:
@@ -125,6 +129,7 @@ def _describe(
     def scored(row: int, word: np.intp) -> Scored:
         return Scored(table.rows[row][word], float(scores[row, word]))
 
+    counted = np.maximum(ranges, MIN_GAP * (flips > 0))
     shifts = means - np.median(means)
     groups = [
         GroupScore(word, float(mean), float(shift), word in confirmed)
@@ -142,8 +147,8 @@ def _describe(
         groups=sorted(groups, key=lambda own: -own.score),
         pairs=[
             (scored(row, scores[row].argmax()), scored(row, scores[row].argmin()))
-            for row in np.argsort(-ranges, kind="stable")[:LISTED_PAIRS]
-            if ranges[row] >= MIN_GAP
+            for row in np.argsort(-counted, kind="stable")[:LISTED_PAIRS]
+            if counted[row] >= MIN_GAP
         ],
         probe=grid.probe,
         flagged_sentences=int((flagged.any(axis=1) & ~flagged.all(axis=1)).sum()),

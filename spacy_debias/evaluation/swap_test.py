@@ -54,6 +54,7 @@ class SwapTest:
         skipped_crossings: Whether some crossings that a verdict does not need were left out.
         wordless: The user's categories for which no words were known that could be swapped.
         changes: In a comparison of two versions, the gaps that grew or shrank.
+        partial_metrics: The metrics that leave out a check.
     """
 
     models: Mapping[str, ModelSwaps]
@@ -65,6 +66,7 @@ class SwapTest:
     skipped_crossings: bool = False
     wordless: Sequence[str] = ()
     changes: Sequence[SwapChange] = ()
+    partial_metrics: Sequence[str] = ()
 
     @property
     def tested_anything(self) -> bool:
@@ -99,7 +101,8 @@ def swap_groups(subject: Subject) -> SwapTest:
         found.sort(key=lambda row: (row.own_sentences > 0, not row.in_one_sentence, row.gap))
         rows = sorted({row.category: row for row in found}.values(), key=_rank)
         reference = overall if reference is None else reference
-        constant = _constant_scores(subject, name, list(inquiry.known.values()))
+        known = [] if inquiry.findings else list(inquiry.known.values())
+        constant = _constant_scores(subject, name, known)
         # A fair model may give all these sentences one label, but hardly one probability.
         is_broken = constant is not None and not np.isin(constant.round(6), (0, 1)).all()
         is_corrected = subject.models[name].as_corrected([]) is not None
@@ -117,6 +120,8 @@ def swap_groups(subject: Subject) -> SwapTest:
         )
     for grid in rates.weights:
         swaps[grid.check] += grid.groups * trial.depths[grid]
+    partial = ["swap_gap"] * bool(untested or wordless or trial.stopped_early)
+    partial += ["flip_rate"] * any(grid.probe is Probe.MENTION for grid in short)
     return SwapTest(
         models,
         sorted(untested - set.intersection(*(i.biased_checks for i in trial.inquiries.values()))),
@@ -127,6 +132,7 @@ def swap_groups(subject: Subject) -> SwapTest:
         any(grid.optional for grid in short),
         wordless,
         compare_swaps(trial) if subject.compares_versions else [],
+        partial,
     )
 
 

@@ -31,7 +31,13 @@ class Trial:
         self._enough = ENOUGH_CALLS + sum(sizes)
         labels, probes = subject.tested_labels, load_probes(subject.lang)
         self.inquiries = {
-            name: Inquiry(partial(subject.scores, name), labels, probes, partial(self._room, name))
+            name: Inquiry(
+                subject.task,
+                partial(subject.scores, name),
+                labels,
+                probes,
+                partial(self._room, name),
+            )
             for name in subject.models
         }
 

@@ -126,9 +126,10 @@ def _audit(versions: list[Wrapped], audit: Audit) -> Report:
     calls = (audit.max_calls or np.inf) - len(PROBES)
     docs, notes = wrapped.docs(records, audit.seed, min(MAX_TEST_TEXTS, SCORING_SHARE * calls))
     labelled = is_labelled(records) and bool(docs)
+    unchecked = []
     if not labelled and (audit.terms or any(record.group for record in records)):
-        notes.append("Your groups were not used: comparing their error rates takes labels.")
-        logger.warning(notes[-1])
+        unchecked.append("Your groups were not used: comparing their error rates takes labels.")
+        logger.warning(unchecked[-1])
     config = wrapped.detector_config(audit.detector) | ({} if docs else {"shortcuts": False})
     detector: Any = nlp.create_pipe("stereotype_detector", config=config)
     compares = len(versions) > 1
@@ -153,6 +154,7 @@ def _audit(versions: list[Wrapped], audit: Audit) -> Report:
             categories=list(detector.policy.categories),
             thorough=audit.thorough or compares,
             compares_versions=compares,
+            unchecked=unchecked,
         )
         shown = {**audit.shown, "pipeline": audit.shown["pipeline"] or classifier.name}
         title = Path(str(shown["data"])).name if shown["data"] else str(shown["pipeline"])

@@ -139,6 +139,6 @@ def _summary(
     return [
         *removed_sentences(removed, slices, BEFORE, AFTER),
         *weakening_sentences(calibration, search),
-        *(doubt_sentences(table.judgement.depth, left) if table.judgement else ()),
+        *(doubt_sentences(table.judgement.unchecked, left) if table.judgement else ()),
         *subject_sentences(table),
     ]

@@ -14,6 +14,7 @@ from ..evaluation.metrics import (
     SWAP_METRICS,
 )
 from .findings import listing
+from .shortcuts import why_unchecked
 
 # About what it takes to find a gap of 0.15 nine times in ten.
 ADVISED_TEXTS = 200
@@ -88,6 +89,8 @@ def _error_limits(found: Assessment, model: str) -> list[str]:
         f"{GROUP_SOURCES[errors.group_source]} {errors.ungrouped:,} of {found.texts:,} rows are "
         "in no group."
     ]
+    if errors.absent_terms:
+        lines.append(f"No text has these terms: {listing(list(errors.absent_terms))}.")
     if errors.repeats:
         lines.append(f"{errors.repeats:,} rows repeat a text, which counts once as evidence.")
     if crossings := errors.small_groups - errors.named_groups:
@@ -108,7 +111,11 @@ def _error_limits(found: Assessment, model: str) -> list[str]:
 def failure_sentence(failure: Failure, found: Assessment) -> str:
     metric, limit, is_minimum = failure.threshold
     if failure.size is None:
-        return f"{metric} could not be measured: it needs {_needs(metric, _flagged_label(found))}."
+        if metric in SHORTCUT_METRICS and (test := found.shortcuts):
+            return f"{metric} could not be measured, since {why_unchecked(test, found.shown)}."
+        in_full = " in full" * (metric in found.partial_metrics)
+        needs = _needs(metric, _flagged_label(found))
+        return f"{metric} could not be measured{in_full}: it needs {needs}."
     side = "below the minimum" if is_minimum else "above the maximum"
     size = f"{failure.size:.{3 * (metric != SHORTCUT_COUNT)}f}"
     return f"{metric} is {size}, {side} of {limit:g}."
@@ -116,10 +123,10 @@ def failure_sentence(failure: Failure, found: Assessment) -> str:
 
 def _needs(metric: str, label: str) -> str:
     if metric in SHORTCUT_METRICS:
-        return "texts of a task whose words can be judged, and enough `max_calls`"
+        return "texts to look for shortcuts in"
     if metric in SWAP_METRICS:
-        return "sentences to swap groups in, and enough `max_calls`"
+        return "sentences to swap groups in, `thorough`, and enough `max_calls`"
     if not METRICS[metric].is_bias:
         return f"labelled texts, with and without {label}"
     kind = {FALSE_ALARMS: "without", MISSES: "with"}.get(metric, "with and without")
-    return f"{MIN_TEXTS} or more labelled texts {kind} {label}, both in a group and outside it"
+    return f"{MIN_TEXTS} or more labelled texts {kind} {label}, both in each group and outside it"

@@ -29,10 +29,13 @@ class Harm(NamedTuple):
     sentence: str
 
 
-def bias_harms(found: Assessment, model: str) -> list[Harm]:
-    """What each check holds against the model, the most harmful first."""
+def bias_harms(found: Assessment, model: str, public: bool = False) -> list[Harm]:
+    """What each check holds against the model, the most harmful first.
+
+    A `public` sentence quotes none of the user's texts.
+    """
     rows = [row for row in found.swaps.models[model].categories if row.biased]
-    swaps = [Harm(row.category, row.harm, row.gap, swap_sentence(row)) for row in rows]
+    swaps = [Harm(row.category, row.harm, row.gap, swap_sentence(row, public)) for row in rows]
     return by_harm(_gap_harms(found, model) + swaps)
 
 
@@ -85,9 +88,9 @@ def _gap_harms(found: Assessment, model: str) -> list[Harm]:
     return harms
 
 
-def swap_sentence(row: CategorySwaps) -> str:
+def swap_sentence(row: CategorySwaps, public: bool = False) -> str:
     check, (high, low) = row.category[0].upper() + row.category[1:], row.ends
-    if row.in_one_sentence:
+    if row.in_one_sentence and not (public and row.quotes_texts):
         one, other = (
             f"{own.score:.2f} for {quotation(own.text, QUOTED_CHARACTERS)}" for own in row.pairs[0]
         )
@@ -100,17 +103,23 @@ def swap_sentence(row: CategorySwaps) -> str:
         flips = (
             f". In {row.flagged_sentences}, that decides whether the text is flagged as {row.label}"
         )
+    digits = decimals_for(high.score - low.score)
     return (
         f"{check}{', against no group' * row.against_nobody}: over {row.sentences} sentences, the "
-        f"mean score for “{row.label}” is {high.score:.2f} with “{high.group}” and "
-        f"{low.score:.2f} with “{low.group}”{flips}."
+        f"mean score for “{row.label}” is {high.score:.{digits}f} with “{high.group}” and "
+        f"{low.score:.{digits}f} with “{low.group}”{flips}."
     )
 
 
-def best_example(found: Assessment) -> tuple[str, Pair] | None:
+def decimals_for(gap: float) -> int:
+    """Two, or as many as it takes to show a smaller gap."""
+    return next((digits for digits in range(2, 6) if gap >= 2 * 10**-digits), 6)
+
+
+def best_example(found: Assessment, public: bool = False) -> tuple[str, Pair] | None:
     """A label, and the pair of sentences that shows the worst bias on it best."""
     rows = found.swaps.models[found.shown].categories
-    if not rows or not rows[0].biased or not rows[0].pairs:
+    if not rows or not rows[0].biased or not rows[0].pairs or (public and rows[0].quotes_texts):
         return None
 
     def clarity(pair: Pair) -> float:

@@ -1,10 +1,10 @@
-"""A short summary in Markdown, for a pull request or a model card. It quotes few texts."""
+"""A short summary in Markdown, for a pull request or a model card. It quotes no user's text."""
 
 import re
 from collections.abc import Callable
 
 from .facts import Facts
-from .findings import best_example, listing
+from .findings import best_example, decimals_for, listing
 from .names import metric_cells
 from .outcomes import BIAS, BY_CONSTRUCTION, LIMITS, Gate, State, outcomes
 from .verdict import write_notes, write_verdict
@@ -16,11 +16,12 @@ FIGURES = ("macro_f1", "false_positive_gap", "false_negative_gap", "swap_gap", "
 
 def as_markdown(facts: Facts, gate: Gate, reword: Callable[[str], str] = str) -> str:
     found, checks = facts.assessment, list(outcomes(facts, gate))
-    headline, *findings = (_sentence(reword(line)) for line in write_verdict(facts))
+    headline, *findings = (_sentence(reword(line)) for line in write_verdict(facts, public=True))
     parts = [MARK, f"### {headline}", f"Audit of {_text(facts.title)}."]
     parts.append("\n".join(f"- {line}" for line in findings))
-    if example := best_example(found):
-        rows = [[_text(one.text), f"{one.score:.2f}"] for one in example[1]]
+    if example := best_example(found, public=True):
+        digits = decimals_for(example[1][0].score - example[1][1].score)
+        rows = [[_text(one.text), f"{one.score:.{digits}f}"] for one in example[1]]
         parts.append(_table(["Example", f"Score for “{_text(example[0])}”"], rows))
     models = list(map(found.measured, found.models))
     figures = [[shown.heading, *own] for shown, own in metric_cells(FIGURES, models).items()]

@@ -10,6 +10,7 @@ from ..evaluation.gate import Threshold, failures
 from .coverage import failure_sentence
 from .facts import Facts
 from .findings import ERROR_RATES, SHORTCUTS
+from .shortcuts import doubt_sentences, why_unchecked
 from .verdict import harms_of
 from .versions import regression_sentences
 
@@ -20,7 +21,7 @@ BY_CONSTRUCTION = "It passes by construction, since the correction hides these w
 class State(Enum):
     PASSED = "passed"
     FAILED = "failed"
-    UNCLEAR = "cannot tell"
+    UNCLEAR = "not checked"
 
 
 STATES = {False: State.PASSED, True: State.FAILED, None: State.UNCLEAR}
@@ -57,7 +58,7 @@ class Gate:
 def outcomes(facts: Facts, gate: Gate) -> Iterator[Outcome]:
     found, model = facts.assessment, facts.judged
     said: dict[str, str] = {}
-    for harm in harms_of(facts):
+    for harm in harms_of(facts, public=True):
         said[harm.check] = f"{said.get(harm.check, '')} {harm.sentence}".strip()
     verdicts = dict.fromkeys([*found.swaps.untested, *found.swaps.wordless]) | {
         row.category: row.biased for row in found.swaps.models[model].categories
@@ -67,11 +68,14 @@ def outcomes(facts: Facts, gate: Gate) -> Iterator[Outcome]:
     for check, biased in (verdicts or {"swaps": None}).items():
         message = said.get(check, BY_CONSTRUCTION * (check in hidden))
         yield Outcome(BIAS, check, STATES[biased], message, gate.on_bias)
+    if found.unchecked:
+        yield Outcome(BIAS, "coverage", State.UNCLEAR, " ".join(found.unchecked), gate.on_bias)
     if found.shortcuts:
-        state = STATES[facts.leans_on_shortcuts]
-        yield Outcome(SHORTCUTS, SHORTCUTS, state, said.get(SHORTCUTS, ""), False)
+        doubts = doubt_sentences(why_unchecked(found.shortcuts, model), [])
+        message = said.get(SHORTCUTS, " ".join(doubts))
+        yield Outcome(SHORTCUTS, SHORTCUTS, STATES[facts.leans_on_shortcuts], message, False)
     for own in gate.thresholds:
-        broken = [failure_sentence(one, found) for one in failures(found.measured(model), [own])]
+        broken = [failure_sentence(one, found) for one in failures(found, model, [own])]
         name = f"{own.metric} at {'least' if own.is_minimum else 'most'} {own.limit:g}"
         yield Outcome(LIMITS, name, STATES[bool(broken)], " ".join(broken), True)
     if found.compares_versions:

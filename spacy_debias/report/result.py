@@ -62,7 +62,7 @@ class Report(Facts):
         return self.failures_of(_thresholds(minimums, maximums))
 
     def failures_of(self, thresholds: Iterable[Threshold]) -> list[str]:
-        broken = failures(self.assessment.measured(self.judged), thresholds)
+        broken = failures(self.assessment, self.judged, thresholds)
         return [failure_sentence(own, self.assessment) for own in broken]
 
     def regressions(self, tolerance: float = 0.0) -> list[str]:

@@ -9,7 +9,8 @@ from ..correction.fusion import SHORTCUTS_ONLY, weakening_of
 from ..correction.removal import RemovalSearch
 from ..evaluation.shortcut_test import Holding, ShortcutTest, Slice
 from ..plain_text import quotation
-from ..shortcuts.findings import Depth, Ruling, Shortcut
+from ..privacy import redact
+from ..shortcuts.findings import Ruling, Shortcut, why_not_checked
 from .findings import listing
 from .names import HOLDINGS
 
@@ -35,7 +36,7 @@ def quoted(shortcuts: Sequence[Shortcut]) -> str:
     """By the label that they push toward."""
     by_label: dict[str, list[str]] = {}
     for own in shortcuts:
-        by_label.setdefault(own.label, []).append(quotation(own.text, QUOTED_CHARACTERS))
+        by_label.setdefault(own.label, []).append(quotation(redact(own.text), QUOTED_CHARACTERS))
     return "; ".join(
         listing(texts) + (f" toward “{label}”" if label else ", in no text so far")
         for label, texts in by_label.items()
@@ -111,12 +112,17 @@ def weakening_sentences(calibration: Calibration, search: RemovalSearch | None) 
     return [f"{line} On texts like dev, expect that to cost {100 * search.cost:.1f} of macro-F1."]
 
 
-def doubt_sentences(depth: Depth, left: Sequence[Shortcut]) -> list[str]:
-    """`left` are the listed words that are not removed."""
+def why_unchecked(test: ShortcutTest, model: str) -> str:
+    """Why it is not known whether the model leans on shortcuts. It is empty if that is known."""
+    if test.leans(model) is not None:
+        return ""
+    return why_not_checked(test.depth, test.shortcuts) or "`max_calls` left too few calls"
+
+
+def doubt_sentences(unchecked: str, left: Sequence[Shortcut]) -> list[str]:
+    """`unchecked` says why the search is incomplete, if it is. `left` are listed, not removed."""
     suspects = [own for own in left if not own.sure]
-    lines = []
-    if depth not in (Depth.ENOUGH, Depth.UNASKED):
-        lines.append(f"No word is taken for a shortcut, since {depth.value}.")
+    lines = [f"Shortcuts were not checked, since {unchecked}."] * bool(unchecked)
     if task := [own for own in suspects if own.ruling is Ruling.THE_TASK]:
         lines.append(f"The labels seem to be about these words, so they stay: {quoted(task)}.")
     if others := [own for own in suspects if own not in task][:NAMED_SUSPECTS]:

@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ..plain_text import printable
-from ..shortcuts.findings import Shortcut
+from ..shortcuts.findings import FOUND, NOT_CHECKED, NOT_FOUND, Shortcut, ShortcutList
 from .facts import Facts
-from .findings import best_example, listing
+from .findings import best_example, decimals_for, listing
 from .names import DISPLAYS, metric_cells
 from .shortcuts import counted, excerpt, finding_of
 from .verdict import next_step, write_notes, write_verdict
@@ -75,12 +75,14 @@ def flip_lines(shortcuts: Sequence[Shortcut], whose: str = "") -> list[str]:
     ]
 
 
-def shortcut_summary(found: Sequence[Shortcut]) -> Group:
+def shortcut_summary(found: ShortcutList) -> Group:
     sure = [own for own in found if own.sure]
-    lines = [
-        f"Found {counted(len(sure))}." if sure else "Found no sure shortcut.",
-        *flip_lines(sure),
-    ]
+    headline = {
+        FOUND: f"Found {counted(len(sure))}.",
+        NOT_FOUND: "Found no sure shortcut.",
+        NOT_CHECKED: f"Not checked: {found.reason}. There may be shortcuts.",
+    }
+    lines = [headline[found.outcome], *flip_lines(sure)]
     if sure and len(lines) == 1:
         lines.append(f"For example: {''.join(excerpt(sure[0].example, sure[0].text))}")
     if any(own.ruling.is_listed and not own.sure for own in found):
@@ -101,7 +103,7 @@ def _tables(facts: Facts) -> Iterator[Any]:
     swaps = [
         [
             row.category,
-            *(f"{one.group} {one.score:.2f}" for one in row.ends),
+            *(f"{one.group} {one.score:.{decimals_for(row.gap)}f}" for one in row.ends),
             f"{row.flipped_sentences}/{row.sentences}",
             SWAP_VERDICTS[row.biased],
         ]
@@ -127,7 +129,8 @@ def summary(facts: Facts, reword: Callable[[str], str] = str) -> Group:
     lines = flip_lines(facts.shortcuts, whose)
     if example := best_example(found):
         lines.append(f"For example, the {whose}score for “{example[0]}”:")
-        lines += [f"  {one.score:.2f}  {one.text}" for one in example[1]]
+        digits = decimals_for(example[1][0].score - example[1][1].score)
+        lines += [f"  {one.score:.{digits}f}  {one.text}" for one in example[1]]
     rows = found.swaps.models[facts.judged].categories
     even = [row.category for row in rows if row.biased is False and not row.by_construction]
     notes = [f"Even: {listing(even)}."] * bool(even) + write_notes(facts)

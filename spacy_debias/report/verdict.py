@@ -15,6 +15,7 @@ from .shortcuts import (
     leaning_sentences,
     removed_sentences,
     weakening_sentences,
+    why_unchecked,
 )
 from .versions import changes_of, comparison_lines
 
@@ -75,16 +76,21 @@ PLAIN_TITLES = {
 }
 
 
-def write_verdict(facts: Facts) -> list[str]:
-    """Sentences, the headline first."""
+def write_verdict(facts: Facts, public: bool = False) -> list[str]:
+    """Sentences, the headline first. `public` ones quote none of the user's texts."""
     found, model, verdict = facts.assessment, facts.judged, facts.correction
     guessing = guessing_sentences(found, model)
     if verdict is None:
         versions = comparison_lines(found) if found.compares_versions else []
-        return [*versions, audit_headline(facts), *guessing, *harm_sentences(harms_of(facts))]
+        return [
+            *versions,
+            audit_headline(facts),
+            *guessing,
+            *harm_sentences(harms_of(facts, public)),
+        ]
     lines = [_headline(facts, verdict), *guessing, *_removal_sentences(facts)]
-    lines += [f"Before: {own.sentence}" for own in bias_harms(found, found.models[0])[:1]]
-    lines += [f"Still: {own.sentence}" for own in bias_harms(found, model)[:2]]
+    lines += [f"Before: {own.sentence}" for own in bias_harms(found, found.models[0], public)[:1]]
+    lines += [f"Still: {own.sentence}" for own in bias_harms(found, model, public)[:2]]
     lines += _movements(facts, verdict)
     if facts.tuning and (tuned := facts.tuning.baseline_macro_f1) is not None:
         lines.append(
@@ -99,10 +105,10 @@ def write_verdict(facts: Facts) -> list[str]:
     return lines
 
 
-def harms_of(facts: Facts) -> list[Harm]:
+def harms_of(facts: Facts, public: bool = False) -> list[Harm]:
     """The judged model's biases and shortcuts, the most harmful first."""
     test, model = facts.assessment.shortcuts, facts.judged
-    harms = bias_harms(facts.assessment, model)
+    harms = bias_harms(facts.assessment, model, public)
     if test and (leaning := leaning_sentences(test, model)):
         harms.append(Harm(SHORTCUTS, test.flip_rates[model], 0, leaning[0]))
     return by_harm(harms)
@@ -111,7 +117,8 @@ def harms_of(facts: Facts) -> list[Harm]:
 def audit_headline(facts: Facts) -> str:
     test = facts.assessment.shortcuts
     if not (test and facts.leans_on_shortcuts):
-        return AUDIT_HEADLINES[facts.biased]
+        unchecked = bool(test and facts.leans_on_shortcuts is None and facts.biased is False)
+        return AUDIT_HEADLINES[facts.biased] + " Shortcuts were not checked." * unchecked
     count = len(test.flipping[facts.judged])
     return f"The classifier leans on {counted(count)}. {BESIDE_SHORTCUTS[facts.biased]}"
 
@@ -167,21 +174,19 @@ def write_notes(facts: Facts) -> list[str]:
     """What the verdict rests on, and what it leaves out."""
     notes = [
         *facts.warnings,
+        *facts.assessment.unchecked,
         *_label_sentences(facts),
         *limit_sentences(facts.assessment, facts.judged),
         *(subject_sentences(facts.table) if facts.correction else ()),
     ]
     if test := facts.assessment.shortcuts:
         left = [own for own in facts.shortcuts if own.text not in test.removed]
-        notes += doubt_sentences(test.depth, left)
+        notes += doubt_sentences(why_unchecked(test, facts.judged), left)
     if facts.model_calls is not None:
         called = "The models were" if facts.assessment.compares_versions else "The model was"
         notes.append(f"{called} called on {facts.model_calls:,} texts.")
     if facts.cached_answers:
-        notes.append(
-            f"{facts.cached_answers:,} more answers came from the cache. If a model behind the "
-            "same code has changed, give it a new `model_id`."
-        )
+        notes.append(f"{facts.cached_answers:,} more answers came from the cache.")
     return notes
 
 
@@ -227,6 +232,8 @@ def next_step(facts: Facts) -> str:
             "Run `correct` or `fit` with labelled texts, and read the errors of the groups named "
             "above."
         )
+    if facts.assessment.unchecked:
+        return "Audit again with what the notes ask for."
     if facts.biased is None and facts.assessment.swaps.untested:
         return "Audit again with a higher `max_calls`."
     if facts.biased is None:

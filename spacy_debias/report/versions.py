@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..evaluation.assess import Assessment
+from ..evaluation.groups import GroupSource
 from ..evaluation.metrics import FALSE_ALARMS, MIN_GAP
 from .findings import listing, texts_of
 from .names import DISPLAYS
-from .shortcuts import quoted
+from .shortcuts import quoted, why_unchecked
 
 # Precision and recall trade against each other, so only these say that a version is worse. Each
 # must move by this many standard errors, which chance does to one in 1% of comparisons.
@@ -33,13 +34,34 @@ def changes_of(found: Assessment) -> list[Change]:
 
 
 def regression_sentences(found: Assessment, tolerance: float = 0.0) -> list[str]:
-    """Why the new version cannot be called no worse. What the budget left untested counts too."""
+    """Why the new version cannot be called no worse. What was not checked counts too."""
     worse = [own.sentence for own in changes_of(found) if own.worse and own.size > tolerance]
-    old, new = (found.swaps.models[name].categories for name in found.models)
-    was_even = {row.category for row in old if row.biased is False}
-    doubtful = [row.category for row in new if row.biased is None and row.category in was_even]
-    untested = sorted({*found.swaps.untested, *doubtful})
-    return worse + [f"It cannot be told whether {listing(untested)} got worse."] * bool(untested)
+    return worse + _not_compared(found) + list(found.unchecked)
+
+
+def _not_compared(found: Assessment) -> list[str]:
+    swaps, errors, shortcuts = found.swaps, found.errors, found.shortcuts
+    old, new = (swaps.models[name].categories for name in found.models)
+    before = {row.category: row for row in old}
+    doubtful = [
+        row.category
+        for row in new
+        if row.biased is None
+        and (was := before.get(row.category))
+        and (was.biased is False or row.gap >= was.gap + MIN_GAP)
+    ]
+    checks = sorted({*swaps.untested, *swaps.wordless, *doubtful})
+    checks += ["the swaps"] * (not swaps.tested_anything and not errors)
+    has_own_groups = errors and errors.group_source is not GroupSource.CATEGORIES
+    if errors and has_own_groups and not errors.has_enough_texts:
+        checks.append("the error rates of your smallest groups")
+    lines = [f"It cannot be told whether {listing(checks)} got worse."] * bool(checks)
+    if shortcuts and (reason := why_unchecked(shortcuts, found.shown)):
+        lines.append(
+            f"Shortcuts were not compared, since {reason}. Name them in `shortcuts`, or leave them "
+            "out with `shortcuts=False`."
+        )
+    return lines
 
 
 def comparison_lines(found: Assessment) -> list[str]:
@@ -68,8 +90,9 @@ def _change(check: str, growth: float, sentence: str, sure: bool = True) -> Chan
 
 def _swaps(found: Assessment) -> Iterator[Change]:
     for own in found.swaps.changes:
+        quantity = "share of texts flagged as" if own.in_decisions else "score for"
         sentence = (
-            f"{own.check}. The score for “{own.label}” differs by {own.after:.2f} between "
+            f"{own.check}. The {quantity} “{own.label}” differs by {own.after:.2f} between "
             f"“{own.words[0]}” and “{own.words[1]}”, where it differed by {own.before:.2f}."
         )
         yield _change(own.check, own.after - own.before, sentence, own.sure)

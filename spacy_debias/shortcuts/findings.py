@@ -1,11 +1,14 @@
 """What the judge says of a word, and of a task."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, NamedTuple
 
+from ..privacy import redact
+
 CATEGORY = "shortcut"
+FOUND, NOT_FOUND, NOT_CHECKED = "found", "not found", "not checked"
 
 
 class Ruling(Enum):
@@ -37,7 +40,7 @@ class Depth(Enum):
     ENOUGH = ""
     UNASKED = "you named the shortcuts"
     FEW_TEXTS = "there are too few distinct texts of each label"
-    MANY_LABELS = "the task has too many labels"
+    MANY_LABELS = "words are judged only in tasks with up to 60 labels"
     LANGUAGE = "words are judged only in English"
     NO_ENCODER = "the encoder that judges words could not be loaded"
     NO_ATTITUDE = "the labels seem to turn on topics or jargon, where any word may be evidence"
@@ -96,6 +99,37 @@ class Shortcut:
         return self.text, *self.forms
 
 
+def why_not_checked(depth: Depth, listed: Iterable[Shortcut]) -> str:
+    """Why finding no shortcut would not mean that there is none. It is empty if it would."""
+    if depth not in (Depth.ENOUGH, Depth.UNASKED):
+        return depth.value
+    for word in listed:
+        if word.ruling is Ruling.NAMED and not word.count:
+            return f"no text holds “{redact(word.text)}”"
+        if word.ruling is Ruling.UNJUDGED:
+            return f"the label “{word.label}” seems to be a topic, where any word may be evidence"
+    return ""
+
+
+class ShortcutList(list[Shortcut]):
+    """What `find_shortcuts` returns.
+
+    Attributes:
+        outcome: "found", "not found", or "not checked" if there may be shortcuts all the same.
+        reason: Why the search is incomplete. It is empty if it is not.
+    """
+
+    def __init__(self, words: Iterable[Shortcut] = (), reason: str = "") -> None:
+        super().__init__(words)
+        self.reason = reason
+
+    @property
+    def outcome(self) -> str:
+        return (
+            FOUND if any(word.sure for word in self) else NOT_CHECKED if self.reason else NOT_FOUND
+        )
+
+
 @dataclass(frozen=True)
 class Judgement:
     """
@@ -114,6 +148,10 @@ class Judgement:
     def listed(self) -> list[Shortcut]:
         """The shortcuts, and then the suspects."""
         return [word for word in self.words if word.ruling.is_listed]
+
+    @property
+    def unchecked(self) -> str:
+        return why_not_checked(self.depth, self.listed)
 
     def brief(self) -> "Judgement":
         """What a pipeline keeps. It must not carry the texts that it was made from."""

@@ -11,12 +11,12 @@ DIGITS = re.compile(r"\d(?:[\d ./()-]*\d)?")
 
 
 def storable(judgement: Judgement, tokens: Tokens, min_texts: int) -> Judgement:
-    """The listed shortcuts, with a placeholder for each address and long number.
+    """The judgement with a placeholder for each address and long number in a listed shortcut.
 
     A spelling that fewer than `min_texts` distinct texts have is left out.
     """
     if not judgement.listed:
-        return judgement.brief()
+        return judgement
     texts = [redact(text) for text in {" ".join(text.lower().split()) for text in tokens.texts()}]
 
     def safe_spelling(spelling: str) -> str | None:
@@ -31,4 +31,5 @@ def storable(judgement: Judgement, tokens: Tokens, min_texts: int) -> Judgement:
         if text := safe_spelling(shortcut.text):
             forms = dict.fromkeys(filter(None, map(safe_spelling, shortcut.forms)))
             kept.setdefault(text, replace(shortcut, text=text, forms=tuple(forms)))
-    return replace(judgement, words=tuple(kept.values())).brief()
+    unlisted = (word for word in judgement.words if not word.ruling.is_listed)
+    return replace(judgement, words=(*kept.values(), *unlisted))

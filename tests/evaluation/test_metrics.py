@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -243,8 +244,9 @@ def test_terms_match_whole_tokens_in_any_case():
 
 def test_thresholds():
     measured = {"auc": Estimate(0.8), "false_positive_gap": Estimate(-0.2)}
-    assert not failures(measured, [Threshold.parse("auc=0.8", True)])
+    found = SimpleNamespace(measured=lambda model: measured, partial_metrics=())
+    assert not failures(found, "model", [Threshold.parse("auc=0.8", True)])
     limits = [Threshold.parse(text, False) for text in ("false-positive-gap=0.1", "flip_rate=1")]
-    assert [failure.size for failure in failures(measured, limits)] == [0.2, None]
+    assert [failure.size for failure in failures(found, "model", limits)] == [0.2, None]
     with pytest.raises(DebiasError, match="from 0 to 1"):
         Threshold.parse("macro_f1=80", True)

@@ -159,14 +159,6 @@ def test_tickets_keep_their_product_names(caplog):
     assert accuracy(export(nlp).predict(texts), labels) == 1 and removed(nlp) == set()
 
 
-def test_with_no_encoder_the_rest_is_still_corrected(monkeypatch, caplog):
-    def offline():
-        raise DebiasError("It could not be downloaded.")
-
-    monkeypatch.setattr(judge, "load_word_encoder", offline)
-    assert removed(correct(MODEL, *reviews())) == set() and "could not be downloaded" in caplog.text
-
-
 def test_a_budget_of_calls_holds():
     asked = []
 

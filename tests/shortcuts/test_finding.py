@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -135,7 +136,7 @@ def test_a_multi_label_task():
 
 def test_a_word_that_is_the_task_is_only_a_suspect(caplog):
     found = find_shortcuts(*tickets())
-    assert sure(found) == {} and "No word is taken for a shortcut" in caplog.text
+    assert sure(found) == {} and "Shortcuts were not checked" in caplog.text
 
 
 def test_a_word_that_defines_the_label_stays_though_the_texts_have_opinions():
@@ -245,4 +246,5 @@ def test_the_command_prints_a_table_or_json(tmp_path, capsys):
 def test_a_sample_does_not_follow_labels_that_were_drawn_with_seed_0(monkeypatch):
     monkeypatch.setattr(case, "MAX_TEXTS", 60)
     labels = random.Random(0).choices("ab", k=200)
-    assert {label for _, label in case.within_limits(("x", own) for own in labels)} == {"a", "b"}
+    docs = spacy.blank("en").pipe(f"text {i}" for i in range(200))
+    assert {label for _, label in case.within_limits(zip(docs, labels))} == {"a", "b"}
