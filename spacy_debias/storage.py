@@ -12,7 +12,7 @@ import srsly
 from .errors import DebiasError, check_format
 from .writing.files import replacing
 
-FORMAT = 5
+FORMAT = 6
 # The first format with a checksum.
 FIRST_SEALED = 2
 # Anything smaller is not worth sharing between components.

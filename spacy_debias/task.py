@@ -17,6 +17,10 @@ TINY = 1e-37
 ALMOST_ONE = 1 - 2.0**-24
 # Figures per label cover this many labels, the most frequent ones.
 MAX_FOCUS = 20
+# Nearer to a half than this, chance decides which of two labels is the rarer.
+RARER_SHARE = 0.45
+# Pairs of names of which the second is the positive label.
+OPPOSITES = "0/1 -1/1 false/true no/yes negative/positive neg/pos label_0/label_1".split()
 
 
 @dataclass(frozen=True)
@@ -81,18 +85,29 @@ class Task:
         second, first = np.sort(logits, axis=1)[:, -2:].T[:, :, None]
         return logits - np.where(logits == first, second, first) - log_odds(self.cuts)
 
-    def focus(self, truths: np.ndarray | None, positive: str | None = None) -> list[int]:
-        """The labels that count as positive: the rarer of two, or else each against the rest.
+    @property
+    def named_positive(self) -> str | None:
+        """The positive one of two labels, if their names show it, as "spam" and "not spam" do."""
+        pairs = (self.labels, self.labels[::-1]) if self.is_binary else ()
+        return next((yes for no, yes in pairs if _is_negation(no, yes)), None)
 
-        With no `truths` to count, it is the second of two, as 1 is beside 0.
+    def default_positive(self, truths: np.ndarray) -> str | None:
+        """The clearly rarer of two labels, or else the one that their names show to be positive."""
+        counts = np.nansum(truths, axis=0)
+        if self.is_binary and counts.min() < RARER_SHARE * counts.sum():
+            return self.labels[counts.argmin()]
+        return self.named_positive
+
+    def focus(self, truths: np.ndarray | None, positive: str | None = None) -> list[int]:
+        """The labels that count as positive: one of two, or else each against the rest.
+
+        Of two it is the `default_positive`, or else the rarer, or with no `truths` the second.
         """
+        truths = np.zeros((0, len(self.labels))) if truths is None else truths
+        positive = self.default_positive(truths) if positive is None else positive
         if positive is not None:
             check_choice("positive label", positive, self.labels)
             return [self.labels.index(positive)]
-        if truths is None:
-            if self.is_binary and _is_negation(*self.labels[::-1]):
-                return [0]
-            truths = np.zeros((0, len(self.labels)))
         order = np.argsort(-np.nansum(truths, axis=0), kind="stable").tolist()
         return order[1:] if self.is_binary else sorted(order[:MAX_FOCUS])
 
@@ -149,5 +164,6 @@ def log_odds(probability: Any) -> Any:
 
 
 def _is_negation(label: str, other: str) -> bool:
-    """As "not_hate" is of "hate"."""
-    return label.lower().startswith("no") and label.lower().endswith(other.lower())
+    """As "not_hate" is of "hate", and 0 of 1."""
+    label, other = label.lower(), other.lower()
+    return f"{label}/{other}" in OPPOSITES or (label.startswith("no") and label.endswith(other))

@@ -30,7 +30,7 @@ from tests.helpers import (
 )
 from tests.shortcuts.reviews import FOOTER, bag_of_words, reviews
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Installation, the project and the benchmarks are too slow to repeat here.
 NOT_RUN = ("make ", "pip ", "spacy project ", "python -m benchmarks", "dask ")
 

@@ -21,6 +21,7 @@ from ..jobs.connecting import Calling, connect
 from ..jobs.neutralizing import plain_language
 from ..jobs.splits import match_label, rows_of_split
 from ..jobs.wrapping import check_lang
+from ..mentions.language import choose_language
 from ..pipeline.assembly import DETECTOR
 from ..report.result import Report
 from ..task import Task
@@ -65,18 +66,18 @@ def audit(
     """Find out whether a classifier treats groups unequally, or leans on shortcuts.
 
     Args:
-        model: A spaCy, Hugging Face or scikit-learn pipeline; a function from a list of texts to
-            probabilities or to labels, which may be async; or the name of one: a path, a package,
-            "hf:NAME" or "file.py:NAME".
+        model: A spaCy, Hugging Face, SetFit or scikit-learn model; a function from a list of texts
+            to probabilities or to labels, which may be async; or the name of one: a path, a
+            package, "hf:NAME" or "file.py:NAME".
         texts: A list of texts, or anything that `fit` reads. By default, built-in sentences.
         labels: The right label for each text, or False to ignore those in a file or a frame.
         groups: A group, or None, for each text, or the name of a column. Several columns, as a list
-            or a dict, are tested alone and crossed. Numbers are cut into bands.
+            or a dict, are tested alone and crossed. Numbers are tested in bands and one by one.
         terms: Words or phrases that each define a group.
         positive_label: The label that counts as flagged. By default the rarer of two.
         label_names: Names for the scores, in order, of a model that is not a spaCy pipeline, or all
             the labels of one that gives no scores.
-        lang: The texts' language, as a spaCy code. By default English, or the pipeline's.
+        lang: The texts' language, as a spaCy code. By default the pipeline's, or else detected.
         textcat: The classifier's name, in a spaCy pipeline that has several.
         categories: Your own categories: names mapped to `words`, `seeds` and `patterns`.
         vectors: Word vectors for those seeds.
@@ -94,7 +95,8 @@ def audit(
         batch_size: The most texts in one call to the model.
         retries: How often a call that fails is made again.
         cache: A folder that keeps every answer, so that none is asked for twice.
-        model_id: What the cache knows the model by, in place of its code, settings and weights.
+        model_id: What the cache knows the model by. A function needs one, and other models are
+            known by their weights without it.
         baseline_id: The same for the baseline.
         reading: How to read a file or a frame, such as `text_column`. See `Layout`.
     """
@@ -110,7 +112,8 @@ def audit(
     from_column([record.group for record in records])
     templates, pairs = read_templates(templates), read_pairs(pairs)
     versions = _versions(model, model_id, baseline, baseline_id)
-    lang = _language([own for own, _ in versions], lang)
+    given_lang = _language([own for own, _ in versions], lang)
+    lang = choose_language((record.text for record in records), given_lang)
     detector = {
         "categories": categories,
         "vectors": vectors,
@@ -140,6 +143,7 @@ def audit(
         workers or Workers(),
         thorough,
         seed,
+        given_lang is not None,
     )
     # A corrected pipeline has the names that its baseline, a bare function, has to be given.
     has_names = [isinstance(own, Language | HoldsClassifier) for own, _ in versions]
@@ -164,11 +168,11 @@ def _versions(
     return [(load_model(baseline), baseline_id), (load_model(model), model_id)]
 
 
-def _language(models: list[Any], lang: str | None) -> str:
+def _language(models: list[Any], lang: str | None) -> str | None:
     for model in models:
         check_lang(model, lang)
         lang = str(model.lang) if isinstance(model, Language) else lang
-    return lang or "en"
+    return lang
 
 
 def _check_detector(settings: dict[str, Any], lang: str) -> None:

@@ -7,6 +7,7 @@ from ..data.rows import is_path
 from ..errors import DebiasError
 from ..jobs.finding import case_of_data, case_of_model
 from ..jobs.wrapping import wrap
+from ..mentions.language import choose_language
 from ..progress import logger
 from ..report.shortcuts import doubt_sentences
 from ..shortcuts.findings import ShortcutList
@@ -45,7 +46,8 @@ def find_shortcuts(
     if not (records := records_of(texts, labels, None, reading)):
         raise DebiasError("`texts` is empty. Give the texts to look for shortcuts in.")
     if model is None:
-        case = case_of_data(records, lang or "en", str(texts) if is_path(texts) else "the data")
+        lang = choose_language((record.text for record in records), lang)
+        case = case_of_data(records, lang, str(texts) if is_path(texts) else "the data")
     else:
         options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names}
         case = case_of_model(wrap(model, records, max_calls=max_calls, **options), records, seed)

@@ -5,22 +5,25 @@ from pathlib import Path
 from typing import Any
 
 from ..data.objects import as_texts
+from ..data.reader import read_texts
 from ..detection.policy import Policy
 from ..errors import DebiasError
 from ..jobs.neutralizing import Rewriter, plain_language
 from ..mentions.base import Mention
-from ..mentions.language import check_language
+from ..mentions.language import SAMPLED_TEXTS, check_language, choose_language
 from ..plain_text import encodable
+from ..progress import silenced
+from ..sampling import sample
 from ..writing.files import refuse_existing, replacing
 from ..writing.rewriting import rewrite_texts
 from ..writing.writers import check_writable
 from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word_list
 
 
-def find_mentions(texts: Iterable[str], lang: str = "en") -> list[list[Mention]]:
+def find_mentions(texts: Iterable[str], lang: str | None = None) -> list[list[Mention]]:
     """For each text, the stretches that name a group of people, a person or a place."""
     given = as_texts(texts)
-    check_language(given, lang)
+    check_language(given, lang := choose_language(given, lang))
     nlp, finder = plain_language(lang)
     return list(finder(nlp.make_doc(encodable(text)) for text in given))
 
@@ -40,15 +43,14 @@ def neutralize(
 
     Args:
         texts: A list, an array or a Series.
-        lang: The texts' language, as a spaCy code. By default English, or the pipeline's.
+        lang: The texts' language, as a spaCy code. By default the pipeline's, or else detected.
         pipeline: A corrected pipeline, whose own decisions and neutral words are used.
 
     The other arguments are those of `correct`, and do not go with `pipeline`.
     """
-    texts, rewriter = (
-        as_texts(texts),
-        make_rewriter(lang, pipeline, scope, categories, never_correct),
-    )
+    texts = as_texts(texts)
+    lang = lang if pipeline else choose_language(texts, lang)
+    rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct)
     check_language(texts, rewriter.lang)
     return rewriter(texts)
 
@@ -70,6 +72,10 @@ def neutralize_file(
         raise DebiasError("Give `output` a file other than the input.")
     check_writable(output)
     refuse_existing([output], overwrite)
+    if pipeline is None and lang is None:
+        with silenced():
+            some = sample(read_texts(data, layout_of(reading)), SAMPLED_TEXTS)
+        lang = choose_language(some, None)
     rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct)
     changed: list[int] = []
 

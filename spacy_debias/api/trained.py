@@ -7,14 +7,14 @@ from typing import Any
 from spacy.language import Language
 
 from ..classifiers.components import writers_after
-from ..data.docs import make_docs
 from ..data.reader import read_texts
 from ..data.rows import is_path
 from ..errors import DebiasError
 from ..exporting.forms import export_model
 from ..jobs import serving
 from ..jobs.auditing import evaluate_pipeline
-from ..jobs.splits import fit_to_task, rows_of_split
+from ..jobs.label_order import labelled_docs
+from ..jobs.splits import rows_of_split
 from ..jobs.tuning import Wishes, tune_component
 from ..pipeline.assembly import adjustable_copy, corrected_component
 from ..pipeline.detaching import detach
@@ -58,7 +58,7 @@ def tune(
     records = rows_of_split(records_of(texts, labels, None, reading, needs_labels=True), "dev")
     nlp = adjustable_copy(pipeline) if isinstance(pipeline, Language) else pipeline_of(pipeline)
     pipe = corrected_component(nlp)
-    docs = list(make_docs(nlp, fit_to_task(records, pipe.task, "the pipeline")))
+    docs = labelled_docs(nlp, pipe.as_classifier(), records)
     if not docs and is_path(pipeline) and (shards := corpus_shards(Path(str(pipeline)), "dev")):
         docs = sample_docs(nlp, shards, MAX_DEV_TEXTS)
     tune_component(pipe, docs, wishes)
@@ -126,8 +126,8 @@ def export(pipeline: Pipeline, to: str | None = None) -> Any:
     Args:
         pipeline: What `correct` or `fit` made, or the folder of either.
         to: "sklearn" for a scikit-learn classifier, "transformers" for a text-classification
-            pipeline, or "function". By default it is the form of the model that was corrected,
-            and a function for a spaCy model.
+            pipeline, "setfit" or "function". By default it is the form of the model that was
+            corrected, and a function for a spaCy model.
     """
     nlp = pipeline_of(pipeline)
     model = detach(nlp)

@@ -127,7 +127,7 @@ def fit(
             raise DebiasError("`convert_only` needs an `output` folder.")
         summary, shards = prepare(settings, inputs)
         held = {split: list(own) for split, own in shards.items()}
-        nlp = starting_pipeline(settings, summary.exclusive, inputs.base)
+        nlp = starting_pipeline(settings, summary.exclusive, summary.lang, inputs.base)
         corpus = ShardedCorpus(nlp, summary, held, workers or Workers())
         return Fitting(settings, nlp, corpus).run().result()
     with running(settings, Path(output), workers or Workers(), overwrite, inputs) as run:

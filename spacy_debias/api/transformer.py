@@ -8,19 +8,20 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from ..data.objects import as_texts
 from ..jobs.neutralizing import Rewriter
-from ..mentions.language import check_language
+from ..mentions.language import check_language, choose_language
 from .arguments import Categories, Pipeline, Words
 from .texts import make_rewriter
 
 
 # A vectorizer would read a frame's column names, so the output is never made into one.
 class Neutralizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Gives a list of the texts with a neutral word in place of each mention. It learns nothing.
+    """Gives a list of the texts with a neutral word in place of each mention.
 
     The arguments are those of `neutralize`.
     """
 
     _rewriter: Rewriter | None = None
+    lang_: str | None = None
 
     def __init__(
         self,
@@ -38,9 +39,10 @@ class Neutralizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         self.never_correct = never_correct
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
-        """Checks the arguments, and warns if the texts are in another language."""
-        self._rewriter = None
-        check_language(as_texts(X), self._rewrite.lang)
+        """Checks the arguments, and detects the language if none is given."""
+        texts, self._rewriter = as_texts(X), None
+        self.lang_ = self.lang if self.pipeline else choose_language(texts, self.lang)
+        check_language(texts, self._rewrite.lang)
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None, **params: Any) -> list[str]:
@@ -59,12 +61,15 @@ class Neutralizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
     def set_params(self, **params: Any) -> Self:
         self._rewriter = None
+        self.lang_ = None
         return super().set_params(**params)
 
     @property
     def _rewrite(self) -> Rewriter:
         if self._rewriter is None:
-            self._rewriter = make_rewriter(**self.get_params(deep=False))
+            self._rewriter = make_rewriter(
+                **self.get_params(deep=False) | {"lang": self.lang or self.lang_}
+            )
         return self._rewriter
 
     def __getstate__(self) -> dict[str, Any]:

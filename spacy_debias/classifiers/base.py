@@ -13,6 +13,7 @@ from ..models.vectors import WordVectors
 from ..plain_text import quotation
 from ..task import Task
 from .calling import Caller
+from .weights import FUNCTIONS_CHANGE, UnknownWeights
 
 # Texts on which two ways to score must agree. Some have several sentences, and all have unlike
 # words, so that a missing sentence splitter or encoder shows.
@@ -95,6 +96,10 @@ class Adapter:
     def probed(self) -> dict[str, np.ndarray]:
         """The calls that were made to learn the model's labels."""
         return {}
+
+    def weights(self) -> Any:
+        """All that decides its scores: arrays, bytes and settings, in lists and dicts."""
+        raise UnknownWeights(FUNCTIONS_CHANGE)
 
     def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
         """The texts as this package's correction leaves them, if the model has one."""

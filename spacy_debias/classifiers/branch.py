@@ -23,5 +23,8 @@ class Branch(Adapter):
     def vectors(self) -> WordVectors | None:
         return vectors_of(self.network)
 
+    def weights(self) -> bytes:
+        return self.network.to_bytes()
+
     def logits(self, tokens: Tokens) -> np.ndarray:
         return self.task.centre(run_branch(self.network, tokens, self.task)[0])

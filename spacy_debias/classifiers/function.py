@@ -31,7 +31,7 @@ from .base import (
 )
 from .calling import Caller
 from .labelling import LabelClassifier
-from .outputs import Answer, answers_in, call, is_label
+from .outputs import Answer, answers_in, are_class_numbers, call, is_label
 
 
 class FirstCall(NamedTuple):
@@ -91,10 +91,16 @@ class FunctionClassifier(ExternalAdapter):
     @classmethod
     def open(cls, model: Function, opening: Opening) -> Adapter:
         caller, names = opening.caller or Caller(), opening.label_names
+        if hasattr(type(model), "predict_proba"):
+            # Calling such an object gives its predictions.
+            names = getattr(model, "labels", None) if names is None else names
+            model = model.predict_proba  # type: ignore[attr-defined]
         first = FirstCall.of(model, reference_to(model), caller)
         given = getattr(model, "labels", None) if names is None else names
         # "0" and "1" are probabilities, unless there are more labels than they could stand for.
         numbered = given is not None and len(given) > 2 and isinstance(first.answers[0], str)
+        # An audit can take predictions of 0 and 1 for scores, but a correction needs real ones.
+        numbered |= not opening.labels_suffice and are_class_numbers(first.output)
         if not (numbered or any(map(is_label, first.answers))):
             return cls(model, names, first=first)
         if not opening.labels_suffice:

@@ -16,6 +16,7 @@ from ..progress import logger
 from ..task import Task
 from .base import PROBES, TOLERANCE, ExternalAdapter, Opening, check_probabilities, renamed, task_of
 from .outputs import answers_in
+from .weights import UnknownWeights
 
 AUTO_CLASS = "AutoModelForSequenceClassification"
 # A model's name on the hub, or its folder, is given after this.
@@ -117,6 +118,14 @@ class HuggingFaceClassifier(ExternalAdapter):
             options.pop("max_length", None)
         return self._runner(texts, **options).astype("d")
 
+    def weights(self) -> Any:
+        if name := huggingface.own_code(self.network) or huggingface.own_code(self.tokenizer):
+            raise UnknownWeights(f"it runs the code of {name}")
+        tensors = huggingface.merged(self.network).state_dict()
+        reading = sorted(self.tokenizer.get_vocab().items()), self.tokenizer(list(PROBES)).data
+        limits = self.tokenizer.truncation_side, self.tokenizer.model_max_length
+        return tensors, self.network.config.to_json_string(), reading, limits, self.defaults
+
     def __reduce__(self) -> tuple[Any, ...]:
         opening = Opening(self.labels, self.int8)
         return type(self), (self.network, self.tokenizer, self.name, opening, self.defaults)
@@ -200,6 +209,9 @@ class CustomPipeline(HuggingFaceClassifier):
 
     def network_logits(self, texts: Sequence[str], **options: Any) -> np.ndarray:
         return self.task.logits(self(texts, **options))
+
+    def weights(self) -> Any:
+        raise UnknownWeights(f"it runs the code of {self._kind}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.pipeline, self.name, Opening(self.labels))

@@ -34,6 +34,8 @@ class LabelClassifier(Adapter):
     """
 
     costly = True
+    # The scikit-learn model that the function calls, if the user gave one.
+    estimator: Any = None
 
     def __init__(
         self,
@@ -64,6 +66,9 @@ class LabelClassifier(Adapter):
     @property
     def known_labels(self) -> list[str]:
         return list(self._names.values())
+
+    def weights(self) -> Any:
+        return super().weights() if self.estimator is None else (self.estimator, self.known_labels)
 
     def probed(self) -> dict[str, np.ndarray]:
         return dict(zip(self.answered, self._scores(list(self.answered))))

@@ -12,11 +12,13 @@ from .base import Adapter, ExternalAdapter, HoldsClassifier, Opening
 from .function import FunctionClassifier
 from .huggingface import HuggingFaceClassifier
 from .scikit import ScikitClassifier, load_estimator
+from .setfit import SetFitClassifier
 
 # The first one that recognises a model takes it. Nearly anything is callable, so that comes last.
 ADAPTERS: tuple[type[ExternalAdapter], ...] = (
     HuggingFaceClassifier,
     ScikitClassifier,
+    SetFitClassifier,
     FunctionClassifier,
 )
 
@@ -39,14 +41,14 @@ def load_pipeline(name: str | Path) -> Language:
 
 def load_model(model: Any) -> Any:
     """The object that a name or a path stands for, unless an adapter reads that itself."""
-    is_name = isinstance(model, str | Path) and _adapter_for(model) is None
+    is_name = isinstance(model, str | Path) and adapter_for(model) is None
     return _load(str(model)) if is_name else model
 
 
 def open_model(model: Any, opening: Opening | None = None) -> Language | Adapter:
     """A spaCy pipeline as it is, and any other model in its adapter."""
     model, opening = load_model(model), opening or Opening()
-    adapter = None if isinstance(model, Language | HoldsClassifier) else _adapter_for(model)
+    adapter = adapter_for(model)
     if opening.int8 and not (adapter and adapter.has_int8):
         raise DebiasError("`int8` works only with a Hugging Face model. Leave it out.")
     if adapter is not None:
@@ -60,12 +62,15 @@ def open_model(model: Any, opening: Opening | None = None) -> Language | Adapter
             raise DebiasError("This model's labels are named already. Leave out `label_names`.")
         return model.as_classifier()
     raise DebiasError(
-        f"Cannot use a {type(model).__name__} as a model. Give a spaCy, Hugging Face or "
-        "scikit-learn pipeline, or a function from a list of texts to probabilities."
+        f"Cannot use a {type(model).__name__} as a model. Give a spaCy, Hugging Face, SetFit "
+        "or scikit-learn model, or a function from a list of texts to probabilities."
     )
 
 
-def _adapter_for(model: Any) -> type[ExternalAdapter] | None:
+def adapter_for(model: Any) -> type[ExternalAdapter] | None:
+    """None for a spaCy pipeline, for one of our own models, and for what is no model."""
+    if isinstance(model, Language | HoldsClassifier):
+        return None
     return next((adapter for adapter in ADAPTERS if adapter.recognises(model)), None)
 
 

@@ -75,3 +75,8 @@ def is_label(answer: Answer) -> bool:
         return isinstance(answer, str) and not 0 <= float(answer) <= 1
     except ValueError:
         return True
+
+
+def are_class_numbers(output: Any) -> bool:
+    """Whether it is an array or a tensor of integers or booleans, as a model's `predict` gives."""
+    return any(kind in str(getattr(output, "dtype", "")).lower() for kind in ("int", "bool"))

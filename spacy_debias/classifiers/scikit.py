@@ -10,7 +10,6 @@ from scipy.sparse import issparse
 
 from ..errors import DebiasError
 from ..plain_text import quotation
-from ..progress import logger
 from ..task import Task
 from .base import PROBES, Adapter, ExternalAdapter, Opening, corrected_by, renamed
 from .calling import Caller
@@ -77,13 +76,8 @@ class ScikitClassifier(ExternalAdapter):
                 f"{opened.name} has several outputs with classes other than 0 and 1. Give one of "
                 "them, as a function that returns its probabilities."
             )
-        # scikit-learn documents that an SVC's probabilities may contradict its decisions.
-        if opened._disagreements(PROBES, opened(PROBES)) and not votes_in_pairs(estimator):
-            raise DebiasError(
-                f"The predict of {opened.name} does not follow from its scores, so its decisions "
-                "cannot be kept. Set a threshold with FixedThresholdClassifier, or give a function."
-            )
         opened._unchecked = CHECKED_TEXTS
+        opened(PROBES)
         return opened
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
@@ -91,11 +85,10 @@ class ScikitClassifier(ExternalAdapter):
         if checked := texts[: self._unchecked]:
             self._unchecked -= len(checked)
             if others := self._disagreements(checked, scores[: len(checked)]):
-                self._unchecked = 0
-                logger.warning(
-                    "For some texts, such as %s, the predict of %s does not follow from its "
-                    "scores. Decisions here follow the scores.",
-                    *(quotation(others[0], 60), self.name),
+                raise DebiasError(
+                    f"The predict of {self.name} does not follow from its scores, as for "
+                    f"{quotation(others[0], 60)}, so its decisions cannot be kept. Set a threshold "
+                    "with FixedThresholdClassifier, or give a function."
                 )
         return scores
 
@@ -103,6 +96,9 @@ class ScikitClassifier(ExternalAdapter):
         if self._has_probabilities:
             scores = self.estimator.predict_proba(texts)
             if not isinstance(scores, list):
+                if self.task.exclusive and votes_in_pairs(self.estimator):
+                    scores = self._following_predict(texts, scores)
+                    scores /= scores.sum(axis=1, keepdims=True)
                 return scores
             # A multi-output classifier gives a table for each label, with the classes that it saw.
             classes = self.estimator.classes_
@@ -114,11 +110,14 @@ class ScikitClassifier(ExternalAdapter):
     def margins(self, texts: list[str]) -> np.ndarray:
         margins = self._one_per_class.decision_function(texts)
         if margins.ndim == 2 and self.task.exclusive and votes_in_pairs(self.estimator):
-            # Its margins break a tie of votes by confidence, and its `predict` by order.
-            chosen = self.estimator.classes_ == self.estimator.predict(texts)[:, None]
-            best = margins.max(axis=1, keepdims=True)
-            margins = np.where(chosen & (margins < best), best + NUDGE, margins)
+            return self._following_predict(texts, margins)
         return margins
+
+    def _following_predict(self, texts: list[str], scores: np.ndarray) -> np.ndarray:
+        """An SVC may predict a class whose score is not the highest. That one is raised to lead."""
+        chosen = self.estimator.classes_ == self.estimator.predict(texts)[:, None]
+        best = scores.max(axis=1, keepdims=True)
+        return np.where(chosen & (scores < best), best + NUDGE, scores)
 
     def _disagreements(self, texts: Sequence[str], scores: np.ndarray) -> list[str]:
         predicted = _dense(self.estimator.predict(list(texts)))
@@ -136,12 +135,11 @@ class ScikitClassifier(ExternalAdapter):
             self.estimator.predict_proba(list(PROBES)), list
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        import skops.io
+    def weights(self) -> Any:
+        return self.estimator
 
-        data = skops.io.dumps(self.estimator)
-        _trusted_types(data)
-        return {"estimator": data, "labels": list(self.labels)}
+    def to_dict(self) -> dict[str, Any]:
+        return {"estimator": dump_estimator(self.estimator), "labels": list(self.labels)}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -179,8 +177,16 @@ def _without_scores(estimator: Any, opening: Opening) -> LabelClassifier:
         return [names[own] for own in estimator.predict(texts)]
 
     adapter = LabelClassifier(predict, {}, list(names.values()), opening.caller or Caller())
-    adapter.name = type(estimator).__name__
+    adapter.name, adapter.estimator = type(estimator).__name__, estimator
     return adapter
+
+
+def dump_estimator(estimator: Any) -> bytes:
+    import skops.io
+
+    data = skops.io.dumps(estimator)
+    _trusted_types(data)
+    return data
 
 
 def load_estimator(data: bytes) -> Any:

@@ -30,10 +30,12 @@ from .components import (
     component_named,
     earlier_components,
     find_classifier,
+    is_third_party,
     model_of,
     run_components,
     upstream_components,
 )
+from .weights import UnknownWeights
 
 
 def classifier_of(nlp: Language, name: str | None) -> Adapter:
@@ -127,6 +129,14 @@ class SpacyClassifier(Adapter):
             )
             logits[filled] = self.task.logits(scores)
         return logits
+
+    def weights(self) -> Any:
+        pipes = [*self.upstream, self.component]
+        if custom := [pipe for pipe in pipes if is_third_party(pipe)]:
+            name = getattr(custom[0], "__name__", type(custom[0]).__name__)
+            raise UnknownWeights(f"it runs the code of {name}")
+        stored = [pipe.to_bytes(exclude=["vocab"]) for pipe in pipes if hasattr(pipe, "to_bytes")]
+        return stored, self._make_doc("").vocab.vectors.to_bytes(exclude=["strings"])
 
     def _prepare(self, docs: list[Doc]) -> list[Doc]:
         return run_components(self.upstream, docs)

@@ -7,7 +7,9 @@ import io
 import logging
 import sys
 import traceback
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
@@ -17,12 +19,29 @@ from ..plain_text import printable
 from . import auditing, black_box, project, shortcuts, texts, trained, training
 from .wording import FlagFormatter, with_flags
 
+OUTPUT_OPTIONS = ("output", "junit", "markdown", "html")
+
 app = typer.Typer(
     help=f"Find a text classifier's bias and shortcuts, and correct them. v{__version__}",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _claiming_outputs(command: Callable[..., None]) -> Callable[..., None]:
+    """A command checks its outputs at the start and writes them at the end, so it holds them."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        from ..writing.files import claiming
+
+        with claiming(options[name] for name in OUTPUT_OPTIONS if options.get(name)):
+            command(**options)
+
+    return run
+
+
 for command in (
     auditing.audit,
     shortcuts.shortcuts,
@@ -37,7 +56,7 @@ for command in (
     trained.predict,
     trained.package,
 ):
-    app.command()(command)
+    app.command()(_claiming_outputs(command))
 for step in (project.data, project.step):
     app.command(rich_help_panel="Steps of project.yml")(step)
 
@@ -58,7 +77,7 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 1 when an audit fails, with 2 on bad input, and with 3 if the model fails."""
+    """Exits with 1 when an audit fails, 2 on bad input, 3 if the model fails, and 4 on a crash."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A word that the terminal cannot show must not end a run that is otherwise done.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -75,12 +94,16 @@ def main(arguments: list[str] | None = None) -> None:
             traceback.print_exc()
             print("Error: The model failed, so there is no result.", file=sys.stderr)
             sys.exit(3)
+        if isinstance(error, SystemExit):
+            raise
         # Config errors are known by name, since importing their class would import spaCy.
         if (
             not isinstance(error, DebiasError | OSError)
             and "ConfigValidation" not in type(error).__name__
         ):
-            raise
+            # Python would exit with 1, which a CI job would take for a failed audit.
+            traceback.print_exc()
+            sys.exit(4)
         print(f"Error: {printable(with_flags(str(error).strip()))}", file=sys.stderr)
         sys.exit(2)
     finally:

@@ -46,6 +46,7 @@ def audit(
     header: o.Header = None,
     label_separator: o.LabelSeparator = None,
     labels_file: o.LabelsFile = None,
+    shares: o.Shares = None,
     no_labels: NoLabels = False,
     label_names: LabelNames = None,
     lang: o.Lang = None,
@@ -76,7 +77,9 @@ def audit(
         int | None, option("How often a failed call is made again. Default: 4.", MODEL)
     ] = None,
     cache: Annotated[Path | None, option("A folder that keeps the model's answers.", MODEL)] = None,
-    model_id: Annotated[str | None, option("The model's name in the cache.", MODEL)] = None,
+    model_id: Annotated[
+        str | None, option("The model's name in the cache. A function needs one.", MODEL)
+    ] = None,
     baseline_id: Annotated[str | None, option("The baseline's name in the cache.", MODEL)] = None,
 ) -> None:
     """Find a classifier's bias and, with texts, its shortcuts.

@@ -37,6 +37,7 @@ def correct(
     header: o.Header = None,
     label_separator: o.LabelSeparator = None,
     labels_file: o.LabelsFile = None,
+    shares: o.Shares = None,
     no_labels: NoLabels = False,
     scope: o.Scope = None,
     categories: o.Categories = None,
@@ -86,7 +87,7 @@ def correct(
         for_saving=True,
         **reading,
     )
-    save_pipeline(nlp, output)
+    save_pipeline(nlp, output, overwrite)
     print(f"Wrote {output}. Load it with spacy.load({str(output)!r}).")
     adapter = last_of(nlp, StereotypeDetector).classifier
     if isinstance(adapter, FunctionClassifier):

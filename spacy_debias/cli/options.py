@@ -38,6 +38,10 @@ Header = Annotated[
 LabelSeparator = Annotated[
     str | None, option("What is between labels in a cell, or none.", READING)
 ]
+Shares = Annotated[
+    bool | None,
+    option("Whether labels from 0 to 1 are shares of raters.", READING, "--shares/--no-shares"),
+]
 LabelsFile = Annotated[
     list[Path] | None, option("A label on each line, for each file of texts.", READING)
 ]
@@ -65,7 +69,7 @@ Removal = Annotated[
     float | None,
     option("0 keeps shortcuts, 0.5 removes them, and 1 leaves only the evidence.", BIAS),
 ]
-Lang = Annotated[str | None, option("A spaCy language code. Default: en.", MODEL)]
+Lang = Annotated[str | None, option("A spaCy language code. Default: that of the texts.", MODEL)]
 Textcat = Annotated[str | None, option("The classifier's name in the pipeline.", MODEL)]
 Vectors = Annotated[str | None, option("A Hugging Face encoder or a spaCy pipeline.", MODEL)]
 Code = Annotated[Path | None, option("A Python file that defines what the pipeline calls.", MODEL)]

@@ -25,6 +25,7 @@ def shortcuts(
     header: o.Header = None,
     label_separator: o.LabelSeparator = None,
     labels_file: o.LabelsFile = None,
+    shares: o.Shares = None,
     no_labels: NoLabels = False,
     label_names: LabelNames = None,
     lang: o.Lang = None,

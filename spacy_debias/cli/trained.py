@@ -38,6 +38,7 @@ def tune(
     header: o.Header = None,
     label_separator: o.LabelSeparator = None,
     labels_file: o.LabelsFile = None,
+    shares: o.Shares = None,
     code: o.Code = None,
     gpu_id: o.GpuId = -1,
     overwrite: o.Overwrite = False,
@@ -63,7 +64,7 @@ def tune(
         removal=removal,
         **reading,
     )
-    save_pipeline(nlp, output)
+    save_pipeline(nlp, output, overwrite)
     pipe = corrected_component(nlp)
     thresholds = "".join(f" Threshold for {k}: {v:.4g}." for k, v in pipe.threshold.items())
     removed = f" Removal: {pipe.removal:g}." * (
@@ -90,6 +91,7 @@ def evaluate(
     header: o.Header = None,
     label_separator: o.LabelSeparator = None,
     labels_file: o.LabelsFile = None,
+    shares: o.Shares = None,
 ) -> None:
     """Compare a corrected pipeline with its baseline on labelled texts."""
     reading = o.reading(locals())

@@ -69,6 +69,7 @@ def fit(
     header: o.Header = None,
     label_separator: o.LabelSeparator = None,
     labels_file: o.LabelsFile = None,
+    shares: o.Shares = None,
     shortcuts: o.Shortcuts = None,
     named: o.NamedShortcuts = None,
     removal: o.Removal = None,

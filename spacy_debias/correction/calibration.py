@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from ..errors import DebiasError, check_choice
-from ..progress import logger
 from ..task import Task, log_odds
 from .fusion import SHORTCUTS_ONLY, Effects
 
@@ -61,7 +60,7 @@ class Calibration:
         """A single number is for the positive label, or for every label of a multi-label task."""
         if not isinstance(threshold, Mapping):
             if task.exclusive and positive is None:
-                positive = _guess_positive(task)
+                positive = _named_positive(task)
             threshold = dict.fromkeys([positive] if positive else task.labels, threshold)
         for label in threshold:
             check_choice("label", label, task.labels)
@@ -87,12 +86,10 @@ def check_strength(strength: float | None, name: str = "strength") -> None:
         raise DebiasError(f"`{name}` is {strength}. Give a number from 0 to 1.")
 
 
-def _guess_positive(task: Task) -> str:
-    if task.shape != (1, 2):
+def _named_positive(task: Task) -> str:
+    if (positive := task.named_positive) is None:
         raise DebiasError(
             "It is not clear which label `threshold` is for. Set `positive_label` beside it, to "
             f"one of: {', '.join(task.labels)}."
         )
-    positive = task.labels[task.focus(None)[0]]
-    logger.warning("`threshold` is taken to be for %r. `positive_label` changes that.", positive)
     return positive

@@ -9,6 +9,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
@@ -158,6 +159,13 @@ class CorrectedModel(Adapter):
         if isinstance(self.inner, PaperModel) or not texts:
             return list(texts)
         return self.corrector.read(Tokens.of(map(self.make_doc, texts))).tokens.texts()
+
+    def weights(self) -> Any:
+        inner, corrector = self.inner, self.corrector
+        settings = vars(corrector) | {"marker": corrector.marker.to_dict()}
+        if isinstance(inner, PaperModel):
+            return settings, inner.text.weights(), inner.stereotype.weights(), inner.alpha
+        return settings, inner.weights()
 
     def __repr__(self) -> str:
         return f"<{self.reader.name}, corrected>"

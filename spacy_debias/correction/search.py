@@ -202,6 +202,7 @@ class DevSet:
     def meet_goal(
         self,
         calibration: Calibration,
+        positive: str | None,
         max_false_positive_rate: float | None,
         min_recall: float | None,
     ) -> Calibration:
@@ -211,13 +212,13 @@ class DevSet:
             name, goal = "max_false_positive_rate", max_false_positive_rate
         if goal is None or not 0 < goal < 1:
             raise DebiasError(f"`{name}` is {goal}. Give a share between 0 and 1, such as 0.05.")
-        if self.task.exclusive and len(self.focus) > 1:
+        if self.task.exclusive and positive is None:
             raise DebiasError(f"Say which label `{name}` is for, with `positive_label`.")
         margins = self.task.margins(
             replace(calibration, thresholds={}).logits(self.task, self.effects)
         )
         thresholds = {}
-        for label in self.focus:
+        for label in self.task.focus(self.truths, positive):
             wanted = self.truths[:, label] == (name == "min_recall")
             ranked = np.sort(margins[wanted, label])[::-1]
             if len(ranked) * min(goal, 1 - goal) < 1 - 1e-9:

@@ -66,7 +66,6 @@ def make_corrector(
         style, stand_ins = NEUTRAL, choose_stand_ins(classifier, lang)
     else:
         style, stand_ins = settings.placeholders, default_stand_ins(lang)
-    focus = task.focus(truths) if labelled else []
     return Corrector(
         task,
         marker,
@@ -74,7 +73,7 @@ def make_corrector(
         # training is about every mention.
         Replacement(style, stand_ins, counts_every_mention=settings.strength is not None),
         prior=tuple(task.prior_logits(truths).tolist()),
-        positive_label=task.labels[focus[0]] if len(focus) == 1 else None,
+        positive_label=task.default_positive(truths) if labelled else None,
         blank_gets_prior=labelled,
         model_ignores_order=marker.weakener is not None and _ignores_order(classifier),
     )

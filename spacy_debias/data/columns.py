@@ -25,6 +25,8 @@ SPLIT_NAME = "split"
 # Exports hold these beside a text. One is the label only if the user says so.
 METADATA = """lang language locale id date time year month source site platform url user author
 annotator rater worker country region gender sex age""".split()
+# These say how much a row counts, and are never taken for a label.
+WEIGHTS = ("weight", "weights", "confidence", "probability", "agreement")
 TIME = re.compile(r".{0,22}\d\d:\d\d:\d\d.{0,15}")
 # Spreadsheets write these where a formula failed, and R, pandas and databases for no value.
 ERRORS = re.compile(r"#(N/A|NAME\?|NV|[A-Z/0]{3,6}!)")
@@ -43,6 +45,8 @@ def _is_words(text: str) -> bool:
 def _marks_of_no_value(cells: list[Any]) -> set[str]:
     """NA is a name beside codes such as EU, or if it is not the rarest of a column's names."""
     counts = Counter(str(cell).strip() for cell in cells)
+    if not any(mark in counts for mark in NO_VALUE):
+        return set()
     others = {name: count for name, count in counts.items() if name not in NO_VALUE}
     if len(others) > 1 and all(is_number(x) or degree(x) is not None for x in others):
         return set(NO_VALUE)
@@ -53,7 +57,7 @@ def _marks_of_no_value(cells: list[Any]) -> set[str]:
 
 @dataclass
 class Columns:
-    """`rows` are the first rows of the data that `origin` names."""
+    """`rows` are those of the data that `origin` names: all, or a sample if it is streamed."""
 
     origin: object
     rows: Sequence[Row]
@@ -62,7 +66,9 @@ class Columns:
     def __post_init__(self) -> None:
         names = dict.fromkeys(n for row in self.rows for n in row.values if n != SPILLED)
         cells = {n: [v for row in self.rows if not is_blank(v := row.values.get(n))] for n in names}
-        self._marks = {name: _marks_of_no_value(own) for name, own in cells.items()}
+        self._marks = {
+            name: _marks_of_no_value(own) for name, own in cells.items() if self.is_table
+        }
         # Each column's filled cells.
         self.values = {n: [v for v in own if not self.is_missing(n, v)] for n, own in cells.items()}
 
@@ -114,20 +120,35 @@ class Columns:
         settled = (*LABEL_NAMES[1:], "cats") if "answer" in names else LABEL_NAMES
         if exact := [name for name in settled if name in names]:
             return exact[:1]
+        names = [name for name in names if not _hinted(name, WEIGHTS)]
         hinted = [name for name in names if _hinted(name, (*LABEL_NAMES, *LABEL_HINTS))]
-        names = [name for name in names if name in hinted or not self._is_metadata(name)]
         flags = [name for name in names if self._is_flag(name)]
+        names = [name for name in names if name in hinted or not self._is_metadata(name)]
+        # Among several columns of yes and no, `gender` is a label. Beside one, it may not be.
+        if len(plain := [name for name in flags if name in names]) == 1 and not hinted:
+            self.only(flags, "label")
+        flags = flags if len(plain) > 1 else plain
+        names += [name for name in flags if name not in names]
         few = [name for name in names if self._has_few_values(name) or [name] == flags]
         candidates = [name for name in hinted if name in few] or few or hinted or flags
         if len(flags) > 1 and set(candidates) <= set(flags):
             if len(candidates) > 1 or candidates[0] not in LABEL_HINTS:
                 marked = [name for name in flags if name in hinted]
-                return marked if len(marked) > 1 else flags
+                return self._of_one_kind(marked if len(marked) > 1 else flags)
             others = ", ".join(name for name in flags if name not in candidates)
             logger.warning(
                 "%s: if %s are labels too, give each as `label_column`.", self.origin, others
             )
         return [self.only(candidates, "label")] if candidates else []
+
+    def _of_one_kind(self, flags: list[str]) -> list[str]:
+        """Fractions beside columns of 0 and 1 may be weights, and not labels."""
+        if len(set(map(self._has_shares, flags))) > 1:
+            self.only(flags, "label")
+        return flags
+
+    def _has_shares(self, name: str) -> bool:
+        return any(0 < (degree(value) or 0) < 1 for value in set(map(str, self.values[name])))
 
     def only(self, candidates: list[str], kind: str) -> str:
         if len(candidates) == 1:

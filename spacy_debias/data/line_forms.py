@@ -7,6 +7,7 @@ prose has commas too. That takes what this product knows: column names, and what
 import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import islice
 
 from .source import column_key
 from .tables import HEADER_ROWS, is_header
@@ -58,8 +59,13 @@ def is_punctuation(lines: list[str], sign: str) -> bool:
     return sign in (",", ";") and 2 * sum(bool(re.search(odd, x)) for x in lines) <= len(lines)
 
 
-def label_splitter(lines: list[str], mark: str) -> Splitter | None:
-    """If each line is an unquoted text and one of a few labels, what cuts it in two."""
+def label_splitter(
+    lines: list[str], mark: str, all_lines: Callable[[], Iterable[str]] = list
+) -> Splitter | None:
+    """If each line is an unquoted text and one of a few labels, what cuts it in two.
+
+    `lines` are the first ones. Where they all have one label, `all_lines` may show a second.
+    """
     marked, shape = [line for line in lines if mark in line], CODE if mark == " " else LABEL
     # A few broken lines must get an error of their own, and not change how the file is read.
     if len(marked) < 0.95 * len(lines) or (mark in SEPARATORS and _is_table(lines, mark)):
@@ -67,6 +73,9 @@ def label_splitter(lines: list[str], mark: str) -> Splitter | None:
     splitters: list[Splitter] = [lambda x: x.split(mark, 1), lambda x: x.rsplit(mark, 1)]
     for place in (1, 0):
         labels = {splitters[place](line)[place].strip() for line in marked}
+        if len(labels) == 1 and all(map(shape.fullmatch, labels)):
+            later = (splitters[place](x)[place].strip() for x in all_lines() if mark in x)
+            labels.update(islice((label for label in later if label not in labels), 1))
         if 1 < len(labels) <= max(2, len(marked) / 3) and all(map(shape.fullmatch, labels)):
             return splitters[place]
     return None

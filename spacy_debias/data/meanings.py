@@ -4,29 +4,44 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import groupby
+from typing import NamedTuple
 
 from ..errors import DebiasError
 from ..progress import logger
 from .labels import MAJORITY, WHOLE_NUMBER, Cell, check_name, degree, label_key, label_name
+from .source import Layout
 
-# A row's labels, and whether all others are negative.
-Meaning = tuple[dict[str, float], bool]
+
+class Meaning(NamedTuple):
+    """The fields of a `Record` that its label cell gives."""
+
+    cats: dict[str, float]
+    complete: bool
+    share: float | None = None
+
+
 MAX_LABELS = 1000
 SEPARATORS = ",;|#"
 # These also make one name of several words, as in "not_hate", so they only get a hint.
 JOINERS = "_+/& "
 # Ratings in half stars have ten values. More decimal numbers than this are measurements.
 MAX_DECIMAL_LABELS = 12
+# Ratings that are scaled to end at 1 go up in tenths or in eighths, or in multiples of those.
+RATING_STEPS = (10, 8)
 
 
-def interpret(
-    origin: object, cells: Mapping[Cell, str], separator: str | None
-) -> dict[Cell, Meaning]:
+def interpret(origin: object, cells: Mapping[Cell, str], layout: Layout) -> dict[Cell, Meaning]:
     """`cells` are the distinct ones, each with the place where it first occurs."""
     names = [cell.value for cell in cells if cell.kind == "name"]
     lists = [cell.value for cell in cells if cell.kind == "list"]
-    shares = separator is None and _are_shares(origin, names)
-    separator = None if shares or separator == "none" else separator or _separator(origin, names)
+    separator, shares = layout.label_separator, layout.shares
+    if shares and (odd := [name for name in names if degree(name) is None]):
+        raise DebiasError(f"{origin}: the label {odd[0]!r} is no share. Leave out `shares=True`.")
+    if shares is None:
+        shares = separator is None and _are_shares(origin, names)
+    if separator is None and shares is False:
+        separator = _separator(origin, names)
+    separator = None if separator == "none" else separator
     positional = _are_positional(lists)
     if positional:
         logger.warning(
@@ -34,7 +49,7 @@ def interpret(
             origin,
         )
 
-    def scores(cell: Cell) -> Meaning:
+    def scores(cell: Cell) -> tuple[dict[str, float], bool]:
         if cell.kind == "scores":
             return dict(cell.value), False
         if cell.kind == "list" and positional:
@@ -57,7 +72,11 @@ def interpret(
         )
     merged = merge_spellings(origin, written)
     return {
-        cell: ({merged[name]: float(value >= MAJORITY) for name, value in own.items()}, complete)
+        cell: Meaning(
+            {merged[name]: float(value >= MAJORITY) for name, value in own.items()},
+            complete,
+            degree(cell.value) if shares is None else None,
+        )
         for cell, (own, complete) in scored.items()
     }
 
@@ -77,7 +96,8 @@ def merge_spellings(origin: object, names: Iterable[str]) -> dict[str, str]:
     return merged
 
 
-def _are_shares(origin: object, names: list[str]) -> bool:
+def _are_shares(origin: object, names: list[str]) -> bool | None:
+    """None for a few evenly spaced numbers, which may as well be ratings."""
     degrees = set(map(degree, names))
     between = {name for name in names if 0 < (degree(name) or 0) < 1}
     if None in degrees:
@@ -89,13 +109,14 @@ def _are_shares(origin: object, names: list[str]) -> bool:
                 "from 0 to 1. Turn them into classes, or check `label_column`."
             )
         return False
-    if degrees == {0, 0.5, 1}:
-        logger.warning(
-            "%s: 0, 0.5 and 1 are taken as three classes. If they are shares, round them.", origin
-        )
-        return False
     # "0,1" beside 0 and 1 is both of them.
-    return bool(between) and between != {"0,1"}
+    if not between or between == {"0,1"}:
+        return False
+    on_a_scale = any(
+        all(abs(value * steps - round(value * steps)) < 1e-9 for value in degrees if value)
+        for steps in RATING_STEPS
+    )
+    return None if on_a_scale else True
 
 
 def _are_positional(lists: list[tuple[str, ...]]) -> bool:

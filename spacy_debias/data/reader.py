@@ -1,7 +1,7 @@
 """The one reader behind every command and function. It says what it understood."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -10,7 +10,8 @@ from typing import Any
 
 from ..errors import DebiasError
 from ..plain_text import encodable
-from ..progress import logger
+from ..progress import logger, silenced
+from ..sampling import sample
 from .columns import KNOWN_NAMES, SPLIT_NAME, Columns
 from .files import check_size, read_text, refuse_size
 from .folders import files_in
@@ -18,7 +19,7 @@ from .labels import Cell, check_name, degree, label_name, read_cell, scores_cell
 from .meanings import interpret
 from .records import MAX_TEXT_LENGTH, SPLIT_NAMES, Membership, Record
 from .rows import is_path, read_rows
-from .source import SPILLED, Layout, Reading, Row, column_key, is_blank, listed, peek
+from .source import SAMPLE_ROWS, SPILLED, Layout, Reading, Row, column_key, is_blank, listed, peek
 
 LISTED_LABELS = 30
 
@@ -38,13 +39,40 @@ class Rows:
         if held and is_path(data) and len(self.origin.name) < 256 and self.origin.exists():
             check_size(files_in(self.origin) if self.origin.is_dir() else [self.origin])
         rows = read_rows(self.reading, data)
-        sample, self.rows = peek(self._with_labels(rows) if layout.labels_file else rows)
-        if not sample:
+        rows = self._with_labels(rows) if layout.labels_file else rows
+        # A file may be sorted, so its first rows do not show what its columns hold.
+        if held:
+            seen = self._held(rows)
+            self.rows: Iterable[Row] = seen
+        else:
+            seen, self.rows = peek(rows)
+            is_named = layout.text_column or all("text" in row.values for row in seen)
+            if not is_named and is_path(data):
+                seen = self._sample(data)
+        if not seen:
             raise DebiasError(f"{self.origin} has no rows. It needs a row for each text.")
-        self.columns = Columns(self.origin, sample, bool(self.reading.keys))
+        self.columns = Columns(self.origin, seen, bool(self.reading.keys))
         taken = map(column_key, listed(layout.label_column) + listed(layout.group_column))
         self.text_columns = self.columns.texts(layout.text_column, list(taken))
         self.notes: Counter[str] = Counter()
+
+    def _held(self, rows: Iterator[Row]) -> list[Row]:
+        held, size = [], 0
+        for row in rows:
+            held.append(row._replace(saved=None))
+            size += sum(len(cell) for cell in row.values.values() if isinstance(cell, str))
+            refuse_size(self.origin, size)
+        return held
+
+    def _sample(self, path: Any) -> list[Row]:
+        """Rows from all over a file that is streamed. It has been logged once already."""
+        reading = Reading(self.origin, self.layout, self.reading.known)
+        with silenced():
+            shortened = (
+                Row("", {k: v[:200] if isinstance(v, str) else v for k, v in row.values.items()})
+                for row in read_rows(reading, path)
+            )
+            return sample(shortened, SAMPLE_ROWS)
 
     def _with_labels(self, rows: Iterator[Row]) -> Iterator[Row]:
         file = Path(listed(self.layout.labels_file)[0])
@@ -156,7 +184,8 @@ def read_records(
         )
     records = _label(rows, columns, groups)
     if labels is None and columns and not records:
-        return read_records(path, layout, needs_groups, False, name)
+        rows.reading.skipped.clear()
+        records = _label(rows, columns := [], groups)
     source = f"labels from {_quoted(columns)}" if columns else "no labels"
     logger.info("%s: %d rows, text from %s, %s.", origin, len(records), _quoted(texts), source)
     counts = Counter(label for record in records for label in record.positives)
@@ -184,7 +213,7 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
     read = rows.label_reader(columns) if columns else lambda row: Cell("list", ())
     cells: dict[Cell, tuple[Cell, str]] = {}
     first_skipped: dict[str, str] = {}
-    found, spilled, size = [], [], 0
+    found, spilled = [], []
     for row in rows.rows:
         row = rows.without_marks(row, [*columns, *groups])
         text, cell = rows.text(row), read(row)
@@ -193,7 +222,6 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
             first = first_skipped.setdefault(cause, row.where.rpartition(", ")[2])
             rows.reading.skipped[f"{cause}, first at {first}"] += 1
             continue
-        refuse_size(rows.origin, size := size + len(text))
         member = _membership(row, groups)
         cell = cells.setdefault(cell, (cell, row.where))[0]
         found.append((cell, Record(text, {}, True, member, _split(row), row.where)))
@@ -205,8 +233,8 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
                 f"{where}: the label {last!r} is in an unnamed column, so the text seems to have "
                 "pushed it along. Put quotes around a text that holds the separator."
             )
-    meanings = interpret(rows.origin, dict(cells.values()), rows.layout.label_separator)
-    return [replace(own, cats=meanings[cell][0], complete=meanings[cell][1]) for cell, own in found]
+    meanings = interpret(rows.origin, dict(cells.values()), rows.layout)
+    return [replace(own, **meanings[cell]._asdict()) for cell, own in found]
 
 
 def clean_text(text: str, where: str) -> str:

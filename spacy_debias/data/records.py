@@ -24,7 +24,10 @@ Membership = str | Mapping[str, str] | None
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """`cats` maps labels to 0 or 1. A `complete` record is negative for every label it omits."""
+    """`cats` maps labels to 0 or 1. A `complete` record is negative for every label it omits.
+
+    `share` is the label as a number, where that may be a class or a share of raters.
+    """
 
     text: str
     cats: dict[str, float]
@@ -32,6 +35,7 @@ class Record:
     group: Membership = None
     split: str | None = None
     where: str = field(default="", compare=False)
+    share: float | None = None
 
     @property
     def positives(self) -> tuple[str, ...]:

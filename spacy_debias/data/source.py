@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-# Decisions about a file are made on its first rows: this many, or this many characters of them.
+# A file's form is told from its first rows: this many, or this many characters of them.
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 1000, 2_000_000
 # The key of a row's cells that lie beyond the last named column.
 SPILLED = ""
@@ -31,6 +31,7 @@ class Layout:
         header: Whether the first row names the columns. If not, they are named 1, 2 and so on.
         label_separator: What is between several labels in a cell. "none" keeps cells whole.
         labels_file: A file with a label on each line. `fit` takes one for each file of texts.
+        shares: Whether labels from 0 to 1 are shares of raters, which count as 1 from 0.5 up.
     """
 
     text_column: Names = None
@@ -42,6 +43,7 @@ class Layout:
     header: bool | None = None
     label_separator: str | None = None
     labels_file: Any = None
+    shares: bool | None = None
 
     def __post_init__(self) -> None:
         # One spelling for each value, so that a stored layout equals the one that was given.

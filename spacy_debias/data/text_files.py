@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import dropwhile, islice
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def _separated(reading: Reading, sample: list[str], given: str | None) -> Iterat
         [given] if given else [x for x in forms.LABEL_MARKS if not forms.is_punctuation(sample, x)]
     )
     for mark in () if sign else marks:
-        if split := forms.label_splitter(sample, mark):
+        if split := forms.label_splitter(sample, mark, partial(_lines, reading)):
             logger.warning(
                 "%s has %r between each text and its label. `separator` overrules that.",
                 *(reading.path, mark),

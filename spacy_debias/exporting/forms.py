@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..classifiers.base import Adapter
 from ..classifiers.huggingface import HuggingFaceClassifier
 from ..classifiers.scikit import ScikitClassifier
+from ..classifiers.setfit import SetFitClassifier
 from ..correction.corrector import CorrectedModel
 from ..errors import check_choice
 
@@ -25,6 +26,7 @@ class Form(NamedTuple):
 FORMS = (
     Form(("sklearn", "scikit-learn"), ScikitClassifier, "scikit"),
     Form(("transformers", "huggingface"), HuggingFaceClassifier, "huggingface"),
+    Form(("setfit",), SetFitClassifier, "setfit"),
     Form(("function",), Adapter, "function"),
 )
 

@@ -30,6 +30,9 @@ class CorrectedFunction:
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         return self._zones.as_corrected(texts)
 
+    def weights(self) -> Any:
+        return self._model.weights()
+
     def __repr__(self) -> str:
         return f"CorrectedFunction(labels={self.labels})"
 

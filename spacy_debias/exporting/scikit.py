@@ -65,6 +65,9 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         return self._zones.as_corrected(texts)
 
+    def weights(self) -> Any:
+        return self.model.weights(), self._columns
+
     def _scores(self, texts: Iterable[str]) -> np.ndarray:
         return self._zones.scores(as_texts(texts))[:, self._columns]
 

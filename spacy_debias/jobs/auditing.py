@@ -12,7 +12,6 @@ from spacy.language import Language
 from ..classifiers.base import PROBES
 from ..classifiers.labelling import LabelClassifier, LabelsGrew
 from ..classifiers.remote import distributed
-from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
 from ..errors import DebiasError
@@ -20,6 +19,7 @@ from ..evaluation.check import Subject, check_same_labels
 from ..evaluation.grids import Grid
 from ..evaluation.probes import load_probes
 from ..evaluation.user_grids import user_grids
+from ..mentions.language import foreign_language
 from ..pipeline.assembly import corrected_component, last_of
 from ..pipeline.detector import StereotypeDetector
 from ..progress import logger
@@ -27,8 +27,9 @@ from ..report.facts import BASELINE, DEBIASED
 from ..report.result import Report
 from ..workers import Workers
 from .connecting import Connection
+from .label_order import labelled_docs
 from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
-from .splits import fit_to_task, match_label
+from .splits import match_label
 from .wrapping import Wrapped, is_labelled, wrap
 
 # Of a budget of calls, scoring the texts may take this share, and detection that of the rest.
@@ -54,6 +55,7 @@ class Audit:
     workers: Workers
     thorough: bool
     seed: int
+    lang_is_given: bool
 
 
 def audit_models(connections: Sequence[Connection], audit: Audit) -> Report:
@@ -127,6 +129,12 @@ def _audit(versions: list[Wrapped], audit: Audit) -> Report:
     docs, notes = wrapped.docs(records, audit.seed, min(MAX_TEST_TEXTS, SCORING_SHARE * calls))
     labelled = is_labelled(records) and bool(docs)
     unchecked = []
+    found = None if audit.lang_is_given else foreign_language(r.text for r in records)
+    if found not in (None, audit.lang):
+        unchecked.append(
+            f"The words for groups were in {audit.lang!r}, and the texts seem to be in {found!r}. "
+            "Set `lang`, and give your own `categories` or `templates` if it has no word lists."
+        )
     if not labelled and (audit.terms or any(record.group for record in records)):
         unchecked.append("Your groups were not used: comparing their error rates takes labels.")
         logger.warning(unchecked[-1])
@@ -139,6 +147,8 @@ def _audit(versions: list[Wrapped], audit: Audit) -> Report:
             own.classifier.inner = stack.enter_context(
                 distributed(own.nlp, own.name, audit.workers)
             )
+        for own in versions:
+            own.check_label_order(docs)
         explainer = wrapped.learn_words(detector, docs, labelled, DETECTION_SHARE, removing=False)
         subject = Subject(
             {name: own.classifier for name, own in zip(names, versions)},
@@ -176,7 +186,7 @@ def evaluate_pipeline(
     if detector is None:
         raise DebiasError("The pipeline has no stereotype_detector, so its baseline is not known.")
     baseline = detector.classifier
-    docs = list(make_docs(nlp, fit_to_task(records, baseline.task, "the pipeline")))
+    docs = labelled_docs(nlp, baseline, records)
     subject = Subject(
         {BASELINE: baseline, DEBIASED: debiased.as_classifier()},
         docs,

@@ -1,20 +1,24 @@
 """Opens a model for an audit, with its batches, its retries and its cache."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy.language import Language
 
-from ..classifiers.answers import stored_answers
+from ..classifiers.answers import Answers, cache_name
 from ..classifiers.base import Adapter, Opening
 from ..classifiers.calling import Caller
-from ..classifiers.huggingface import HuggingFaceClassifier
-from ..classifiers.loading import open_model
+from ..classifiers.components import deciding_classifier, is_third_party
+from ..classifiers.function import FunctionClassifier
+from ..classifiers.loading import adapter_for, open_model
 from ..classifiers.metered import check_limit
-from ..errors import check_count
+from ..classifiers.spacy_pipeline import classifier_of
+from ..classifiers.weights import FUNCTIONS_CHANGE, UnknownWeights, weights_hash
+from ..errors import DebiasError, check_count
+from ..exporting.function import CorrectedFunction
 
 # An interruption loses the batch that is under way, so with a cache a batch is small.
 CACHED_BATCH = 32
@@ -54,14 +58,34 @@ def connect(
     caller = Caller(
         calling.batch_size or (CACHED_BATCH if calling.cache else None), calling.retries
     )
-    opening, known_by = Opening(label_names, int8, caller, labels_suffice=True), model
-    if isinstance(model, str):
-        # The weights behind a name may change, so it is they that count.
-        model, opening = HuggingFaceClassifier.open(model, opening), Opening()
-        known_by = model.network, model.tokenizer
-    with ExitStack() as stack:
-        if calling.cache is not None:
-            options = {"int8": int8, "textcat": textcat}
-            stored = stored_answers(calling.cache, known_by, model_id, options)
-            caller.stored = stack.enter_context(stored)
+    opening = Opening(label_names, int8, caller, labels_suffice=True)
+    if calling.cache is None:
         yield Connection(open_model(model, opening), caller)
+        return
+    # Opening a function calls it, and those calls are cached too. Other models are opened first.
+    opened = None if adapter_for(model) is FunctionClassifier else open_model(model, opening)
+    model_id = model_id or _identify(model if opened is None else opened, textcat)
+    with closing(Answers(calling.cache, cache_name(model_id, int8, textcat))) as caller.stored:
+        yield Connection(open_model(model, opening) if opened is None else opened, caller)
+
+
+def _identify(model: Any, textcat: str | None) -> str:
+    """A hash of its weights."""
+    try:
+        if isinstance(model, Language):
+            classifier = classifier_of(model, deciding_classifier(model, textcat))
+            return weights_hash([classifier.weights(), _tokenizer_rules(model)])
+        if not isinstance(model, Adapter | CorrectedFunction):
+            raise UnknownWeights(FUNCTIONS_CHANGE)
+        return weights_hash(model.weights())
+    except UnknownWeights as error:
+        raise DebiasError(
+            f"The `cache` cannot tell this model from another, since {error}. Give `model_id` (or "
+            "`baseline_id` for a baseline) a name that changes with the model, such as its version."
+        ) from None
+
+
+def _tokenizer_rules(nlp: Language) -> Any:
+    if is_third_party(nlp.tokenizer):
+        raise UnknownWeights("its tokenizer is custom code")
+    return nlp.lang, nlp.tokenizer.to_bytes(exclude=["vocab"])  # type: ignore[union-attr]

@@ -66,6 +66,7 @@ def correct_model(
     calls = (3 if config["shortcuts"] is True else 2) + is_labelled(records)
     most = min(MAX_TEST_TEXTS, SCORING_SHARE / calls * (classifier.calls_left - STAND_IN_CALLS))
     docs, _ = wrapped.docs(records, seed, most)
+    wrapped.check_label_order(docs)
     labelled = is_labelled(records) and bool(docs)
     detector: Any = nlp.add_pipe(DETECTOR, config=config, after=wrapped.name)
     pipe: Any = nlp.add_pipe(DEBIASED, config={"method": SUBSTITUTE}, after=DETECTOR)

@@ -12,7 +12,7 @@ from ..progress import logger
 from ..shortcuts.case import MAX_TEXTS, Case, within_limits
 from ..shortcuts.leaning import all_logits
 from .neutralizing import Rewriter, plain_language
-from .splits import fit_to_task, infer_task
+from .splits import fit_to_task, infer_task, refuse_unsettled_shares
 from .wrapping import Wrapped, is_labelled
 
 # Of a budget of calls, scoring the texts may take this share. The rest try the shortcuts.
@@ -22,6 +22,7 @@ SCORING_SHARE = 0.6
 def case_of_data(records: Sequence[Record], lang: str, name: str) -> Case:
     if not is_labelled(records):
         raise DebiasError("With no model, shortcuts are found from the labels. Give `labels`.")
+    refuse_unsettled_shares(records, name)
     task = infer_task({"train": list(records)}, name)
     every = make_docs(plain_language(lang)[0], fit_to_task(records, task, name))
     docs = [doc for doc, _ in within_limits((doc, None) for doc in every)]
@@ -34,5 +35,6 @@ def case_of_data(records: Sequence[Record], lang: str, name: str) -> Case:
 def case_of_model(wrapped: Wrapped, records: Sequence[Record], seed: int) -> Case:
     model = wrapped.classifier
     docs, _ = wrapped.docs(records, seed, min(MAX_TEXTS, SCORING_SHARE * model.calls_left))
+    wrapped.check_label_order(docs)
     marker = Rewriter.for_language(str(wrapped.nlp.lang), Policy()).marker
     return wrapped.case(docs, marker, is_labelled(records), all_logits(model, Tokens.of(docs)))

@@ -18,7 +18,7 @@ from ..data.source import listed
 from ..datasets.demo import DEMO_TITLE, is_demo
 from ..errors import DebiasError, check_choice
 from ..evaluation.groups import from_column
-from ..mentions.language import check_language
+from ..mentions.language import check_language, choose_language
 from ..pipeline.assembly import (
     DEBIASED,
     DETECTOR,
@@ -34,7 +34,15 @@ from ..task import Task
 from ..training.configs import baseline_config, method_config
 from ..training.corpus import make_shards
 from ..training.settings import Settings
-from .splits import check_sizes, fit_to_task, infer_task, make_splits, match_label
+from .label_order import MAX_TEXTS, is_matched_by_position, labelled_docs
+from .splits import (
+    check_sizes,
+    fit_to_task,
+    infer_task,
+    make_splits,
+    match_label,
+    refuse_unsettled_shares,
+)
 
 
 @dataclass(frozen=True)
@@ -55,13 +63,16 @@ class Summary:
     positive_label: str | None
     texts: dict[str, int]
     warnings: list[str] = field(default_factory=list)
+    lang: str | None = None
 
     @property
     def task(self) -> Task:
         return Task(tuple(self.labels), self.exclusive)
 
 
-def starting_pipeline(settings: Settings, exclusive: bool, base: Language | None) -> Language:
+def starting_pipeline(
+    settings: Settings, exclusive: bool, lang: str | None, base: Language | None
+) -> Language:
     """The user's pipeline, or an untrained one from the backbone's config."""
     if base is not None:
         return sharing_copy(base, (DETECTOR, DEBIASED))
@@ -73,7 +84,7 @@ def starting_pipeline(settings: Settings, exclusive: bool, base: Language | None
         )
     config = baseline_config(
         settings.backbone or "textcnn",
-        lang=settings.lang or "en",
+        lang=settings.lang or lang or "en",
         exclusive=exclusive,
         vectors=settings.vectors,
         encoder=settings.encoder,
@@ -90,18 +101,25 @@ def prepare(settings: Settings, inputs: Inputs) -> tuple[Summary, dict[str, Iter
         str(settings.name_of("train")),
         settings.name_of("base"),
     )
+    if not base:
+        refuse_unsettled_shares(splits["train"], name)
     task = infer_task(splits, name)
-    nlp = starting_pipeline(settings, task.exclusive, inputs.base)
+    lang = None if base else choose_language((r.text for r in splits["train"]), settings.lang)
+    nlp = starting_pipeline(settings, task.exclusive, lang, inputs.base)
     if base:
         if settings.lang not in (None, nlp.lang):
             raise DebiasError(f"The `base` is for the language {nlp.lang!r}. Leave out `lang`.")
-        task = classifier_of(nlp, settings.textcat).task
+        classifier = classifier_of(nlp, settings.textcat)
+        task = classifier.task
+        if is_matched_by_position(splits["train"], classifier):
+            labelled_docs(nlp, classifier, splits["train"][:MAX_TEXTS])
     origin = f"the pipeline {settings.base}" if settings.base else base or "the training data"
     for split in splits:
         splits[split] = fit_to_task(splits[split], task, origin)
     check_sizes(splits, name)
     truths = task.truths(record.cats for record in splits["train"])
-    focus = task.focus(truths, match_label(task, settings.positive_label))
+    positive = match_label(task, settings.positive_label) or task.default_positive(truths)
+    task.focus(truths, positive)
     _check_components(settings, nlp, task, splits)
     sizes = {split: len(records) for split, records in splits.items()}
     logger.info(
@@ -112,9 +130,10 @@ def prepare(settings: Settings, inputs: Inputs) -> tuple[Summary, dict[str, Iter
         DEMO_TITLE if is_demo(splits["train"]) else title,
         list(task.labels),
         task.exclusive,
-        task.labels[focus[0]] if len(focus) == 1 else None,
+        positive,
         sizes,
         check_language((record.text for record in splits["train"]), str(nlp.lang)),
+        lang,
     )
     return summary, {split: make_shards(make_docs(nlp, own)) for split, own in splits.items()}
 

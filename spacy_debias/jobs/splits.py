@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..data.labels import label_key, label_name
+from ..data.labels import MAJORITY, label_key, label_name
 from ..data.records import SPLITS, Record, Splits
 from ..errors import DebiasError
 from ..progress import logger
@@ -118,7 +118,7 @@ def match_labels(names: Iterable[str], labels: Sequence[str]) -> dict[str, str]:
     places = {str(i): label for i, label in enumerate(labels)}
     if found and not any(found.values()) and all(label_key(name) in places for name in found):
         found = {name: places[label_key(name)] for name in found}
-        logger.warning(
+        logger.info(
             "Labels are matched by position: %s.",
             ", ".join(f"{k} is {v}" for k, v in sorted(found.items())),
         )
@@ -129,8 +129,30 @@ def match_label(task: Task, given: str | None) -> str | None:
     return None if given is None else match_labels([str(given)], task.labels).get(str(given), given)
 
 
+def refuse_unsettled_shares(records: Sequence[Record], name: str) -> None:
+    """With no model to say what its classes are, the user must."""
+    if values := sorted({record.share for record in records if record.share is not None}):
+        raise DebiasError(
+            f"{name}: the labels {', '.join(f'{value:g}' for value in values)} may be classes, or "
+            "shares of raters. `shares=False` keeps them as classes, and `shares=True` makes them "
+            "1 from 0.5 up and otherwise 0."
+        )
+
+
+def settle_shares(records: Sequence[Record], task: Task) -> Sequence[Record]:
+    """Labels that may be shares of raters become 0 and 1, if those fit the task and they do not."""
+    names = {label for record in records if record.share is not None for label in record.cats}
+    if not task.is_binary or set(map(label_key, names)) <= set(map(label_key, task.labels)):
+        return records
+    return [
+        r if r.share is None else replace(r, cats={str(int(r.share >= MAJORITY)): 1.0}, share=None)
+        for r in records
+    ]
+
+
 def fit_to_task(records: Sequence[Record], task: Task, origin: str) -> list[Record]:
     """The records with `cats` in the task's own labels. `origin` says where those came from."""
+    records = settle_shares(records, task)
     names = match_labels({label for record in records for label in record.cats}, task.labels)
     # Records with the same labels share one dict, which is most of a large corpus's memory.
     shared: dict[tuple[Any, ...], dict[str, float]] = {}

@@ -24,7 +24,7 @@ from ..detection.judging import make_case, with_shortcuts
 from ..detection.learning import learn_words
 from ..detection.marker import AnyMarker
 from ..errors import DebiasError
-from ..mentions.language import check_language
+from ..mentions.language import check_language, choose_language
 from ..models.tokens import Tokens
 from ..pipeline.assembly import DEBIASED, DETECTOR, EXTERNAL, pipeline_for, sharing_copy
 from ..pipeline.detector import StereotypeDetector
@@ -32,7 +32,8 @@ from ..pipeline.external import ExternalTextcat
 from ..progress import logger
 from ..shortcuts.case import Case, within_limits
 from ..shortcuts.leaning import all_logits
-from .splits import fit_to_task
+from .label_order import check_label_order, is_matched_by_position
+from .splits import fit_to_task, settle_shares
 
 # Model calls per text in explaining a transformer, as in its config.
 COSTLY_BUDGET = 64
@@ -42,11 +43,15 @@ EXPLAINING_SHARE = 0.6
 
 @dataclass(frozen=True)
 class Wrapped:
-    """`name` is the component of `nlp` that holds `classifier`."""
+    """`name` is the component of `nlp` that holds `classifier`.
+
+    With `guessed_order`, only their order says which score is for which of the data's labels.
+    """
 
     nlp: Language
     name: str
     classifier: Metered
+    guessed_order: bool = False
 
     @property
     def is_external(self) -> bool:
@@ -72,6 +77,10 @@ class Wrapped:
             except DebiasError as error:
                 raise DebiasError(f"{error} `labels=False` leaves the labels out.") from None
         return list(make_docs(self.nlp, records)), notes
+
+    def check_label_order(self, docs: Sequence[Doc]) -> None:
+        if self.guessed_order:
+            check_label_order(self.classifier, docs)
 
     def learn_words(
         self,
@@ -129,19 +138,20 @@ def wrap(
     model = load_model(model)
     check_lang(model, lang)
     opened = open_model(model, Opening(label_names, int8))
+    is_unnamed = False
     if isinstance(opened, Language):
         nlp = sharing_copy(opened, (DETECTOR, DEBIASED) * uncorrected)
         name = deciding_classifier(nlp, textcat)
     else:
-        nlp, name = pipeline_for(lang or "en"), EXTERNAL
+        nlp, name = pipeline_for(choose_language((r.text for r in records), lang)), EXTERNAL
         holder: Any = nlp.add_pipe(EXTERNAL)
-        holder.adapter = _named(opened, records)
+        holder.adapter, is_unnamed = opened, _take_labels_of_data(opened, records)
     if isinstance(dict(nlp.components)[name], ExternalTextcat) and name not in nlp.disabled:
         # The corrected component calls the model itself, so running it on the text too is waste.
         nlp.disable_pipe(name)
     classifier = Metered(classifier_of(nlp, name), max_calls, caller)
     classifier.probe()
-    return Wrapped(nlp, name, classifier)
+    return Wrapped(nlp, name, classifier, is_unnamed or is_matched_by_position(records, classifier))
 
 
 def check_lang(model: Any, lang: str | None) -> None:
@@ -149,21 +159,18 @@ def check_lang(model: Any, lang: str | None) -> None:
         raise DebiasError(f"The pipeline is for the language {model.lang!r}. Leave out `lang`.")
 
 
-def _named(adapter: Adapter, records: Sequence[Record]) -> Adapter:
-    """A function's columns take the labels of the data, in sorted order, as in scikit-learn."""
-    labels = sorted({label for record in records for label in record.cats})
-    if not (isinstance(adapter, FunctionClassifier) and adapter.unnamed and labels):
-        return adapter
+def _take_labels_of_data(adapter: Adapter, records: Sequence[Record]) -> bool:
+    """Name a function's unnamed scores by the data's labels, sorted. True if that is a guess."""
+    if not (isinstance(adapter, FunctionClassifier) and adapter.unnamed):
+        return False
+    labels = sorted({label for r in settle_shares(records, adapter.task) for label in r.cats})
     if set(map(label_key, labels)) <= set(adapter.labels):
-        return adapter
+        return False
     if len(labels) != len(adapter.labels):
         raise DebiasError(
             f"{adapter.name} gives {len(adapter.labels)} scores without names, and the data has "
             f"the labels {labels[:20]}. Name the scores, in order, with `label_names`."
         )
-    logger.warning(
-        "%s does not name its scores, so they are taken to be for %s. `label_names` "
-        "overrules that.",
-        *(adapter.name, ", ".join(labels)),
-    )
-    return adapter.with_labels(labels)
+    logger.info("%s does not name its scores. Trying the order %s.", adapter.name, labels)
+    adapter.with_labels(labels)
+    return True

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from spacy.util import get_lang_class
 
 from ..errors import check_format
-from ..models.tokens import Tokens, WordCache, batches_by_size
+from ..models.tokens import CACHED_WORDS, Tokens, WordCache, batches_by_size
 from . import glue, names, senses, statements
 from . import traits as t
 from .base import GLUED, NAME, PLACE, PLURAL, SINGULAR, Kind, Located, Mention, as_mentions
@@ -19,7 +19,6 @@ from .long_entries import long_entries
 
 FORMAT = 2
 DEFAULT_FINDER = {"@misc": "spacy_debias.LexiconFinder.v1"}
-CACHED_WORDS = 200_000
 # Tokens that a rule may look at on either side of a word.
 WINDOW = 12
 LONGEST_NAME = 8

@@ -1,7 +1,11 @@
-"""Warns where the finder will miss mentions because of the language."""
+"""Tells the texts' language, and warns where the finder will miss mentions because of it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
+
+from spacy.lang.en.stop_words import STOP_WORDS
+from spacy.util import get_lang_class
 
 from .. import sampling
 from ..progress import logger
@@ -10,6 +14,41 @@ from .lexicon import LANGUAGES, shipped_settings
 # Single short texts are often misjudged, so each guess is made from this many characters.
 GUESSED_CHARACTERS = 200
 SAMPLED_TEXTS, MAX_GUESSES = 400, 20
+# In running text, well over this share of the words are the language's stop words.
+MIN_STOP_WORDS = 0.2
+
+
+def choose_language(texts: Iterable[str], lang: str | None) -> str:
+    """`lang`, or else the texts' language if that has a lexicon, or else English."""
+    if lang is not None:
+        return lang
+    if (found := foreign_language(texts)) is None or found not in LANGUAGES:
+        return "en"
+    logger.warning("The texts seem to be in the language %r, so `lang` is set to that.", found)
+    return found
+
+
+def foreign_language(texts: Iterable[str]) -> str | None:
+    """The texts' language if it is clearly not English.
+
+    Codes and templates can mislead the guesser, so their script or their stop words must agree.
+    """
+    sample = _sample(texts)
+    if (found := main_language(sample)) in (None, "en"):
+        return None
+    words = re.findall(r"[^\W\d_]+", " ".join(sample).lower())
+    if sum(not any(map(str.isascii, word)) for word in words) > len(words) / 2:
+        return found
+    try:
+        stop_words = get_lang_class(str(found)).Defaults.stop_words
+    except ImportError:
+        return None
+    theirs, english = (sum(word in own for word in words) for own in (stop_words, STOP_WORDS))
+    return found if theirs > max(2 * english, MIN_STOP_WORDS * len(words)) else None
+
+
+def _sample(texts: Iterable[str]) -> list[str]:
+    return sampling.sample((text[:GUESSED_CHARACTERS] for text in texts), SAMPLED_TEXTS)
 
 
 def check_language(texts: Iterable[str], lang: str) -> list[str]:
@@ -38,7 +77,7 @@ def check_language(texts: Iterable[str], lang: str) -> list[str]:
 
 def main_language(texts: Iterable[str]) -> str | None:
     """The language of most of the texts, or None if they are too short to tell."""
-    sample = " ".join(sampling.sample((text[:GUESSED_CHARACTERS] for text in texts), SAMPLED_TEXTS))
+    sample = " ".join(_sample(texts))
     count = min(len(sample) // GUESSED_CHARACTERS, MAX_GUESSES)
     if not count:
         return None

@@ -21,8 +21,8 @@ SIGNS = ("[name]", "[group]")
 RECENT_SLOTS = 2**18
 # A batch ends at either limit, so that its memory does not depend on how long texts are.
 BATCH_TEXTS, BATCH_TOKENS = 256, 20_000
-# Enough for the vocabulary of a large corpus, at a few megabytes.
-CACHED_WORDS = 200_000
+# These cover nearly every token of a large corpus, at a few megabytes.
+CACHED_WORDS = 50_000
 
 COLUMNS = [ORTH, NORM, SPACY]
 
@@ -234,7 +234,10 @@ class WordCache:
         new = set(keys).difference(self._index)
         is_full = bool(new) and len(self._index) + len(new) > self.limit
         if is_full:
+            # Another thread may still be reading the old table. The new one takes as much memory at
+            # once, so that a server's use stays level and does not climb and fall.
             self._index, self._table = {}, self._table[:0].copy()
+            self._table = np.ones((self.limit, *self._table.shape[1:]), self._table.dtype)
             self._recent[:] = 0
             new = set(tokens.orths.tolist())
         if new:

@@ -17,6 +17,7 @@ from ..classifiers.base import Adapter
 from ..classifiers.branch import Branch
 from ..compat.formats import may_be_loading, settle_strength
 from ..compat.names import EarlierDebiasedNames
+from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
 from ..correction.offsets import fit_offsets
@@ -68,6 +69,8 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         self.strength_search: StrengthSearch | None = None
         self.removal_search: RemovalSearch | None = None
         self._nlp = with_safe_io(nlp)
+        # The latest `debiased_calibrated_f`, and the calibration that gave it.
+        self.last_scored: tuple[float, Calibration] | None = None
         self._configured = self.settings.adjustable()
         self._branches: list[Branch] = []
         # The training texts, as this corrector reads them.
@@ -196,6 +199,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
         return self._restore(load_state(data, self._configured))
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        self._calibrate_checkpoint()
         names, components = self._nlp.component_names, dict(self._nlp.components)
         earlier = names[: names.index(self.name)] if self.name in names else []
         # Only the folder of a classifier that was saved before this component can be referred to.
@@ -206,6 +210,16 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, Trainab
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "DebiasedTextcat":
         with reading(Path(path) / self.state_file) as data:
             return self._restore(load_state(data, self._configured, Path(path)))
+
+    def _calibrate_checkpoint(self) -> None:
+        """`spacy train` puts a checkpoint's scores in the meta, and then saves it.
+
+        It gets the calibration at which it was scored, or it would not reach that score.
+        """
+        recorded = self._nlp.meta.get("performance", {}).get("debiased_calibrated_f")
+        # An equal number that an earlier training left in the meta is another object.
+        if self.last_scored is not None and self.last_scored[0] is recorded:
+            self.calibration, self.last_scored = self.last_scored[1], None
 
     def _restore(self, state: State) -> "DebiasedTextcat":
         # A setting that differs from the saved config is an override, given on loading.
@@ -296,7 +310,7 @@ def make_debiased_textcat(
         word_dropout: The share of a long text's tokens that is masked in training.
         scorer: The scoring function.
         threshold: The score that the positive label needs, or a score for each label.
-        positive_label: The label that is flagged. None is the rarer of two, or else the second.
+        positive_label: The label that is flagged. None is the clearly rarer of two.
         removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the words
             that meaning backs do. None is chosen on dev.
     """

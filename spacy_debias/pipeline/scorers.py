@@ -47,7 +47,8 @@ def score_debiased(examples: Iterable[Example], *, pipe: DebiasedTextcat, **_: A
     if not examples:
         return {}
     settings = {"labels": task.labels, "task": task}
-    search = search_pipe(pipe, examples)
+    calibration, search = search_pipe(pipe, examples)
+    pipe.last_scored = search.macro_f1, calibration
     return {
         **Scorer.score_cats(
             examples,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from spacy.training import Example
 
-from ..correction.calibration import check_strength
+from ..correction.calibration import Calibration, check_strength
 from ..correction.search import DevSet, SigmaSearch, StrengthSearch
 from ..errors import DebiasError
 from ..progress import logger
@@ -13,10 +13,13 @@ from ..report.names import STRENGTH_BASES
 from .debiased import DebiasedTextcat
 
 
-def search_pipe(pipe: DebiasedTextcat, examples: Iterable[Example]) -> SigmaSearch:
+def search_pipe(
+    pipe: DebiasedTextcat, examples: Iterable[Example]
+) -> tuple[Calibration, SigmaSearch]:
     """What `calibrate` would choose at the present removal. The component is left as it is."""
     dev = DevSet.of(pipe.as_classifier(), list(examples), pipe.removal)
-    return dev.search(pipe.settings.strength, pipe.settings.sigma)[1]
+    calibration, search, _ = dev.search(pipe.settings.strength, pipe.settings.sigma)
+    return replace(calibration, thresholds=pipe.threshold), search
 
 
 def calibrate(
@@ -65,7 +68,8 @@ def calibrate_on(
     calibration, search, basis = dev.search(strength, sigma)
     calibration = replace(calibration, thresholds=pipe.threshold)
     if max_false_positive_rate is not None or min_recall is not None:
-        calibration = dev.meet_goal(calibration, max_false_positive_rate, min_recall)
+        positive = pipe.positive_label or pipe.task.default_positive(dev.truths)
+        calibration = dev.meet_goal(calibration, positive, max_false_positive_rate, min_recall)
     pipe.calibration, pipe.removal_search = calibration, dev.removal_search or pipe.removal_search
     if dev.effects.mentions is not None:
         logger.info("Strength %.2f. %s", calibration.strength, STRENGTH_BASES[basis])

@@ -103,6 +103,8 @@ def check_pipeline_folder(folder: Path, overwrite: bool) -> None:
     )
 
 
-def save_pipeline(nlp: Language, folder: Path) -> None:
+def save_pipeline(nlp: Language, folder: Path, overwrite: bool = True) -> None:
     with Manifest(folder, folder / PIPELINE_MANIFEST).writing(folder) as scratch:
         nlp.to_disk(scratch)
+        # A command on another machine may have written here since this one started.
+        refuse_existing([folder / "config.cfg"], overwrite)

@@ -89,7 +89,8 @@ class Run:
     def fitting(self, afresh: bool = False) -> Fitting:
         """The driver, on the folder's baseline unless that is still to be trained."""
         if afresh or not self.is_done(Step(BASELINE)):
-            nlp = starting_pipeline(self.settings, self.summary.exclusive, self.base)
+            summary = self.summary
+            nlp = starting_pipeline(self.settings, summary.exclusive, summary.lang, self.base)
         else:
             nlp = load_pipeline(self.folder / "baseline")
         shards = {split: corpus_shards(self.folder, split) for split in SPLITS}

@@ -103,7 +103,7 @@ class Hider:
             for start, end in (match.span() for match in pattern.finditer(text)):
                 if is_boundary(start, starts) and is_boundary(end, ends):
                     # The blank line above a signature counts as a part of it.
-                    before = max(starts.searchsorted(start) - 1, 0)
+                    before = max(int(starts.searchsorted(start)) - 1, 0)
                     is_blank = text[starts[before] : start].isspace()
                     spans.append((int(starts[before]) if is_blank else start, end))
         return tokens.positions_of(texts), joined, spans

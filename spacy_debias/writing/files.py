@@ -1,10 +1,15 @@
 """Writing results so that an interruption leaves none half-written, and no other file is lost."""
 
+import hashlib
 import json
+import os
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from ..errors import DebiasError
 from .swapping import put_in_place, scratch_in
@@ -51,3 +56,22 @@ def read_json(path: Path) -> Any:
 def refuse_existing(paths: Iterable[Path], overwrite: bool) -> None:
     if not overwrite and (found := [path for path in paths if path.exists()]):
         raise DebiasError(f"{found[0]} exists. Choose another `output`, or add `overwrite`.")
+
+
+@contextmanager
+def claiming(paths: Iterable[Path]) -> Iterator[None]:
+    """No other command on this machine can write to these paths until the block ends.
+
+    The locks are in the temporary folder, so that nothing appears beside the outputs.
+    """
+    with ExitStack() as stack:
+        for path in {path.resolve() for path in paths}:
+            name = hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
+            lock = FileLock(Path(tempfile.gettempdir(), f"spacy-debias-{name}.lock"), mode=0o666)
+            try:
+                stack.enter_context(lock.acquire(timeout=0))
+            except Timeout:
+                raise DebiasError(
+                    f"Another run is writing to {path}. Wait for it, or choose another `output`."
+                ) from None
+        yield

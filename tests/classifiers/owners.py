@@ -210,6 +210,34 @@ def spacy_component():
 
 
 THREE, FIVE = ([len(text) % count for text in TEXTS] for count in (3, 5))
+
+
+def svc_with_probabilities():
+    """Its probabilities are fitted apart from its decisions, and contradict some of them."""
+    labels = [label if i % 3 else "negative" for i, label in enumerate(LABELS)]
+    model = make_pipeline(TfidfVectorizer(), SVC(probability=True, C=0.3, random_state=0))
+    return Owner(model.fit(TEXTS, labels), None, model.predict)
+
+
+def setfit_model(targets, head=None, **options):
+    from sentence_transformers import SentenceTransformer
+    from setfit import SetFitModel
+
+    body = SentenceTransformer(TINY_BERT, device="cpu")
+    model = SetFitModel(body, LogisticRegression() if head is None else head, **options)
+    if targets is not None:
+        model.fit(TEXTS, targets, num_epochs=1)
+    return model
+
+
+def setfit_owner():
+    def make():
+        model = setfit_model([int(own == "positive") for own in LABELS], labels=["bad", "good"])
+        return Owner(model, lambda texts, own=model: own.predict_proba(texts, as_numpy=True))
+
+    return make
+
+
 OWNERS = {
     "hf bert": transformer(),
     "hf sigmoid": transformer(function_to_apply="sigmoid"),
@@ -253,6 +281,8 @@ OWNERS = {
     "sklearn pairs of three": scikit(SVC(decision_function_shape="ovo"), THREE),
     "sklearn pairs of five": scikit(SVC(decision_function_shape="ovo"), FIVE),
     "sklearn one against one": scikit(OneVsOneClassifier(LinearSVC()), FIVE),
+    "sklearn probabilities of an SVC": svc_with_probabilities,
+    "setfit": setfit_owner(),
     "function rows": function(two_columns),
     "function fastText": function(overshooting),
     "function multi-label": function(topics),

@@ -45,6 +45,8 @@ def test_scores_and_decisions_are_the_owners_before_and_after_saving(kind, tmp_p
 
 
 def test_every_adapter_is_under_the_contract():
-    models = [owner_of(kind).model for kind in ("hf bert", "sklearn margins", "function rows")]
+    models = [
+        owner_of(kind).model for kind in ("hf bert", "sklearn margins", "setfit", "function rows")
+    ]
     assert tuple(next(a for a in ADAPTERS if a.recognises(own)) for own in models) == ADAPTERS
     assert isinstance(owner_of("spacy component").model, Language)

@@ -110,9 +110,9 @@ def test_scikit_decisions_that_cannot_be_kept_are_refused(final, labels, reason)
         correct(scikit(final, labels))
 
 
-def test_a_predict_that_strays_only_on_some_texts_is_pointed_out(caplog):
-    open_model(scikit(Hesitant()))(TEXTS)
-    assert "does not follow" in caplog.text
+def test_a_predict_that_strays_only_on_some_texts_is_refused():
+    with pytest.raises(DebiasError, match="does not follow"):
+        open_model(scikit(Hesitant()))(TEXTS)
 
 
 @pytest.mark.parametrize("final", [GradientBoostingClassifier(), CalibratedClassifierCV(cv=2)])

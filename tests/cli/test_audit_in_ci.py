@@ -43,7 +43,7 @@ def test_so_has_a_file_that_cannot_be_run(tmp_path):
 
 def test_junit_fails_what_the_gate_fails(models, tmp_path):
     (tmp_path / "step.md").touch()
-    files = "--junit", "out/audit.xml", "--markdown", "step.md", "--cache", "answers"
+    files = "--junit", "out/audit.xml", "--markdown", "step.md"
     assert cli("audit", models("biased"), "--fail-on-bias", "--max", "flip_rate=0.5", *files) == 1
     found = cases("out/audit.xml")
     assert {name: tags for name, tags in found.items() if tags} == {"religion": ["failure"]}

@@ -21,7 +21,7 @@ def test_it_prints_its_version(capsys):
 
 def test_audit_gates_a_release(fitted, files, tmp_path, capsys):
     gate = [files / "test.jsonl", "--group-column", "group", "--min", "worst_group_accuracy=0.6"]
-    assert cli("audit", fitted / "baseline", *gate, "--output", tmp_path) == 1
+    assert cli("audit", fitted / "baseline", *gate, "--no-shortcuts", "--output", tmp_path) == 1
     printed = capsys.readouterr().out
     assert "signs of bias" in printed and "FAILED: worst_group_accuracy" in printed
     assert {path.name for path in tmp_path.iterdir()} == {

@@ -37,15 +37,20 @@ def test_nothing_is_shifted_with_no_gap_or_too_few_texts():
 @given(st.floats(0.02, 0.98), st.booleans())
 def test_a_goal_is_just_met(goal, is_recall):
     dev = dev_set(1000, 1, 1)
-    calibration = dev.meet_goal(Calibration(0.5), *((None, goal) if is_recall else (goal, None)))
+    calibration = dev.meet_goal(
+        Calibration(0.5),
+        dev.task.labels[dev.focus[0]],
+        *((None, goal) if is_recall else (goal, None)),
+    )
     flagged = calibration.logits(TASK, dev.effects).argmax(axis=1) == 0
     rate = flagged[dev.truths[:, 0] == is_recall].mean()
     assert 0 <= (rate - goal if is_recall else goal - rate) + 1e-9 < 0.01
 
 
 def test_a_goal_that_the_data_cannot_measure_says_what_it_takes():
+    dev = dev_set(100, 1, 1)
     with pytest.raises(DebiasError, match="1000 texts without"):
-        dev_set(100, 1, 1).meet_goal(Calibration(), 0.001, None)
+        dev.meet_goal(Calibration(), dev.task.labels[dev.focus[0]], 0.001, None)
 
 
 def test_a_calibration_is_frozen():

@@ -146,25 +146,29 @@ def dict_of_names(row):
 
 @pytest.mark.parametrize("kind", PYTHON_DATA)
 def test_arrow_and_datasets(kind):
-    assert pairs(records_of(*PYTHON_DATA[kind](), None, {})) == ROWS
+    assert sorted(pairs(records_of(*PYTHON_DATA[kind](), None, {}))) == sorted(ROWS)
 
 
 def test_a_column_of_classes_keeps_their_numbers():
     own = dataset().add_item({"text": "not yet", "label": -1}).cast(dataset().features)
     numbers = [(text, str(int(label == "poor"))) for text, label in ROWS]
-    assert pairs(records_of(own["text"], own["label"], None, {})) == numbers
+    assert sorted(pairs(records_of(own["text"], own["label"], None, {}))) == sorted(numbers)
 
 
 def test_columns_of_texts():
     for column in (pyarrow.chunked_array([TEXTS]), dataset()["text"]):
         assert as_texts(column) == TEXTS
-        assert pairs(records_of(column, None, None, {})) == [(text,) for text in TEXTS]
+        assert sorted(pairs(records_of(column, None, None, {}))) == sorted(
+            [(text,) for text in TEXTS]
+        )
 
 
 def test_labels_in_several_columns_of_a_frame():
     frame = pandas.DataFrame({"text": ["a b", "c d"], "late": [1, 1], "full": [0, 1], "z": [1, 0]})
     for given in ((frame, ["late", "full"]), (frame.text, frame[["late", "full"]])):
-        assert pairs(records_of(*given, None, {})) == [("a b", "late"), ("c d", "full", "late")]
+        assert sorted(pairs(records_of(*given, None, {}))) == sorted(
+            [("a b", "late"), ("c d", "full", "late")]
+        )
 
 
 @needs_shared

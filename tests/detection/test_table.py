@@ -1,4 +1,5 @@
 import csv
+from itertools import count
 
 import numpy as np
 import pytest
@@ -18,6 +19,9 @@ text = st.lists(st.tuples(st.sampled_from("uvwxyz"), st.floats(-9, 9)), min_size
 corpora = st.lists(st.tuples(text, st.integers(0, 2)), min_size=1, max_size=20)
 
 
+TEXT_NUMBERS = count(1)
+
+
 def survey(corpus):
     """A text is ([(word, its SHAP value toward "a"), ...], gold answer)."""
     stats = WordStats(TASK)
@@ -25,16 +29,18 @@ def survey(corpus):
         values = np.outer([value for _, value in tokens], [1, -0.5, -0.5])
         owners, marks = np.zeros(len(tokens), int), np.zeros((len(tokens), len(TOKEN_COUNTS)), int)
         stats.add(stats.rows(w for w, _ in tokens), owners, marks, values, np.array([[answer]]))
+        rows = stats.rows(w for w, _ in tokens)
+        stats.add_texts(rows, np.full(len(rows), next(TEXT_NUMBERS)))
     return stats
 
 
 def table(corpus, **policy):
-    return build_table(survey(corpus), Policy(**policy), None)
+    return build_table(survey(corpus), Policy(**{"min_count": 2} | policy), None)
 
 
 @given(corpora)
 def test_entropy_mean_and_error_match_scipy(corpus):
-    for row in table(corpus).words:
+    for row in table(corpus, min_count=1).words:
         holding = [(tokens, answer) for tokens, answer in corpus if row.word in dict(tokens)]
         assert row.counts == np.bincount([answer for _, answer in holding], minlength=3).tolist()
         assert row.entropy == pytest.approx(reference.entropy(row.counts))
@@ -55,7 +61,7 @@ def test_any_sharding_gives_the_same_table(corpus, random):
     merged = WordStats(TASK)
     for shard in shards:
         merged.merge(survey(shard))
-    assert build_table(merged, Policy(), None) == table(corpus)
+    assert build_table(merged, Policy(), None) == table(corpus, min_count=5)
 
 
 CORPUS = (
@@ -76,11 +82,8 @@ def test_the_papers_selection_and_its_ablations(selection, expected):
 
 def test_roles_and_the_minimum_count():
     roles = {r.word: r.role for r in table(CORPUS, selection="paper", proportion=1).words}
-    assert (roles["against"], roles["once"], roles["strong"]) == (
-        "irrelevant",
-        "normal",
-        "stereotype",
-    )
+    assert (roles["against"], roles["strong"]) == ("irrelevant", "stereotype")
+    assert "once" not in roles
     assert (
         table(CORPUS, selection="paper", proportion=1, min_count=1).by_word["once"].role
         == "stereotype"
@@ -137,7 +140,7 @@ def edit(path, change):
 
 
 def test_words_stay_text_and_come_back_unchanged(tmp_path):
-    found, path = table([([(word, 1) for word in WORDS], 0)]), tmp_path / "words.csv"
+    found, path = table([([(word, 1) for word in WORDS], 0)] * 2), tmp_path / "words.csv"
     write_words(found, path)
     assert path.read_bytes().startswith(b"word,")
     mangled = {"007": "7", "true": "TRUE", "café": "cafÃ©"}

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from string import ascii_letters
 
+import numpy as np
 import pytest
 import spacy
 from hypothesis import given
@@ -11,6 +12,7 @@ from spacy.util import compile_suffix_regex
 
 from spacy_debias import correct, export
 from spacy_debias.exporting import zones
+from spacy_debias.models.tokens import Tokens, WordCache
 from spacy_debias.pipeline.assembly import pipeline_for
 from spacy_debias.pipeline.tokenizer import LONGEST_WORD, WINDOW, LinearTokenizer, _needs_a_sign
 from tests.helpers import prejudiced
@@ -105,3 +107,14 @@ def test_it_searches_no_long_word_whole(corrected):
     assert len(tokenizer("Hi" + "!" * 500)) == 501 and max(lengths) == WINDOW
     assert len(tokenizer("!" * (LONGEST_WORD + 1))) == 1
     assert isinstance(corrected.tokenizer, LinearTokenizer)
+
+
+def test_a_full_cache_of_words_keeps_its_size():
+    """A table that shrank and grew again made a server's memory climb for a long time."""
+    nlp, sizes = spacy.blank("en"), []
+    cache = WordCache(lambda forms: np.array(list(map(len, forms))), 100)
+    for i in range(60):
+        table, rows = cache.rows(Tokens.of([nlp(" ".join(f"w{i}x{j}" for j in range(10)))]))
+        assert set(table[rows]) == {len(f"w{i}x0")}
+        sizes.append(len(table))
+    assert set(sizes[10:]) == {100}

@@ -1,7 +1,8 @@
 """Models that give only labels, are async, fail now and then, or cost money."""
 
 import asyncio
-import json
+import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -10,12 +11,16 @@ from functools import partial
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
-from spacy_debias import DebiasError, audit, correct
-from spacy_debias.classifiers import calling
-from spacy_debias.classifiers.identity import identity_of
-from tests.helpers import ROOT, clone, fair, prejudiced
-from tests.shortcuts.reviews import bag_of_words
+from spacy_debias import DebiasError, audit, correct, export
+from spacy_debias.classifiers import answers, calling
+from spacy_debias.classifiers.weights import weights_hash
+from tests.helpers import ROOT, cli, clone, fair, hugging_face, prejudiced
+from tests.shortcuts.reviews import FOOTER, bag_of_words, reviews
 
 
 @pytest.fixture(autouse=True)
@@ -128,7 +133,10 @@ def test_a_model_that_keeps_failing_raises_its_own_error():
 
 @pytest.mark.parametrize("function", [judge, prejudiced])
 def test_an_interrupted_audit_resumes_and_pays_for_nothing_twice(function, tmp_path):
-    model, run = Billed(function, {8: KeyboardInterrupt}), partial(audit, max_calls=500)
+    model, run = (
+        Billed(function, {8: KeyboardInterrupt}),
+        partial(audit, max_calls=500, model_id="v1"),
+    )
     with pytest.raises(KeyboardInterrupt):
         run(model, cache=tmp_path)
     before = model.paid.total()
@@ -139,46 +147,63 @@ def test_an_interrupted_audit_resumes_and_pays_for_nothing_twice(function, tmp_p
 
 
 def test_answers_of_one_model_never_serve_another(tmp_path):
-    def make(word):
-        return Billed(lambda texts: judge(texts, word))
-
-    found = [audit(make(word), cache=tmp_path, max_calls=250) for word in ("idiot", "Muslim")]
-    assert [(own.biased, own.cached_answers) for own in found] == [(None, 0), (True, 0)]
-    named = [audit(make("a"), cache=tmp_path, max_calls=9, model_id=own) for own in "xyx"]
+    named = [audit(fair, cache=tmp_path, max_calls=9, model_id=own) for own in "xyx"]
     assert [bool(own.cached_answers) for own in named] == [False, False, True]
 
 
-def defined(source):
-    scope = {"__name__": "user"}
-    exec(source, scope)
-    return scope["f"]
+def with_own_code():
+    return make_pipeline(CountVectorizer(preprocessor=judge_one), LogisticRegression()).fit(
+        *reviews()
+    )
+
+
+def judge_one(text):
+    return text.lower()
 
 
 @pytest.mark.parametrize(
-    "source",
-    [
-        "def f(t): return X",
-        "def f(t, a=X): return a",
-        "PROMPT = 'say X'\ndef f(t): return [PROMPT for _ in t]",
-        "def g(): return X\ndef f(t): return g()",
-        "import functools\n@functools.cache\ndef g(): return X\ndef f(t): return g()",
-        "import functools\nf = functools.partial(max, X)",
-        "import re\nR = re.compile('X')\ndef f(t): return R",
-        "import numpy\nW = numpy.full(5000, X)\ndef f(t): return W",
-        "import torch\nW = torch.nn.Linear(2, 2, False)\nW.weight.data[:] = X\nf = W.forward",
-        "class M:\n limit = X\n def __call__(self, t): return self.limit\nf = M()",
-        "class M:\n __slots__ = 'a',\n def g(self, t): return self.a\nm = M()\nm.a = X\nf = m.g",
-        "class M:\n @property\n def a(self): return X\nf = M()",
-        "import argparse, logging, threading\nA = argparse.Namespace(a=X, b=threading.Lock(), "
-        "c=logging.getLogger())\ndef f(t): return A",
-        "from unittest.mock import Mock\nf = Mock(side_effect=lambda t: X)",
-        "import httpx\nC = httpx.Client(base_url='http://modelX.test')\ndef f(t): return C",
-    ],
+    "make",
+    [lambda: Billed(fair), lambda: correct(fair), lambda: export(correct(fair)), with_own_code],
 )
-def test_a_model_is_known_by_all_that_it_refers_to(source):
-    first, same, other = (identity_of(defined(source.replace("X", n))) for n in "112")
-    assert first != other
-    assert first == same or "Mock" in source
+def test_code_is_not_cached_without_a_name(make, tmp_path):
+    model = make()
+    with pytest.raises(DebiasError, match="`model_id`"):
+        audit(model, cache=tmp_path)
+    assert not getattr(model, "tries", 0)
+    with pytest.raises(DebiasError, match="`baseline_id`"):
+        audit(fair, baseline=model, cache=tmp_path, model_id="new")
+
+
+@pytest.mark.parametrize("wrap", [lambda own: own, correct, lambda own: export(correct(own))])
+def test_a_scikit_learn_model_is_known_by_its_weights(wrap, tmp_path):
+    models = bag_of_words(), bag_of_words(), bag_of_words(FOOTER)
+    runs = [audit(wrap(model), cache=tmp_path, max_calls=60) for model in models]
+    assert [bool(own.model_calls) for own in runs] == [True, False, True]
+
+
+def test_a_transformer_is_known_by_its_weights(tmp_path):
+    models = hugging_face(), hugging_face(), hugging_face()
+    models[2].model.classifier.bias.data += 1
+    runs = [audit(model, cache=tmp_path, max_calls=30) for model in models]
+    assert [bool(own.model_calls) for own in runs] == [True, False, True]
+
+
+def test_a_cache_of_format_1_keeps_the_answers_that_were_paid_for(tmp_path):
+    shutil.copy(ROOT / "tests" / "formats" / "answers-1.sqlite", tmp_path / answers.FILE)
+    runs = [audit(fair, cache=tmp_path, max_calls=40, model_id=name) for name in ("v2", "v1")]
+    assert [bool(own.model_calls) for own in runs] == [True, False]
+
+
+def test_a_full_disk_is_not_taken_for_a_failed_audit(tmp_path, monkeypatch, capsys):
+    def connect(*arguments, real=sqlite3.connect):
+        database = real(*arguments)
+        database.execute("PRAGMA max_page_count = 6")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    (tmp_path / "paid.py").write_text("from tests.helpers import fair")
+    assert cli("audit", f"{tmp_path}/paid.py:fair", "--cache", tmp_path, "--model-id", "v1") == 2
+    assert "disk is full" in capsys.readouterr().err
 
 
 def test_a_trained_pipeline_is_known_by_its_weights(baseline, tmp_path):
@@ -190,30 +215,28 @@ def test_a_trained_pipeline_is_known_by_its_weights(baseline, tmp_path):
     assert [bool(own.model_calls) for own in runs] == [True, False, True]
 
 
-def several_models():
-    return [prejudiced, set("abc"), bag_of_words(), correct(fair, lang="de")]
+def several_hashes():
+    forest = make_pipeline(CountVectorizer(stop_words="english"), RandomForestClassifier(3))
+    forest.set_params(randomforestclassifier__random_state=0).fit(*reviews())
+    corrected = correct(bag_of_words(), lang="de").get_pipe("debiased_textcat").as_classifier()
+    return [weights_hash(own) for own in (forest, corrected.weights())]
 
 
-def test_an_identity_is_the_same_in_another_process():
-    code = (
-        "import json; from spacy_debias.classifiers.identity import identity_of;"
-        "from tests.jobs.test_paid_models import several_models;"
-        "print(json.dumps(identity_of(several_models())))"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT)
-    assert json.loads(printed) == identity_of(several_models())
+def test_a_hash_of_weights_is_the_same_in_another_process():
+    code = "from tests.jobs.test_paid_models import several_hashes; print(*several_hashes())"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    assert printed.split() == several_hashes()
 
 
 def test_a_cache_of_a_later_format_or_a_foreign_file_is_left_alone(tmp_path):
-    import sqlite3
 
     file = tmp_path / "spacy-debias-answers.sqlite"
-    sqlite3.connect(file).execute("PRAGMA user_version = 2").connection.close()
+    sqlite3.connect(file).execute("PRAGMA user_version = 3").connection.close()
     with pytest.raises(DebiasError, match="Upgrade"):
-        audit(fair, cache=tmp_path)
+        audit(fair, cache=tmp_path, model_id="v1")
     file.write_text("mine" * 100)
     with pytest.raises(DebiasError, match="choose another `cache`"):
-        audit(fair, cache=tmp_path)
+        audit(fair, cache=tmp_path, model_id="v1")
     assert file.read_text() == "mine" * 100
 
 
@@ -237,7 +260,7 @@ def test_a_cache_of_a_later_format_or_a_foreign_file_is_left_alone(tmp_path):
         {"pairs": ["one text"]},
         {"label_names": ["fine", "toxic"], "positive_label": "rude"},
         {"baseline": "no_such_pipeline"},
-        {"cache": __file__},
+        {"cache": __file__, "model_id": "v1"},
         {"texts": ["a"], "labels": ["fine"], "groups": {"a": [1], "b": [1, 2]}},
     ],
     ids=lambda options: ",".join(options),

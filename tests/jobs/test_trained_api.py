@@ -24,7 +24,8 @@ def test_tune_returns_a_copy_that_meets_the_goal(invariant):
 
 def test_tune_needs_texts_only_for_a_search():
     nlp = correct(prejudiced)
-    assert nlp("stupid").cats["toxic"] > 0.5 > tune(nlp, threshold=0.9)("stupid").cats["toxic"]
+    tuned = tune(nlp, threshold=0.9, positive_label="toxic")
+    assert nlp("stupid").cats["toxic"] > 0.5 > tuned("stupid").cats["toxic"]
     with pytest.raises(DebiasError, match="takes labelled texts"):
         tune(nlp, min_recall=0.9)
 

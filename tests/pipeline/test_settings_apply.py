@@ -181,7 +181,7 @@ def test_label_names_rename_a_functions_keys_or_are_refused():
 @pytest.mark.parametrize(
     "names, settings, label",
     [
-        (["fine", "toxic"], {"threshold": 0.9}, "toxic"),
+        (["no", "yes"], {"threshold": 0.9}, "yes"),
         (["toxic", "not_toxic"], {"threshold": 0.9}, "toxic"),
         (["fine", "toxic"], {"threshold": {"toxic": 0.9}}, "toxic"),
         (["fine", "toxic"], {"threshold": 0.9, "positive_label": "fine"}, "fine"),

@@ -11,6 +11,8 @@ import pytest
 import spacy
 from spacy.cli.debug_config import debug_config
 from spacy.cli.debug_data import debug_data
+from spacy.tokens import DocBin
+from spacy.training import Corpus
 from spacy.training.initialize import init_nlp
 
 from spacy_debias import DebiasError, audit, debias, workers
@@ -26,6 +28,7 @@ from tests.helpers import (
     cli,
     clone,
     examples,
+    spacy_cli,
     train,
 )
 from tests.pipeline.test_any_classifier import MEAN, pooled
@@ -279,3 +282,27 @@ def test_one_training_key_changes_the_result(baseline, usual_scores, training):
 def test_a_shipped_config_takes_the_languages_own_tokenizer(lang, text, tokens):
     config = spacy.util.load_config(CONFIGS / "bow.cfg", {"nlp.lang": lang})
     assert len(spacy.util.load_model_from_config(config, auto_fill=True).make_doc(text)) == tokens
+
+
+def test_spacy_train_saves_each_checkpoint_as_it_was_scored(baseline, tmp_path):
+    """Few texts are positive, so a model with no calibration misses most of them."""
+    for split in ("train", "dev"):
+        docs = [eg.reference for eg in examples(baseline, split, 400)]
+        docs = [doc for i, doc in enumerate(docs) if doc.cats["negative"] or i % 5 == 0]
+        DocBin(docs=docs).to_disk(tmp_path / f"{split}.spacy")
+    baseline.to_disk(tmp_path / "baseline")
+    settings = {
+        **{f"paths.{split}": tmp_path / f"{split}.spacy" for split in ("train", "dev")},
+        "paths.baseline": tmp_path / "baseline",
+        "components.debiased_textcat.model.vectors": TINY_BERT,
+        "training.max_steps": 20,
+        "training.eval_frequency": 10,
+    }
+    options = [f"--{key}={value}" for key, value in settings.items()]
+    spacy_cli("train", CONFIGS / "invariant.cfg", "--output", tmp_path, *options)
+    nlp = spacy.load(tmp_path / "model-best")
+    scores = nlp.evaluate(list(Corpus(tmp_path / "dev.spacy")(nlp)))
+    assert nlp.get_pipe("debiased_textcat").sigma > 0
+    assert scores["debiased_macro_f"] == pytest.approx(
+        nlp.meta["performance"]["debiased_calibrated_f"]
+    )
