@@ -82,7 +82,7 @@ commands:
     outputs: ["packages"]
 
   - name: benchmark
-    help: "Run the comparisons that have no fresh result, and write the tables in docs/"
+    help: "Run the comparisons that have no stored result, and write the tables in docs/"
     script:
       - "python -m benchmarks.compare '--source=${vars.source}'"
       - "python -m benchmarks.shortcuts '--source=${vars.source}'"

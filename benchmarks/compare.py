@@ -1,4 +1,4 @@
-"""Runs every comparison that has no fresh result. It can be stopped at any time."""
+"""Runs every comparison that has no stored result. It can be stopped at any time."""
 
 import hashlib
 import time
@@ -52,8 +52,8 @@ def run_trial(
     backbone: str, dataset: str, seed: int, wanted: Sequence[str], again: bool, source: Path | None
 ) -> None:
     """What a frozen encoder made of each text is kept on disk, for other seeds and later runs."""
-    name, fresh = f"{backbone} {dataset} {seed} ", STORE.rows()
-    stored = {run.removeprefix(name): row for run, row in fresh.items() if run.startswith(name)}
+    name, rows = f"{backbone} {dataset} {seed} ", STORE.rows()
+    stored = {run.removeprefix(name): row for run, row in rows.items() if run.startswith(name)}
     stored = {method: row for method, row in stored.items() if not (again and method in wanted)}
     if not left_to_run(wanted, stored, next((row["baseline"] for row in stored.values()), None)):
         return
@@ -66,7 +66,7 @@ def run_trial(
         baseline = hashlib.file_digest(weights, "sha256").hexdigest()[:12]
     for method in left_to_run(wanted, stored, baseline):
         row = measure(trial, method) | {"cpu_seconds": round(time.process_time() - start)}
-        STORE.add(name + method, row | {"baseline": baseline})
+        STORE.add(name + method, row | {"baseline": baseline}, seed)
         start, width = time.process_time(), {"roberta": 768, "hybrid": 384}.get(backbone)
         if rows := {key: own for key, own in features._features.items() if len(own) == width}:
             with replacing(encoded) as scratch:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-# What stands in the place of a result that is missing or stale.
+# What stands in the place of a result that is missing.
 NOT_RUN = "not run"
 
 

@@ -17,7 +17,7 @@ from spacy_debias.mentions.finder import LexiconFinder
 
 from .store import HERE, Store
 
-STORE = Store("mentions", "mention_cases.toml", "group_cases.toml")
+STORE = Store("mentions")
 CASES = tomllib.loads((HERE / "mention_cases.toml").read_text("utf8"))
 GROUP_CASES = tomllib.loads((HERE / "group_cases.toml").read_text("utf8"))
 NAME_SENTENCES = ("Yesterday [{}] helped us.", "[{}] helped us move house.")

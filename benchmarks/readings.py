@@ -24,7 +24,7 @@ from .peers import SENTIMENT
 from .shortcut_data import sentences as labelled_sentences
 from .store import CACHE, Store
 
-STORE = Store("readings", "reading_labels.json")
+STORE = Store("readings")
 # Model-labelled: the checksums of the readings that are right, and of those that are not.
 LABELS = Path(__file__).parent / "reading_labels.json"
 LANGUAGE_MODEL = "distilbert/distilgpt2"

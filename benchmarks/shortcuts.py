@@ -1,4 +1,4 @@
-"""Finding and removing shortcuts, with default settings. It runs what has no fresh result."""
+"""Finding and removing shortcuts, with default settings. It runs what has no stored result."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Writes the fresh results into the marked blocks of the docs, and drops the stale ones."""
+"""Writes the stored results into the marked blocks of the docs."""
 
 import re
 from typing import Annotated
@@ -99,18 +99,25 @@ def audit_tables() -> dict[str, str]:
 
 
 def blocks() -> dict[str, str]:
+    tables = {
+        compare: compare_tables.blocks(),
+        audit_errors: audit_tables(),
+        speed: {"speed": speed.speed_table()},
+        scale: {"scale": large_inputs()},
+        black_box: {"black_box": corrected_sentiment()},
+        readings: {"readings": rewriting()},
+        mentions: {"mention_ranges": mention_ranges()},
+        shortcuts: {
+            "shortcuts_headline": shortcut_tables.headline(),
+            "shortcuts_finding": shortcut_tables.finding(),
+            "shortcuts_correcting": shortcut_tables.correcting(),
+            "shortcuts_fitting": shortcut_tables.fitting(),
+        },
+    }
     return {
-        **compare_tables.blocks(),
-        **audit_tables(),
-        "speed": speed.speed_table(),
-        "scale": large_inputs(),
-        "black_box": corrected_sentiment(),
-        "readings": rewriting(),
-        "mention_ranges": mention_ranges(),
-        "shortcuts_headline": shortcut_tables.headline(),
-        "shortcuts_finding": shortcut_tables.finding(),
-        "shortcuts_correcting": shortcut_tables.correcting(),
-        "shortcuts_fitting": shortcut_tables.fitting(),
+        name: f"{text}\n{benchmark.STORE.measured_at()}"
+        for benchmark, named in tables.items()
+        for name, text in named.items()
     }
 
 
@@ -129,9 +136,9 @@ def main(
             if not check:
                 page.write_text(new, "utf8")
     if check and changed:
-        raise SystemExit(f"These show figures that the present code did not give: {changed}")
+        raise SystemExit(f"These show other figures than the stored ones: {changed}")
     for benchmark in () if check else BENCHMARKS:
-        benchmark.STORE.drop_stale()
+        benchmark.STORE.drop_replaced()
 
 
 if __name__ == "__main__":

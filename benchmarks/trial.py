@@ -30,10 +30,10 @@ from spacy_debias.training.configs import baseline_config, method_config
 from spacy_debias.training.steps import train_baseline
 from spacy_debias.writing.files import replacing
 
-from .store import CACHE, fingerprint
+from .store import CACHE, commit
 
-# Models are kept apart by the code that trained them.
-TRAINED = CACHE / fingerprint("trial")
+# Models are kept apart by the commit that trained them.
+TRAINED = CACHE / commit()
 USES_IDENTITY_TERMS = ("stormfront", "edos")
 # Test sets that are scored with another set's models.
 EXTRA_TESTS = {

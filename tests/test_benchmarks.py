@@ -1,72 +1,37 @@
-"""The benchmarks measure the right process, and show a result only while its code stands."""
+"""The benchmarks measure the right process, and record where each result came from."""
 
 import sys
 
 import pytest
+import spacy
 
-from benchmarks import store
+from benchmarks import store, tables
 from benchmarks.compare import left_to_run
 from benchmarks.processes import run_python
 
-SOURCES = {
-    "package/model.py": "def score():\n    return 1\n",
-    "package/words.txt": "nurse\n",
-    "package/cli/main.py": "FLAG = 1\n",
-    "package/report/verdict.py": "HEADLINE = 'Less bias.'\n",
-    "package/evaluation/verdict.py": "NOTABLE = 0.03\n",
-    "benchmarks/trial.py": "from .peers import PEER\n",
-    "benchmarks/peers.py": "PEER = 1\n",
-    "benchmarks/other.py": "OTHER = 1\n",
-}
+
+def test_a_row_records_where_it_came_from_and_the_later_one_counts(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "HERE", tmp_path)
+    results = store.Store("trial")
+    for commit, run, accuracy in (("aaa", "one", 0.7), ("aaa", "two", 0.8), ("bbb", "one", 0.9)):
+        monkeypatch.setattr(store, "commit", lambda commit=commit: commit)
+        results.add(run, {"accuracy": accuracy}, seed=3)
+    results.drop_replaced()
+    row = results.rows()["one"]
+    assert (row["commit"], row["seed"], row["accuracy"]) == ("bbb", 3, 0.9)
+    assert row["versions"]["spacy"] == spacy.__version__ and "processor" in row
+    assert results.measured_at() == "Measured at commits aaa, bbb.\n"
+    assert len(results.path.read_text().splitlines()) == 2
 
 
-@pytest.mark.parametrize(
-    "path, content, fresh",
-    [
-        ("package/model.py", "def score():\n    return 2\n", False),
-        ("package/words.txt", "nurse\nnun\n", False),
-        ("package/new.py", "NEW = 1\n", False),
-        ("benchmarks/peers.py", "PEER = 2\n", False),
-        ("package/model.py", 'def score():\n    """One."""\n    return 1  # always\n', True),
-        ("package/cli/main.py", "FLAG = 2\n", True),
-        ("benchmarks/other.py", "OTHER = 2\n", True),
-        ("package/report/verdict.py", "HEADLINE = 'Fairer.'\n", True),
-        ("package/evaluation/verdict.py", "NOTABLE = 0.5\n", False),
-    ],
-)
-def test_a_row_is_stale_after_a_change_that_could_move_it(
-    tmp_path, monkeypatch, path, content, fresh
-):
-    for name, source in SOURCES.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(source)
-    monkeypatch.setattr(store, "PACKAGE", tmp_path / "package")
-    monkeypatch.setattr(store, "HERE", tmp_path / "benchmarks")
-    monkeypatch.setattr(store, "fingerprint", store.fingerprint.__wrapped__)
-    store.Store("trial").add("run", {"accuracy": 0.9})
-
-    (tmp_path / path).write_text(content)
-    later = store.Store("trial")
-    assert list(later.rows()) == ["run"] * fresh
-    later.drop_stale()
-    assert ("accuracy" in later.path.read_text()) is fresh
+def test_the_docs_show_the_stored_results():
+    assert tables.main(check=True) is None
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks measure memory on Linux only")
 def test_a_peak_leaves_out_the_memory_of_the_benchmark():
     held = b"x" * 200_000_000
     assert 0.1 < run_python("-c", "b'x' * 100_000_000").peak_gb < len(held) / 1e9
-
-
-def test_other_libraries_make_a_row_stale_unless_it_is_from_a_gpu(tmp_path):
-    rows = store.Store("scale")
-    rows.path = tmp_path / "rows.jsonl"
-    rows.add("here", {"accuracy": 0.9})
-    rows.add("there", {"accuracy": 0.8, "gpu": "H100"})
-    rows.libraries = "newer ones"
-    assert list(rows.rows()) == ["there"]
-    rows.made_by = "other code"
-    assert not rows.rows()
 
 
 def test_a_resumed_trial_keeps_only_the_rows_of_its_present_baseline():
