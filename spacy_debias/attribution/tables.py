@@ -2,18 +2,17 @@
 
 A logit is a weighted sum of filters, so each block of LANES filters is a game of its own. Blocks
 walk independent permutations, each forwards and backwards, and their sampling errors largely
-cancel in the sum. A step adds one token's projections to the windows that hold it, and repairs a
-tree of maxima only as far up as anything changes, so a walk is linear in the text's length.
+cancel in the sum. A step adds one token's projections to the windows that hold it. All windows are
+searched again only where that lowered the maximum, which in a random order is rare.
 """
 
 import numpy as np
 
 from ..models.compiled import compiled
-from .lanes import LANES, add, add_difference, prefetch, set_max, zero_rows
 from .result import Attribution
 
-# Walks over texts this long outgrow the cache, so they load memory this many steps ahead.
-LONG_TEXT, LOOKAHEAD = 1500, 4
+# The filters in a block.
+LANES = 16
 
 
 def explain_convolution(
@@ -48,8 +47,10 @@ def _walk_blocks(
     # A copy per distinct word, and not per token, keeps long texts in the cache.
     words = np.unique(rows)
     word_of = np.searchsorted(words, rows)
-    parts = zero_rows(len(words) * widths.max())
-    tree, gains, levels = zero_rows(2 * (n + widths.max())), zero_rows(pairs * n), zero_rows(3)
+    parts = np.zeros((len(words), widths.max() * LANES), np.float32)
+    windows = np.zeros((n + widths.max()) * LANES, np.float32)
+    gains, levels = np.zeros((pairs, n, LANES), np.float32), np.zeros(3 * LANES, np.float32)
+    floor = np.zeros(LANES, np.float32)
     order = np.arange(n)
     state = np.uint64(seed)
     column = 0
@@ -60,15 +61,15 @@ def _walk_blocks(
                 for offset in range(width):
                     source = table[row, column + offset * n_filters + first :]
                     for lane in range(used):
-                        parts[word * width + offset, lane] = source[lane]
+                        parts[word, (width - 1 - offset) * LANES + lane] = source[lane]
             # The bias is the same in every window, so it moves into the floor of the ReLU.
             for lane in range(used):
-                levels[0, lane] = -bias[unit + lane]
+                floor[lane] = -bias[unit + lane]
             gains[:] = 0
             for pair in range(pairs):
                 state = _shuffle(order, state)
-                _walk(parts, word_of, width, order, 0, 1, tree, levels, gains, pair * n)
-                _walk(parts, word_of, width, order, n - 1, -1, tree, levels, gains, pair * n)
+                for back in (False, True):
+                    _walk(parts, word_of, width, order, back, windows, floor, levels, gains[pair])
             _collect(gains, weights, unit, used, pairs, values, variances)
         column += width * n_filters
     return values, variances
@@ -84,48 +85,53 @@ def _shuffle(order: np.ndarray, state: np.uint64) -> np.uint64:
     return state
 
 
-@compiled(inline="always")
+@compiled(fastmath=True)
 def _walk(
     parts: np.ndarray,
     word_of: np.ndarray,
     width: int,
     order: np.ndarray,
-    start: int,
-    step: int,
-    tree: np.ndarray,
+    backwards: bool,
+    windows: np.ndarray,
+    floor: np.ndarray,
     levels: np.ndarray,
     gains: np.ndarray,
-    at: int,
 ) -> None:
-    """Unmask the tokens in order, and credit each with the change in the pooled activations.
+    """Unmask the tokens in order, and add each one's change in the pooled activations to `gains`.
 
-    Node i of `tree` is the maximum of nodes 2i and 2i + 1; the leaves are the windows. The rows of
-    `levels` are the floor, the pooled value now, and the pooled value before the step.
+    `windows` is (windows, LANES), flattened, and `floor` is the floor of each filter's ReLU.
+    `levels` is scratch space for three values per filter: its maximum, whether that was lowered,
+    and its last pooled activation. They share an array, and indices are unsigned, so that numba
+    vectorises the loops.
     """
-    leaves = len(order) + width - 1
-    tree[: 2 * leaves] = 0
-    set_max(levels, 2, tree, 1, levels, 0)
-    for i in range(len(order)):
-        if len(order) > LONG_TEXT and i + LOOKAHEAD < len(order):
-            soon = order[start + step * (i + LOOKAHEAD)]
-            prefetch(gains, at + soon)
-            for offset in range(width):
-                prefetch(parts, word_of[soon] * width + offset)
-            for level in range(4):
-                for offset in range(-1, (width >> level) + 2):
-                    prefetch(tree, ((leaves + soon) >> level) + offset)
-        token = order[start + step * i]
-        low = leaves + token
-        high = low + width - 1
-        for offset in range(width):
-            add(tree, high - offset, parts, word_of[token] * width + offset)
-        changed = True
-        while changed and high > 1:
-            low, high, changed = max(low >> 1, 1), high >> 1, False
-            for node in range(high, low - 1, -1):
-                changed |= set_max(tree, node, tree, 2 * node, tree, 2 * node + 1)
-        set_max(levels, 1, tree, 1, levels, 0)
-        add_difference(gains, at + token, levels, 1, levels, 2)
+    n, lanes = len(order), np.uint64(len(floor))
+    lowered, pooled = np.uint64(LANES), np.uint64(2 * LANES)
+    windows[:], levels[:] = 0, 0
+    for lane in range(lanes):
+        levels[pooled + lane] = max(floor[lane], np.float32(0))
+    for i in range(n):
+        token = np.uint64(order[n - 1 - i if backwards else i])
+        word = np.uint64(word_of[token])
+        for offset in range(np.uint64(width)):
+            window, part = (token + offset) * lanes, offset * lanes
+            for lane in range(lanes):
+                old = windows[window + lane]
+                new = windows[window + lane] = old + parts[word, part + lane]
+                levels[lowered + lane] += (old >= levels[lane]) & (new < old)
+                levels[lane] = max(levels[lane], new)
+        for lane in range(lanes):
+            if levels[lowered + lane]:
+                largest = windows[lane]
+                for other in range(np.uint64(1), np.uint64(n + width - 1)):
+                    largest = max(largest, windows[other * lanes + lane])
+                    # Another window may have the same value, as all do that are still masked.
+                    if largest >= levels[lane]:
+                        break
+                levels[lane], levels[lowered + lane] = largest, 0
+        for lane in range(lanes):
+            now = max(levels[lane], floor[lane])
+            gains[token, lane] += now - levels[pooled + lane]
+            levels[pooled + lane] = now
 
 
 @compiled(fastmath=True, inline="always")
@@ -141,13 +147,13 @@ def _collect(
     """Add a block's mean over pairs to the values, and the variance of that mean."""
     n = len(values)
     for label in range(len(weights)):
-        own = weights[label, unit : unit + used]
+        block = weights[label, unit : unit + used]
         for token in range(n):
             total = squares = 0.0
             for pair in range(pairs):
                 estimate = 0.0
                 for lane in range(used):
-                    estimate += gains[pair * n + token, lane] * own[lane]
+                    estimate += gains[pair, token, lane] * block[lane]
                 total += estimate / 2
                 squares += estimate**2 / 4
             values[token, label] += total / pairs
