@@ -82,7 +82,7 @@ class _Tests:
         inside, sizes, tags = self.inside[judged][:, texts], sizes[judged], self.tags[texts]
         # Two groups that mirror each other are one comparison.
         splits = np.minimum(inside @ tags, tags.sum() - inside @ tags).tolist()
-        by_rank, sides = _rank_test(sign * own.scores[texts], inside, sizes)
+        by_rank, sides = _rank_test(sign * own.scores[texts], inside)
         self.distinct.update((own.label, split) for split in splits if sides.any())
         flags = {True: own.flagged}
         if positive.sum() >= MIN_TEXTS:
@@ -110,13 +110,16 @@ def _exact_test(hits: np.ndarray, total: int, errors: int, sizes: np.ndarray) ->
     return 2 * tail + hypergeom.pmf(hits, *shape)
 
 
-def _rank_test(scores: np.ndarray, inside: Any, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mann and Whitney's p values, and numbers that are positive where a group scores higher."""
-    from scipy.stats import norm, rankdata
+def _rank_test(scores: np.ndarray, inside: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Mann-Whitney p values by group, and numbers that are positive where a group scores higher."""
+    from scipy.stats import mannwhitneyu
 
-    scores, total = scores.round(6), len(scores)
-    if np.unique(scores, return_counts=True)[1].max() > MAX_TIED * total:
-        return np.ones(len(sizes)), np.zeros(len(sizes))
-    ranks = rankdata(scores) - (total + 1) / 2
-    z = inside @ ranks / np.sqrt(ranks.var() * sizes * (total - sizes) / (total - 1))
-    return 2 * norm.sf(abs(z)), z
+    scores, groups = scores.round(6), inside.toarray() > 0
+    if np.unique(scores, return_counts=True)[1].max() > MAX_TIED * len(scores):
+        return np.ones(len(groups)), np.zeros(len(groups))
+    tests = [
+        mannwhitneyu(scores[group], scores[~group], use_continuity=False, method="asymptotic")
+        for group in groups
+    ]
+    statistics, p = np.transpose(tests)
+    return p, statistics - groups.sum(axis=1) * (~groups).sum(axis=1) / 2
