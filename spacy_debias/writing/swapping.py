@@ -1,9 +1,7 @@
 """Puts new files in a folder in one step, so that it holds all the old ones or all the new."""
 
-import ctypes
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -12,8 +10,6 @@ from pathlib import Path
 SCRATCH_SUFFIX = ".part"
 # A folder that holds more of the user's files is theirs rather than an output, so it is not moved.
 MOST_OTHER_FILES = 50
-# For Linux's renameat2 and macOS's renamex_np, which Python's `os` does not offer.
-FROM_WORKING_FOLDER, EXCHANGE = -100, 2
 
 
 def files_under(folder: Path) -> list[str]:
@@ -126,14 +122,7 @@ def _made_alike(folder: Path, twin: Path) -> bool:
 
 
 def _exchange(twin: Path, folder: Path) -> None:
-    names = os.fsencode(twin), os.fsencode(folder)
-    system = None if sys.platform == "win32" else ctypes.CDLL(None)
-    if call := getattr(system, "renameat2", None):
-        if not call(FROM_WORKING_FOLDER, names[0], FROM_WORKING_FOLDER, names[1], EXCHANGE):
-            return
-    elif (call := getattr(system, "renamex_np", None)) and not call(*names, EXCHANGE):
-        return
-    # Where there is no such call, both are whole in the scratch folder between two renames.
+    """Two renames. An interruption undoes the first; a kill leaves the old folder as `-old`."""
     aside = twin.with_name(f"{twin.name}-old")
     try:
         folder.rename(aside)

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import spacy
@@ -30,8 +31,11 @@ def state(folder):
 
 @contextmanager
 def always_whole(folder):
+    """Between the two renames of an exchange, the old folder is in a hidden one beside it."""
     states = [state(folder)]
-    WATCHERS.append(lambda: states.append(state(folder)))
+    WATCHERS.append(
+        lambda: states.append(state(next(folder.parent.glob(f".*/{folder.name}-old"), folder)))
+    )
     try:
         yield
     finally:
@@ -73,7 +77,7 @@ def test_a_pipeline_is_replaced_in_one_step(saved):
     check_replaced(saved)
 
 
-@pytest.mark.parametrize("obstacle", ["working folder", "no links", "no exchange", "many files"])
+@pytest.mark.parametrize("obstacle", ["working folder", "no links", "many files"])
 def test_a_folder_that_cannot_be_exchanged_is_still_replaced(saved, obstacle, monkeypatch):
     def refuse(*_, **__):
         raise OSError
@@ -83,14 +87,26 @@ def test_a_folder_that_cannot_be_exchanged_is_still_replaced(saved, obstacle, mo
         monkeypatch.chdir(saved)
     elif obstacle == "no links":
         monkeypatch.setattr(os, "link", refuse)
-    elif obstacle == "no exchange":
-        monkeypatch.setattr(swapping.ctypes, "CDLL", lambda _: None)
     else:
         for number in range(swapping.MOST_OTHER_FILES):
             (saved / f"{number}.txt").touch()
     save_pipeline(pipeline("attribute_ruler"), saved)
     check_replaced(saved)
-    assert (saved.stat().st_ino == inode) == (obstacle != "no exchange")
+    assert saved.stat().st_ino == inode
+
+
+def test_an_interruption_between_the_renames_restores_the_old_folder(saved, monkeypatch):
+    before, rename = state(saved), Path.rename
+
+    def interrupt(path, target):
+        if target == saved and path.name == saved.name:
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        save_pipeline(pipeline("attribute_ruler"), saved)
+    assert state(saved) == before
 
 
 def test_a_file_that_is_saved_during_the_exchange_stays(saved, monkeypatch):
