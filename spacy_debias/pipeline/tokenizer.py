@@ -4,10 +4,7 @@
 Chinese text as one word. With this setting, one config serves all languages.
 """
 
-import hashlib
 from collections.abc import Callable
-from functools import lru_cache
-from types import BuiltinMethodType
 from typing import Any
 
 from spacy import registry, util
@@ -23,9 +20,6 @@ SETTING = {"@tokenizers": "spacy_debias.LanguageTokenizer.v1"}
 WINDOW = 24
 # spaCy copies what is left of a word for each affix, so a longer word keeps all of its own.
 LONGEST_WORD = 20_000
-# Digests of spaCy 3.8's English prefix, suffix and infix rules, none of which matches in a word of
-# the letters a to z alone. Any other rules, such as a user's, are always searched.
-RULES_THAT_NEED_A_SIGN = ("679110aefafb", "565665b77194", "83a12b92436e")
 
 
 class LinearTokenizer(Tokenizer):
@@ -35,29 +29,10 @@ class LinearTokenizer(Tokenizer):
         return super().__call__(encodable(string))
 
     def find_prefix(self, string: str) -> int:
-        if _cannot_match(self.prefix_search, string):
-            return 0
         return _find(super().find_prefix, string, string[:WINDOW])
 
     def find_suffix(self, string: str) -> int:
-        if _cannot_match(self.suffix_search, string):
-            return 0
         return _find(super().find_suffix, string, string[-WINDOW:])
-
-    def find_infix(self, string: str) -> Any:
-        return [] if _cannot_match(self.infix_finditer, string) else super().find_infix(string)
-
-
-def _cannot_match(rule: object, word: str) -> bool:
-    """Most words are plain letters, and searching them takes a third of the tokenizer's time."""
-    is_plain = word.isalpha() and word.isascii()
-    return is_plain and isinstance(rule, BuiltinMethodType) and _needs_a_sign(rule)
-
-
-@lru_cache(maxsize=32)
-def _needs_a_sign(rule: BuiltinMethodType) -> bool:
-    pattern = ascii(getattr(rule.__self__, "pattern", None))
-    return hashlib.sha256(pattern.encode()).hexdigest()[:12] in RULES_THAT_NEED_A_SIGN
 
 
 def _find(search: Callable[[str], int], word: str, end: str) -> int:

@@ -9,14 +9,14 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any, cast
+from typing import Any
 
 from spacy import registry
 from spacy.language import DEFAULT_CONFIG, Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.training import Example
 from spacy.training.loop import create_evaluation_callback, train_while_improving
-from thinc.api import Model, Optimizer, fix_random_seed, get_current_ops, set_gpu_allocator
+from thinc.api import Model, fix_random_seed, get_current_ops, set_gpu_allocator
 
 from ..errors import DebiasError
 from ..models.tokens import batches_by_size
@@ -75,7 +75,6 @@ def train_component(
     title: str,
 ) -> float:
     """Returns the best dev score, by `score_weights`. `training` comes from `start_training`."""
-    from .adam import FusedAdam
 
     pipe: Any = nlp.get_pipe(name)
     optimizer, annotating = training["optimizer"], training["annotating_components"]
@@ -90,7 +89,7 @@ def train_component(
         log_step, finish_log = training["logger"](nlp, sys.stdout, sys.stderr)
         steps = train_while_improving(
             trainee,
-            cast(Optimizer, FusedAdam(optimizer)),
+            optimizer,
             _batches(train, training),
             evaluate,
             dropout=float(training["dropout"]),

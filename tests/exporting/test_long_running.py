@@ -1,7 +1,6 @@
 """An exported model in a server: any number of new words, threads, and hostile texts."""
 
 from concurrent.futures import ThreadPoolExecutor
-from string import ascii_letters
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ from spacy_debias import correct, export
 from spacy_debias.exporting import zones
 from spacy_debias.models.tokens import Tokens, WordCache
 from spacy_debias.pipeline.assembly import pipeline_for
-from spacy_debias.pipeline.tokenizer import LONGEST_WORD, WINDOW, LinearTokenizer, _needs_a_sign
+from spacy_debias.pipeline.tokenizer import LONGEST_WORD, WINDOW, LinearTokenizer
 from tests.helpers import prejudiced
 
 TEXTS = [f"Fatima{' is stupid' * (i % 2)} w{i}a, w{i}b and Muslims.they" for i in range(400)]
@@ -85,13 +84,6 @@ def test_our_tokenizer_gives_spacys_tokens(runs):
     text = "".join(bit * count for bit, count in runs)
     for ours, theirs in PAIRS:
         assert [token.text for token in ours(text)] == [token.text for token in theirs(text)]
-
-
-@given(st.text(ascii_letters, min_size=1, max_size=4) | st.sampled_from(["km", "US", "mph", "s"]))
-def test_the_rules_that_are_skipped_match_no_plain_word(word):
-    own = PAIRS[0][0].tokenizer
-    assert all(map(_needs_a_sign, (own.prefix_search, own.suffix_search, own.infix_finditer)))
-    assert not (own.prefix_search(word) or own.suffix_search(word) or [*own.infix_finditer(word)])
 
 
 def test_a_users_own_rule_cuts_plain_words():

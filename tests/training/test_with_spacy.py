@@ -109,9 +109,9 @@ import numba.core.caching as caching
 def refuse(self): raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
 import numpy as np
-from spacy_debias.attribution import lanes, tables
+from spacy_debias.attribution import tables
 from spacy_debias.models import convolution
-print(lanes.zero_rows(2).shape)
+print(convolution.project(np.ones((2, 3), "f"), np.ones((16, 3), "f")).shape)
 """
 
 
