@@ -16,7 +16,7 @@ JUDGING = f"{READING} label-column group-column terms positive-label"
 FLAGS = {
     "fit": f"""{JUDGING} dev test method compare backbone encoder vectors lang base
         textcat seed set scope
-        categories protect budget max-explained n-process scheduler title convert-only""",
+        categories never-correct budget max-explained n-process scheduler title convert-only""",
     "audit": f"{JUDGING} min max categories vectors textcat budget max-explained",
     "evaluate": JUDGING,
     "predict": f"{READING} explain textcat n-process",
@@ -75,38 +75,3 @@ def test_sigma_is_still_an_attribute_and_calibrate_returns_its_search(invariant)
 
 def test_the_package_installs_no_import_hook():
     assert [hook for hook in sys.meta_path if hook.__module__.startswith("spacy_debias")] == []
-
-
-ATTRIBUTES = {
-    "stereotype_detector": """annotate_values attach bind budget build_table category_vectors
-        classifier engine explainer finder lazy learn lexicon max_explained meter new_survey nlp
-        pairs plan_survey policy races require_table review set_stats table textcat vectors""",
-    "debiased_textcat": """calibration cfg costly effects labels lexicon logits mask model sigma
-        start strength task threshold""",
-}
-
-
-@pytest.mark.parametrize("name", ATTRIBUTES)
-def test_the_components_keep_their_attributes(invariant, name):
-    assert [
-        own for own in ATTRIBUTES[name].split() if not hasattr(invariant.get_pipe(name), own)
-    ] == []
-
-
-def test_the_earlier_names_still_do_their_jobs(invariant):
-    nlp = clone(invariant)
-    detector, pipe = map(nlp.get_pipe, ATTRIBUTES)
-    docs = [eg.reference for eg in examples(nlp, n=600)]
-    survey, _ = detector.plan_survey(lambda: docs)
-    survey.run((doc, doc.cats) for doc in docs)
-    detector.build_table(survey.stats)
-    detector.judge((doc, doc.cats) for doc in docs)
-    assert detector.table == invariant.get_pipe("stereotype_detector").table
-    assert (pipe.cfg["method"], pipe.cfg["labels"]) == ("invariant", ["negative", "positive"])
-    assert (pipe.calibration.logits(pipe.task, pipe.effects(docs)) == pipe.logits(docs)).all()
-    pipe.cfg["alpha"], pipe.cfg["positive_label"], pipe.lexicon = 0.3, "positive", detector.lexicon
-    assert (pipe.alpha, pipe.positive_label, pipe.corrector.marker) == (
-        0.3,
-        "positive",
-        detector.marker,
-    )

@@ -45,12 +45,7 @@ def fit(
     ] = None,
     scope: o.Scope = None,
     categories: o.Categories = None,
-    protect: Annotated[
-        str | None,
-        option(
-            "Words or phrases to leave as they are, as a,b.", BIAS, "--never-correct", "--protect"
-        ),
-    ] = None,
+    never_correct: o.NeverCorrect = None,
     group_column: o.GroupColumn = None,
     terms: o.Terms = None,
     positive_label: o.PositiveLabel = None,
@@ -99,7 +94,7 @@ def fit(
         compare=compare,
         scope=o.scope_list(scope),
         categories=o.read_categories(categories),
-        never_correct=o.comma_list(protect),
+        never_correct=o.comma_list(never_correct),
         strength=strength,
         terms=o.read_terms(terms, group_column),
         positive_label=positive_label,

@@ -16,7 +16,6 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 from ..classifiers.base import Adapter
 from ..classifiers.branch import Branch
 from ..compat.formats import may_be_loading, settle_strength
-from ..compat.names import EarlierDebiasedNames
 from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
@@ -41,7 +40,7 @@ from .saving import State, dump_state, load_state
 PREPARED_TEXTS = 50_000
 
 
-class DebiasedTextcat(Adjustable, StoredInOneFile, EarlierDebiasedNames, TrainablePipe):
+class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
     """Writes corrected `doc.cats`.
 
     `model.layers` are the text branch, y_x, and the stereotype branch, y_s. With them it needs no

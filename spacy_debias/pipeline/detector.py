@@ -17,7 +17,6 @@ from ..classifiers.components import CorrectsClassifier, entity_components
 from ..classifiers.spacy_pipeline import holder_of
 from ..compat.cleaning import without_rare_words
 from ..compat.formats import load_marker, open_state, upgrade_detector
-from ..compat.names import EarlierDetectorNames
 from ..detection.judging import make_case, with_shortcuts
 from ..detection.learning import (
     GetLabelled,
@@ -49,7 +48,7 @@ from .safe_io import with_safe_io
 register_extensions()
 
 
-class StereotypeDetector(StoredInOneFile, EarlierDetectorNames, Pipe):
+class StereotypeDetector(StoredInOneFile, Pipe):
     """Explains a classifier token by token, and holds the word table.
 
     Mentions and SHAP values need only the trained classifier. Entropy and roles need the table,
