@@ -22,9 +22,11 @@ def commit() -> str:
 
     def git(*arguments: str) -> str:
         command = ["git", *arguments, "--", "spacy_debias"]
-        return subprocess.check_output(command, cwd=HERE.parent, text=True).strip()
+        return subprocess.run(
+            command, cwd=HERE.parent, text=True, capture_output=True
+        ).stdout.strip()
 
-    return git("log", "-1", "--format=%h") + "+" * bool(git("status", "--porcelain"))
+    return (git("log", "-1", "--format=%h") or "unknown") + "+" * bool(git("status", "--porcelain"))
 
 
 def processor() -> str:
