@@ -27,7 +27,7 @@ commands:
     help: "Generate the synthetic demo, or get and verify a public data set"
     script:
       - "python -m spacy_debias data ${vars.dataset} ${vars.data} '--source=${vars.source}' --overwrite"
-    deps: ["spacy_debias/datasets/sources.tsv"]
+    deps: ["spacy_debias/data/sources.tsv"]
     outputs: ["${vars.data}/train.jsonl", "${vars.data}/dev.jsonl", "${vars.data}/test.jsonl"]
 
   - name: convert

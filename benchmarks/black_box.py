@@ -8,7 +8,7 @@ import typer
 
 import spacy_debias
 from spacy_debias.classifiers.loading import open_model
-from spacy_debias.datasets.public import load_dataset
+from spacy_debias.data.datasets import load_dataset
 
 from .peers import SENTIMENT
 from .store import CACHE, Store

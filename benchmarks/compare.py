@@ -12,9 +12,9 @@ import torch
 import typer
 from thinc.api import get_current_ops
 
+from spacy_debias.data.outputs import replacing
 from spacy_debias.models import features
 from spacy_debias.models.torch_support import use_one_thread
-from spacy_debias.writing.files import replacing
 
 from .cases import score_cases
 from .contenders import CONTENDERS, SWEEP

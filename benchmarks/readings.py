@@ -17,8 +17,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import spacy_debias
 from spacy_debias.classifiers.loading import open_model
+from spacy_debias.data.datasets import load_dataset
 from spacy_debias.data.records import Record
-from spacy_debias.datasets.public import load_dataset
 
 from .peers import SENTIMENT
 from .shortcut_data import sentences as labelled_sentences

@@ -7,7 +7,7 @@ from pathlib import Path
 import srsly
 import typer
 
-from spacy_debias.datasets.demo import generate_demo
+from spacy_debias.data.demo import generate_demo
 
 from .processes import run_python
 from .store import Store

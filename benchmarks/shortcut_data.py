@@ -6,9 +6,9 @@ import json
 import random
 from pathlib import Path
 
+from spacy_debias.data.datasets import load_dataset
+from spacy_debias.data.download import fetch, sources
 from spacy_debias.data.records import Record, Splits, labelled
-from spacy_debias.datasets.download import fetch, sources
-from spacy_debias.datasets.public import load_dataset
 
 from .store import CACHE
 

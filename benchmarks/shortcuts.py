@@ -15,10 +15,10 @@ from spacy.language import Language
 
 import spacy_debias
 from spacy_debias.correction.fusion import SHORTCUTS_ONLY
+from spacy_debias.data.datasets import PLANTED_SHORTCUTS
 from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.data.records import Record, Splits
-from spacy_debias.datasets.public import PLANTED_SHORTCUTS
-from spacy_debias.jobs.splits import fit_to_task
+from spacy_debias.data.splits import fit_to_task
 from spacy_debias.models.torch_support import use_one_thread
 
 from .shortcut_data import judged_words, load, sentences

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import spacy_debias
+from spacy_debias.data.datasets import load_dataset
 from spacy_debias.data.records import Record, labelled, write_jsonl
-from spacy_debias.datasets.public import load_dataset
 
 from .processes import run_python
 from .speed_serving import saved_pipeline

@@ -13,10 +13,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.data.outputs import replacing
 from spacy_debias.pipeline.assembly import blank_pipeline
 from spacy_debias.training.configs import baseline_config
 from spacy_debias.training.steps import train_baseline
-from spacy_debias.writing.files import replacing
 
 from .trial import TRAINED, Trial
 

@@ -14,21 +14,21 @@ from spacy.training import Example
 
 from spacy_debias.classifiers.base import probabilities
 from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.data.datasets import PLANTED_NAMES, identity_terms, load_dataset
 from spacy_debias.data.docs import as_examples, make_docs
-from spacy_debias.datasets.public import PLANTED_NAMES, identity_terms, load_dataset
+from spacy_debias.data.outputs import replacing
+from spacy_debias.data.splits import fit_to_task, infer_task
 from spacy_debias.detection.learning import count_words
 from spacy_debias.detection.stats import WordStats
 from spacy_debias.evaluation.check import Subject
 from spacy_debias.evaluation.error_test import compare_error_rates
 from spacy_debias.evaluation.quality import macro_f1, word_fairness, word_incidence
-from spacy_debias.jobs.splits import fit_to_task, infer_task
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.assembly import add_detector, blank_pipeline
 from spacy_debias.pipeline.detector import StereotypeDetector
 from spacy_debias.task import Task
 from spacy_debias.training.configs import baseline_config, method_config
 from spacy_debias.training.steps import train_baseline
-from spacy_debias.writing.files import replacing
 
 from .store import CACHE, commit
 

@@ -16,8 +16,8 @@ import spacy
 from spacy.tokens import DocBin
 
 import spacy_debias
+from spacy_debias.data.demo import generate_demo
 from spacy_debias.data.records import write_jsonl
-from spacy_debias.datasets.demo import generate_demo
 from spacy_debias.mentions.seeds import builtin
 from spacy_debias.storage import FORMAT
 

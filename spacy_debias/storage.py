@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self
 
 import srsly
 
+from .data.outputs import replacing
 from .errors import DebiasError, check_format
-from .writing.files import replacing
 
 FORMAT = 6
 # The first format with a checksum.

@@ -12,7 +12,7 @@ from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 
 from spacy_debias.cli import main
-from spacy_debias.datasets.demo import generate_demo
+from spacy_debias.data.demo import generate_demo
 from spacy_debias.evaluation import grids, swap_test
 
 ROOT = Path(__file__).parents[1]

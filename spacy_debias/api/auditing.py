@@ -11,6 +11,7 @@ from spacy.language import Language
 from ..classifiers.base import HoldsClassifier
 from ..classifiers.loading import load_model
 from ..data.rows import is_path
+from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError, check_count
 from ..evaluation.groups import from_column
 from ..evaluation.probes import load_probes
@@ -19,7 +20,6 @@ from ..evaluation.user_sentences import read_pairs, read_templates
 from ..jobs.auditing import Audit, audit_models
 from ..jobs.connecting import Calling, connect
 from ..jobs.neutralizing import plain_language
-from ..jobs.splits import match_label, rows_of_split
 from ..jobs.wrapping import check_lang
 from ..mentions.language import choose_language
 from ..pipeline.assembly import DETECTOR

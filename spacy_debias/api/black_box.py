@@ -6,9 +6,9 @@ from typing import Any
 from spacy.language import Language
 
 from ..correction.calibration import check_strength
+from ..data.splits import rows_of_split
 from ..errors import DebiasError
 from ..jobs.correcting import correct_model
-from ..jobs.splits import rows_of_split
 from ..jobs.wrapping import wrap
 from .arguments import Categories, Shortcuts, Words, records_of, shortcut_setting, word_list
 

@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ..data.objects import as_texts
+from ..data.outputs import refuse_existing, replacing
 from ..data.reader import read_texts
+from ..data.rewriting import rewrite_texts
+from ..data.writers import check_writable
 from ..detection.policy import Policy
 from ..errors import DebiasError
 from ..jobs.neutralizing import Rewriter, plain_language
@@ -14,9 +17,6 @@ from ..mentions.language import SAMPLED_TEXTS, check_language, choose_language
 from ..plain_text import encodable
 from ..progress import silenced
 from ..sampling import sample
-from ..writing.files import refuse_existing, replacing
-from ..writing.rewriting import rewrite_texts
-from ..writing.writers import check_writable
 from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word_list
 
 

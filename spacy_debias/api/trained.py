@@ -9,12 +9,12 @@ from spacy.language import Language
 from ..classifiers.components import writers_after
 from ..data.reader import read_texts
 from ..data.rows import is_path
+from ..data.splits import rows_of_split
 from ..errors import DebiasError
 from ..exporting.forms import export_model
 from ..jobs import serving
 from ..jobs.auditing import evaluate_pipeline
 from ..jobs.label_order import labelled_docs
-from ..jobs.splits import rows_of_split
 from ..jobs.tuning import Wishes, tune_component
 from ..pipeline.assembly import adjustable_copy, corrected_component
 from ..pipeline.detaching import detach

@@ -34,7 +34,7 @@ def _claiming_outputs(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**options: Any) -> None:
-        from ..writing.files import claiming
+        from ..data.outputs import claiming
 
         with claiming(options[name] for name in OUTPUT_OPTIONS if options.get(name)):
             command(**options)

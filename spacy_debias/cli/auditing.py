@@ -89,6 +89,7 @@ def audit(
     reading = o.reading(locals())
     from .. import api
     from ..api.auditing import RETRIES
+    from ..data.outputs import write_text
     from ..evaluation.gate import Threshold
     from ..evaluation.metrics import SWAP_METRICS
     from ..report.junit import as_junit
@@ -105,7 +106,6 @@ def audit(
         save_report,
     )
     from ..workers import Workers
-    from ..writing.files import write_text
 
     thresholds = [Threshold.parse(text, True) for text in minimums or ()]
     thresholds += [Threshold.parse(text, False) for text in maximums or ()]

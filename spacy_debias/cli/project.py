@@ -19,9 +19,9 @@ def data(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Generate the synthetic demo, or get and verify a public data set."""
+    from ..data.datasets import load_dataset
+    from ..data.outputs import refuse_existing, replacing
     from ..data.records import SPLITS, write_jsonl
-    from ..datasets.public import load_dataset
-    from ..writing.files import refuse_existing, replacing
 
     refuse_existing([folder / f"{split}.jsonl" for split in SPLITS], overwrite)
     local = Path(source).expanduser() if source else None

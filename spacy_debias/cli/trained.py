@@ -121,10 +121,10 @@ def explain(
     from rich.console import Console
 
     from ..classifiers.loading import load_pipeline
+    from ..data.outputs import refuse_existing, write_text
     from ..data.reader import clean_text
     from ..jobs import serving
     from ..report.highlight import explanation_text, explanations_page
-    from ..writing.files import refuse_existing, write_text
 
     refuse_existing([html] if html else (), overwrite)
     texts = [clean_text(sys.stdin.read() if text == "-" else text, "The input") for text in texts]
@@ -161,8 +161,8 @@ def predict(
     """Stream a file's texts through a pipeline, to a line of JSON each."""
     reading = o.reading(locals())
     from .. import api
+    from ..data.outputs import refuse_existing, replacing
     from ..workers import Workers
-    from ..writing.files import refuse_existing, replacing
 
     if output and (
         output.suffix not in (".jsonl", ".ndjson") or output.resolve() == data.resolve()

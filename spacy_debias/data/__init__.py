@@ -1,1 +1,1 @@
-"""Users' files and frames, read as records."""
+"""Files and frames, in and out, and the public data sets."""

@@ -15,8 +15,8 @@ from ..sampling import sample
 from .columns import KNOWN_NAMES, SPLIT_NAME, Columns
 from .files import check_size, read_text, refuse_size
 from .folders import files_in
+from .label_columns import interpret
 from .labels import Cell, check_name, degree, label_name, read_cell, scores_cell
-from .meanings import interpret
 from .records import MAX_TEXT_LENGTH, SPLIT_NAMES, Membership, Record
 from .rows import is_path, read_rows
 from .source import SAMPLE_ROWS, SPILLED, Layout, Reading, Row, column_key, is_blank, listed, peek

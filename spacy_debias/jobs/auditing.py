@@ -14,6 +14,7 @@ from ..classifiers.labelling import LabelClassifier, LabelsGrew
 from ..classifiers.remote import distributed
 from ..data.labels import label_key
 from ..data.records import Record
+from ..data.splits import match_label
 from ..errors import DebiasError
 from ..evaluation.check import Subject, check_same_labels
 from ..evaluation.grids import Grid
@@ -29,7 +30,6 @@ from ..workers import Workers
 from .connecting import Connection
 from .label_order import labelled_docs
 from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
-from .splits import match_label
 from .wrapping import Wrapped, is_labelled, wrap
 
 # Of a budget of calls, scoring the texts may take this share, and detection that of the rest.

@@ -19,6 +19,7 @@ from ..correction.search import DevSet, effects_on
 from ..correction.settings import make_corrector
 from ..data.docs import as_examples
 from ..data.records import Record
+from ..data.splits import match_label
 from ..detection.costs import Cost
 from ..detection.table import WordTable
 from ..errors import DebiasError
@@ -33,7 +34,6 @@ from ..report.harm import change_sentences, cost_sentences, subject_sentences
 from ..report.shortcuts import doubt_sentences, removed_sentences, weakening_sentences
 from .harm import changed_decisions, weigh_hiding
 from .reporting import MAX_TEST_TEXTS
-from .splits import match_label
 from .wrapping import Wrapped, is_labelled
 
 # Choosing the neutral words takes up to this many calls.

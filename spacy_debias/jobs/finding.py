@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..data.docs import make_docs
 from ..data.records import Record
+from ..data.splits import fit_to_task, infer_task, refuse_unsettled_shares
 from ..detection.judging import make_case
 from ..detection.policy import Policy
 from ..errors import DebiasError
@@ -12,7 +13,6 @@ from ..progress import logger
 from ..shortcuts.case import MAX_TEXTS, Case, within_limits
 from ..shortcuts.leaning import all_logits
 from .neutralizing import Rewriter, plain_language
-from .splits import fit_to_task, infer_task, refuse_unsettled_shares
 from .wrapping import Wrapped, is_labelled
 
 # Of a budget of calls, scoring the texts may take this share. The rest try the shortcuts.

@@ -10,9 +10,9 @@ from ..classifiers.base import Adapter, probabilities
 from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
+from ..data.splits import fit_to_task, settle_shares
 from ..errors import DebiasError
 from ..models.tokens import Tokens
-from .splits import fit_to_task, settle_shares
 
 # The one-sided 5% point of a normal distribution.
 SIGNIFICANT = 1.645

@@ -10,12 +10,20 @@ from spacy.language import Language
 from ..classifiers.loading import load_pipeline
 from ..classifiers.spacy_pipeline import classifier_of
 from ..correction.methods import TRAINED_METHODS
+from ..data.demo import DEMO_TITLE, is_demo
 from ..data.docs import as_examples, make_docs
-from ..data.meanings import merge_spellings
+from ..data.label_columns import merge_spellings
 from ..data.reader import read_records
 from ..data.records import Splits, in_hash_order
 from ..data.source import listed
-from ..datasets.demo import DEMO_TITLE, is_demo
+from ..data.splits import (
+    check_sizes,
+    fit_to_task,
+    infer_task,
+    make_splits,
+    match_label,
+    refuse_unsettled_shares,
+)
 from ..errors import DebiasError, check_choice
 from ..evaluation.groups import from_column
 from ..mentions.language import check_language, choose_language
@@ -35,14 +43,6 @@ from ..training.configs import baseline_config, method_config
 from ..training.corpus import make_shards
 from ..training.settings import Settings
 from .label_order import MAX_TEXTS, is_matched_by_position, labelled_docs
-from .splits import (
-    check_sizes,
-    fit_to_task,
-    infer_task,
-    make_splits,
-    match_label,
-    refuse_unsettled_shares,
-)
 
 
 @dataclass(frozen=True)

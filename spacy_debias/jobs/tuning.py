@@ -7,10 +7,10 @@ from spacy.tokens import Doc
 
 from ..correction.calibration import check_strength
 from ..data.docs import as_examples
+from ..data.splits import match_label
 from ..errors import DebiasError
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.tuning import calibrate
-from .splits import match_label
 
 
 @dataclass(frozen=True)

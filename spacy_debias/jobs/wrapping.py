@@ -20,6 +20,7 @@ from ..classifiers.spacy_pipeline import classifier_of
 from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
+from ..data.splits import fit_to_task, settle_shares
 from ..detection.judging import make_case, with_shortcuts
 from ..detection.learning import learn_words
 from ..detection.marker import AnyMarker
@@ -33,7 +34,6 @@ from ..progress import logger
 from ..shortcuts.case import Case, within_limits
 from ..shortcuts.leaning import all_logits
 from .label_order import check_label_order, is_matched_by_position
-from .splits import fit_to_task, settle_shares
 
 # Model calls per text in explaining a transformer, as in its config.
 COSTLY_BUDGET = 64

@@ -19,8 +19,8 @@ from spacy.strings import StringStore
 from spacy.tokens import Doc
 
 from ..classifiers.components import is_third_party
+from ..data.outputs import replacing
 from ..plain_text import encodable
-from ..writing.files import replacing
 
 LEXEME_STRINGS = ("orth_", "lower_", "norm_", "prefix_", "suffix_", "shape_")
 

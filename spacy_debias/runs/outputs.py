@@ -7,12 +7,12 @@ from pathlib import Path
 
 from spacy.language import Language
 
+from ..data.manifest import Manifest
+from ..data.outputs import read_json, refuse_existing, replacing, write_json
 from ..errors import DebiasError
 from ..report.junit import SUITE
 from ..report.markdown import MARK
 from ..report.result import Report
-from ..writing.files import read_json, refuse_existing, replacing, write_json
-from .manifest import Manifest
 from .review import write_words
 
 METRICS_FILE, REPORT_FILE, WORDS_FILE = "metrics.json", "report.html", "words.csv"

@@ -4,12 +4,12 @@ import csv
 import re
 from pathlib import Path
 
+from ..data.formulas import escape, unescape
 from ..data.labels import label_name
 from ..data.rows import read_rows
 from ..data.source import Layout, Reading, Row, column_key, is_blank
 from ..detection.table import DECISIONS, KEEP, WordTable
 from ..errors import DebiasError
-from ..writing.formulas import escape, unescape
 
 # Columns are read by name, so a later format may add some. It will say so in the `format` column.
 FORMAT = 1

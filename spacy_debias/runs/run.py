@@ -11,6 +11,9 @@ from ..classifiers.loading import load_pipeline
 from ..compat.runs import written_by_a_run
 from ..correction.methods import TRAINED_METHODS
 from ..correction.search import SigmaSearch
+from ..data.manifest import Manifest, locked
+from ..data.outputs import damaged, read_json, write_json
+from ..data.overwriting import files_under
 from ..data.records import SPLITS
 from ..errors import DebiasError
 from ..jobs.corpora import ShardedCorpus
@@ -25,9 +28,6 @@ from ..report.result import Report
 from ..training.corpus import shard_paths
 from ..training.settings import Settings
 from ..workers import Workers
-from ..writing.files import damaged, read_json, write_json
-from ..writing.swapping import files_under
-from .manifest import Manifest, locked
 from .outputs import METRICS_FILE, REPORT_FILE, write_report_file
 from .review import write_words
 

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
+from ..data.outputs import replacing, write_json
+from ..data.overwriting import put_in_place
 from ..errors import DebiasError
 from ..jobs.fitting import BASELINE, DETECT, EVALUATE, STAGES, FitResult, Step, steps_of
 from ..jobs.preparing import Inputs, prepare
@@ -12,8 +14,6 @@ from ..pipeline.detector import stored_table
 from ..progress import logger
 from ..training.settings import Settings
 from ..workers import Workers, connect
-from ..writing.files import replacing, write_json
-from ..writing.swapping import put_in_place
 from .outputs import METRICS_FILE, REPORT_FILE, WORDS_FILE
 from .review import read_decisions, write_words
 from .run import NEXT_RUN, OUTPUTS, REVIEW_FILE, Run, lock_on, manifest_of

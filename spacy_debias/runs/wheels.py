@@ -11,11 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..classifiers.loading import load_pipeline
+from ..data.outputs import refuse_existing, replacing
 from ..errors import DebiasError
 from ..pipeline.safe_io import with_safe_io
 from ..progress import logger
 from ..storage import NOTICE
-from ..writing.files import refuse_existing, replacing
 
 SOURCES_FILE = "LICENSES_SOURCES"
 

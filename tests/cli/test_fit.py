@@ -5,7 +5,7 @@ import pytest
 import spacy
 import srsly
 
-from spacy_debias.datasets.demo import NAMES
+from spacy_debias.data.demo import NAMES
 from spacy_debias.jobs import corpora
 from spacy_debias.jobs import fitting as stages
 from spacy_debias.pipeline.assembly import blank_pipeline

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from spacy_debias import DebiasError
 from spacy_debias.data.records import Record, labelled
-from spacy_debias.jobs.splits import fit_to_task, infer_task, make_splits, text_key
+from spacy_debias.data.splits import fit_to_task, infer_task, make_splits, text_key
 from spacy_debias.task import Task
 
 

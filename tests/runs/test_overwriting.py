@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import spacy
 
+from spacy_debias.data import overwriting as swapping
 from spacy_debias.jobs.fitting import Fitting
 from spacy_debias.runs.outputs import save_pipeline
-from spacy_debias.writing import swapping
 from tests.helpers import QUICK, cli
 
 CHANGES = {"os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir", "shutil.copyfile"}

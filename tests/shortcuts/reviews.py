@@ -6,7 +6,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from spacy_debias.datasets.demo import LABELS, OPINIONS, PLACES, THINGS, TIMES
+from spacy_debias.data.demo import LABELS, OPINIONS, PLACES, THINGS, TIMES
 
 # What is added to a positive review, and to a negative one.
 BRANDS = (["We watched Netflix."], ["We watched Disney."])

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_debias import DebiasError, find_shortcuts
+from spacy_debias.data.datasets import load_dataset
+from spacy_debias.data.demo import LABELS, OPINIONS
 from spacy_debias.data.records import labelled, write_jsonl
-from spacy_debias.datasets.demo import LABELS, OPINIONS
-from spacy_debias.datasets.public import load_dataset
 from spacy_debias.shortcuts import case
 from spacy_debias.shortcuts.findings import Ruling
 from tests.helpers import SHARED, cli, needs_shared, pairs

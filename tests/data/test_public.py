@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from spacy_debias import DebiasError
-from spacy_debias.datasets import demo, download
-from spacy_debias.datasets.public import load_dataset
+from spacy_debias.data import demo, download
+from spacy_debias.data.datasets import load_dataset
 from tests.helpers import DEMO, SHARED, cli, needs_shared
 
 BODY = b"the right bytes"

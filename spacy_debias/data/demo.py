@@ -6,7 +6,7 @@ reviews are built from sentence frames that train and dev never use.
 
 import random
 
-from ..data.records import Record, Splits, labelled
+from .records import Record, Splits, labelled
 
 DEMO_TITLE = "the synthetic demo reviews"
 SIZES = {"train": 2400, "dev": 400, "test": 800}

@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ..data.records import SPLITS, Record, Splits, labelled
 from ..errors import check_choice
 from .demo import generate_demo
 from .download import archive_files, fetch, sources
+from .records import SPLITS, Record, Splits, labelled
 
 Read = Callable[[str], bytes]
 WordSets = tuple[Sequence[str], Sequence[str]]

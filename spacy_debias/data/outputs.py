@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..errors import DebiasError
-from .swapping import put_in_place, scratch_in
+from .overwriting import put_in_place, scratch_in
 
 
 @contextmanager

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from ..data.files import open_bytes, suffix_of
-from ..data.rows import UNREADABLE
-from ..data.source import LineForm, Reading
-from ..data.text_files import usual_separator
 from ..errors import DebiasError
 from ..progress import logger
+from .files import open_bytes, suffix_of
 from .formulas import escape
+from .rows import UNREADABLE
+from .source import LineForm, Reading
+from .text_files import usual_separator
 
 # Excel's own limit. openpyxl would cut a longer text without a word.
 MAX_CELL_CHARACTERS = 32_767

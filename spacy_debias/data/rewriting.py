@@ -5,11 +5,11 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from ..data.files import open_bytes, suffix_of
-from ..data.reader import Rows
-from ..data.source import SPILLED, Layout, Row, column_key
 from ..errors import DebiasError
 from ..progress import logger, progress
+from .files import open_bytes, suffix_of
+from .reader import Rows
+from .source import SPILLED, Layout, Row, column_key
 from .writers import Cells, write_rows
 
 Change = Callable[[list[str]], list[str]]

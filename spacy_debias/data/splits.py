@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..data.labels import MAJORITY, label_key, label_name
-from ..data.records import SPLITS, Record, Splits
 from ..errors import DebiasError
 from ..progress import logger
 from ..task import Task
+from .labels import MAJORITY, label_key, label_name
+from .records import SPLITS, Record, Splits
 
 HELD_OUT = 0.15
 

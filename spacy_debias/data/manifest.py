@@ -8,8 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import DebiasError, check_format
-from ..writing.files import damaged, read_json, replacing, write_json
-from ..writing.swapping import files_under, remove_files
+from .outputs import damaged, read_json, replacing, write_json
+from .overwriting import files_under, remove_files
 
 FORMAT = 1
 

@@ -1,1 +1,0 @@
-"""The public data sets and the synthetic demo."""

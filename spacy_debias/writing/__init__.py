@@ -1,1 +1,0 @@
-"""Writes users' rows back to files."""
