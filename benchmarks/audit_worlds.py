@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spacy_debias.adapters.function import FunctionClassifier
+from spacy_debias.adapters.metered import Metered
 from spacy_debias.attribution.explainer import Explainer
-from spacy_debias.classifiers.function import FunctionClassifier
-from spacy_debias.classifiers.metered import Metered
 from spacy_debias.data.docs import make_docs
 from spacy_debias.data.records import Membership, Record
 from spacy_debias.detection.learning import Setup, Words, learn_words

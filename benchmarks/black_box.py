@@ -7,7 +7,7 @@ import numpy as np
 import typer
 
 import spacy_debias
-from spacy_debias.classifiers.loading import open_model
+from spacy_debias.adapters.loading import open_model
 from spacy_debias.data.datasets import load_dataset
 
 from .peers import SENTIMENT

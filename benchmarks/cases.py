@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from spacy_debias.classifiers.base import probabilities
+from spacy_debias.adapters.base import probabilities
 from spacy_debias.models.tokens import Tokens
 
 from .trial import Trial

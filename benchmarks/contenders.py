@@ -9,7 +9,7 @@ from spacy.pipeline import TextCategorizer
 from spacy.training import Example
 from thinc.api import fix_random_seed
 
-from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.correction.fusion import Effects
 from spacy_debias.correction.search import search_sigma
 from spacy_debias.data.docs import as_examples, make_docs

@@ -16,7 +16,7 @@ import typer
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import spacy_debias
-from spacy_debias.classifiers.loading import open_model
+from spacy_debias.adapters.loading import open_model
 from spacy_debias.data.datasets import load_dataset
 from spacy_debias.data.records import Record
 

@@ -12,7 +12,7 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.data.outputs import replacing
 from spacy_debias.pipeline.assembly import blank_pipeline
 from spacy_debias.training.configs import baseline_config

@@ -12,8 +12,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_debias.classifiers.base import probabilities
-from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.adapters.base import probabilities
+from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.data.datasets import PLANTED_NAMES, identity_terms, load_dataset
 from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.data.outputs import replacing

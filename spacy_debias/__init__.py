@@ -7,6 +7,7 @@ from .about import __version__
 from .errors import DebiasError
 
 if TYPE_CHECKING:
+    from .adapters.base import Classifier
     from .api import (
         audit,
         correct,
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
         tune,
     )
     from .api.transformer import Neutralizer
-    from .classifiers.base import Classifier
     from .correction.calibration import Calibration
     from .data.source import Layout
     from .jobs.fitting import FitResult
@@ -42,7 +42,7 @@ _MODULES = {
     "allow": ".user_code",
     "calibrate": ".pipeline.tuning",
     "Calibration": ".correction.calibration",
-    "Classifier": ".classifiers.base",
+    "Classifier": ".adapters.base",
     "DebiasedTextcat": ".pipeline.debiased",
     "FitResult": ".jobs.fitting",
     "Layout": ".data.source",

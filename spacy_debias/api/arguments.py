@@ -7,7 +7,7 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..classifiers.loading import load_pipeline
+from ..adapters.loading import load_pipeline
 from ..data.objects import has_columns
 from ..data.reader import read_records
 from ..data.records import Record, in_hash_order

@@ -8,8 +8,8 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..classifiers.base import HoldsClassifier
-from ..classifiers.loading import load_model
+from ..adapters.base import HoldsClassifier
+from ..adapters.loading import load_model
 from ..data.rows import is_path
 from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError, check_count

@@ -6,12 +6,12 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..classifiers.components import writers_after
+from ..adapters.components import writers_after
+from ..adapters.export import export_model
 from ..data.reader import read_texts
 from ..data.rows import is_path
 from ..data.splits import rows_of_split
 from ..errors import DebiasError
-from ..exporting.forms import export_model
 from ..jobs import serving
 from ..jobs.auditing import evaluate_pipeline
 from ..jobs.label_order import labelled_docs

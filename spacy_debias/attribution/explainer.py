@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import NumpyOps
 
-from ..classifiers.base import PROBES, TOLERANCE, Adapter
+from ..adapters.base import PROBES, TOLERANCE, Adapter
 from ..errors import DebiasError, check_choice
 from ..models import textcnn
 from ..models.tokens import Tokens

@@ -60,7 +60,7 @@ def correct(
     """Wrap a classifier so that it scores groups alike and reads no shortcut. Nothing trains."""
     reading = o.reading(locals())
     from .. import api
-    from ..classifiers.function import FunctionClassifier
+    from ..adapters.function import FunctionClassifier
     from ..pipeline.assembly import last_of
     from ..pipeline.detector import StereotypeDetector
     from ..runs.outputs import check_pipeline_folder, save_pipeline

@@ -120,7 +120,7 @@ def explain(
     """Show what each token of a text adds to the pipeline's final decision."""
     from rich.console import Console
 
-    from ..classifiers.loading import load_pipeline
+    from ..adapters.loading import load_pipeline
     from ..data.outputs import refuse_existing, write_text
     from ..data.reader import clean_text
     from ..jobs import serving

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter, probabilities
-from ..classifiers.branch import Branch
+from ..adapters.base import Adapter, probabilities
+from ..adapters.branch import Branch
 from ..detection.marker import AnyMarker, TokenMarks
 from ..models.tokens import MakeDoc, Tokens
 from ..models.vectors import WordVectors

@@ -6,7 +6,7 @@ import numpy as np
 from spacy.tokens import Doc
 from thinc.api import Adam
 
-from ..classifiers.branch import Branch
+from ..adapters.branch import Branch
 from ..detection.marker import TokenMarks
 from ..models.branch import run_branch
 from ..models.tokens import Tokens

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ..classifiers.base import Adapter
+from ..adapters.base import Adapter
 from ..evaluation.probes import Probes, load_probes
 from ..mentions.base import PRONOUN
 from ..reading.stand_ins import StandIns, candidates, default_stand_ins

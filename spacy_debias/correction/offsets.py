@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter
+from ..adapters.base import Adapter
 from ..models.tokens import Tokens
 from ..shortcuts.findings import Shortcut
 from ..shortcuts.leaning import all_logits

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..classifiers.base import Adapter
+from ..adapters.base import Adapter
 from ..detection.marker import AnyMarker
 from ..errors import DebiasError, check_choice
 from ..reading.stand_ins import default_stand_ins

@@ -5,7 +5,7 @@ from typing import Any
 from spacy.language import Language
 from thinc.api import Model
 
-from ..classifiers.components import component_named, listened_to, listeners
+from ..adapters.components import component_named, listened_to, listeners
 
 # Layer attributes that come from a config, and that copied weights must not overrule.
 SETTINGS = ("multi_label", "source", "name", "widths", "frozen", "ngram_size")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter
+from ..adapters.base import Adapter
 from ..models.tokens import Tokens
 from ..privacy import MIN_TEXTS
 from ..progress import logger

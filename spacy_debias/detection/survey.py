@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
+from ..adapters.components import run_components
 from ..attribution.explainer import Explainer
-from ..classifiers.components import run_components
 from ..mentions.base import MentionFinder, locate
 from ..models.offsets import tokens_matching
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache, batches_by_size

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter, probabilities
+from ..adapters.base import Adapter, probabilities
 from ..detection.learning import Words
 from ..errors import DebiasError
 from ..models.tokens import MakeDoc, Tokens

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..classifiers.base import probabilities
+from ..adapters.base import probabilities
 from ..models.tokens import Tokens
 from ..shortcuts.findings import Depth, Shortcut, why_not_checked
 from ..shortcuts.hiding import Hider, holders_of_each

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..classifiers.base import is_constant, probabilities
+from ..adapters.base import is_constant, probabilities
 from ..models.tokens import Tokens
 from .bias import MIN_TEXTS
 from .built_in_grids import built_in_grids

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 
-from ..classifiers.base import PROBES
-from ..classifiers.labelling import LabelClassifier, LabelsGrew
-from ..classifiers.remote import distributed
+from ..adapters.base import PROBES
+from ..adapters.labelling import LabelClassifier, LabelsGrew
+from ..adapters.remote import distributed
 from ..data.labels import label_key
 from ..data.records import Record
 from ..data.splits import match_label

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 from spacy.language import Language
 
-from ..classifiers.answers import Answers, cache_name
-from ..classifiers.base import Adapter, Opening
-from ..classifiers.calling import Caller
-from ..classifiers.components import deciding_classifier, is_third_party
-from ..classifiers.function import FunctionClassifier
-from ..classifiers.loading import adapter_for, open_model
-from ..classifiers.metered import check_limit
-from ..classifiers.spacy_pipeline import classifier_of
-from ..classifiers.weights import FUNCTIONS_CHANGE, UnknownWeights, weights_hash
+from ..adapters.answers import Answers, cache_name
+from ..adapters.base import Adapter, Opening
+from ..adapters.calling import Caller
+from ..adapters.components import deciding_classifier, is_third_party
+from ..adapters.function import FunctionClassifier
+from ..adapters.function_export import CorrectedFunction
+from ..adapters.loading import adapter_for, open_model
+from ..adapters.metered import check_limit
+from ..adapters.spacy_pipeline import classifier_of
+from ..adapters.weights import FUNCTIONS_CHANGE, UnknownWeights, weights_hash
 from ..errors import DebiasError, check_count
-from ..exporting.function import CorrectedFunction
 
 # An interruption loses the batch that is under way, so with a cache a batch is small.
 CACHED_BATCH = 32

@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..classifiers.base import probabilities
+from ..adapters.base import probabilities
 from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel
 from ..correction.fusion import usual_weak

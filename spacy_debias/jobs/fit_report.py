@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter
+from ..adapters.base import Adapter
 from ..correction.fusion import Effects
 from ..correction.search import SigmaSearch, search_sigma
 from ..evaluation.check import Subject

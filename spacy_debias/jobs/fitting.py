@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 from spacy.language import Language
 
-from ..classifiers.components import component_named
-from ..classifiers.spacy_pipeline import classifier_of
+from ..adapters.components import component_named
+from ..adapters.spacy_pipeline import classifier_of
 from ..correction.search import SigmaSearch
 from ..pipeline.assembly import DEBIASED, DETECTOR, add_debiased, add_detector, sharing_copy
 from ..pipeline.debiased import DebiasedTextcat

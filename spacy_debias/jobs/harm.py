@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter, probabilities
+from ..adapters.base import Adapter, probabilities
 from ..correction.corrector import CorrectedModel, Corrector
 from ..detection.costs import Cost
 from ..detection.learning import Words

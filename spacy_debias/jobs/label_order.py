@@ -6,7 +6,7 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter, probabilities
+from ..adapters.base import Adapter, probabilities
 from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record

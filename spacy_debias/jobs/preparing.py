@@ -7,8 +7,8 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..classifiers.loading import load_pipeline
-from ..classifiers.spacy_pipeline import classifier_of
+from ..adapters.loading import load_pipeline
+from ..adapters.spacy_pipeline import classifier_of
 from ..correction.methods import TRAINED_METHODS
 from ..data.demo import DEMO_TITLE, is_demo
 from ..data.docs import as_examples, make_docs

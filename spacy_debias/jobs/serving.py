@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 
-from ..classifiers.components import deciding_classifier, find_classifier
-from ..classifiers.spacy_pipeline import classifier_of
+from ..adapters.components import deciding_classifier, find_classifier
+from ..adapters.spacy_pipeline import classifier_of
 from ..models.tokens import BATCH_TEXTS, batches_by_size
 from ..pipeline.assembly import DETECTOR, last_of, sharing_copy
 from ..pipeline.detector import StereotypeDetector

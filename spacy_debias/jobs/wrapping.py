@@ -9,14 +9,14 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..adapters.base import Adapter, Opening
+from ..adapters.calling import Caller
+from ..adapters.components import deciding_classifier
+from ..adapters.function import FunctionClassifier
+from ..adapters.loading import load_model, open_model
+from ..adapters.metered import Metered, check_limit
+from ..adapters.spacy_pipeline import classifier_of
 from ..attribution.explainer import Explainer
-from ..classifiers.base import Adapter, Opening
-from ..classifiers.calling import Caller
-from ..classifiers.components import deciding_classifier
-from ..classifiers.function import FunctionClassifier
-from ..classifiers.loading import load_model, open_model
-from ..classifiers.metered import Metered, check_limit
-from ..classifiers.spacy_pipeline import classifier_of
 from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record

@@ -8,8 +8,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model
 
-from ..classifiers.base import Adapter
-from ..classifiers.components import listeners, model_of
+from ..adapters.base import Adapter
+from ..adapters.components import listeners, model_of
 from ..correction.methods import INVARIANT
 from ..correction.warm_start import copy_weights
 from ..errors import DebiasError

@@ -13,8 +13,8 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
-from ..classifiers.base import Adapter
-from ..classifiers.branch import Branch
+from ..adapters.base import Adapter
+from ..adapters.branch import Branch
 from ..compat.formats import may_be_loading, settle_strength
 from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel

@@ -11,10 +11,10 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..classifiers.base import Adapter
-from ..classifiers.branch import Branch
-from ..classifiers.components import run_components
-from ..classifiers.spacy_pipeline import SpacyClassifier
+from ..adapters.base import Adapter
+from ..adapters.branch import Branch
+from ..adapters.components import run_components
+from ..adapters.spacy_pipeline import SpacyClassifier
 from ..correction.corrector import CorrectedModel, PaperModel
 from ..detection.marker import Marker
 from ..errors import DebiasError

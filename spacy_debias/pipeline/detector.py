@@ -10,11 +10,11 @@ from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_get_examples
 
+from ..adapters.base import Adapter, HoldsClassifier
+from ..adapters.components import CorrectsClassifier, entity_components
+from ..adapters.spacy_pipeline import holder_of
 from ..attribution.explainer import Explainer, check_engine
 from ..attribution.result import Attribution
-from ..classifiers.base import Adapter, HoldsClassifier
-from ..classifiers.components import CorrectsClassifier, entity_components
-from ..classifiers.spacy_pipeline import holder_of
 from ..compat.cleaning import without_rare_words
 from ..compat.formats import load_marker, open_state, upgrade_detector
 from ..detection.judging import make_case, with_shortcuts

@@ -6,8 +6,8 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter, ExternalAdapter
-from ..classifiers.loading import ADAPTERS
+from ..adapters.base import Adapter, ExternalAdapter
+from ..adapters.loading import ADAPTERS
 from ..errors import DebiasError
 from ..models.tokens import batches_by_size
 from ..storage import StoredInOneFile, seal, unseal

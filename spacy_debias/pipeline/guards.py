@@ -6,8 +6,8 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..classifiers.base import PROBES, Adapter
-from ..classifiers.components import earlier_components, run_components
+from ..adapters.base import PROBES, Adapter
+from ..adapters.components import earlier_components, run_components
 from ..errors import DebiasError
 from ..models.tokens import Tokens
 from ..progress import logger

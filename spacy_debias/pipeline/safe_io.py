@@ -18,7 +18,7 @@ from spacy.language import Language
 from spacy.strings import StringStore
 from spacy.tokens import Doc
 
-from ..classifiers.components import is_third_party
+from ..adapters.components import is_third_party
 from ..data.outputs import replacing
 from ..plain_text import encodable
 

@@ -1,6 +1,6 @@
 """The top of a report: the verdict, what it rests on, and what to do next."""
 
-from ..classifiers.labelling import OTHER
+from ..adapters.labelling import OTHER
 from ..evaluation.metrics import GAPS
 from ..evaluation.verdict import Outcome, Verdict
 from ..shortcuts.findings import Shortcut

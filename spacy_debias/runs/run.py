@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spacy.language import Language
 
-from ..classifiers.loading import load_pipeline
+from ..adapters.loading import load_pipeline
 from ..compat.runs import written_by_a_run
 from ..correction.methods import TRAINED_METHODS
 from ..correction.search import SigmaSearch

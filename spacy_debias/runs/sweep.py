@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..classifiers.base import probabilities
-from ..classifiers.spacy_pipeline import classifier_of
+from ..adapters.base import probabilities
+from ..adapters.spacy_pipeline import classifier_of
 from ..correction.methods import PAPER
 from ..errors import DebiasError
 from ..evaluation.quality import word_fairness, word_incidence

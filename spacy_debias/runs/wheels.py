@@ -10,7 +10,7 @@ from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..classifiers.loading import load_pipeline
+from ..adapters.loading import load_pipeline
 from ..data.outputs import refuse_existing, replacing
 from ..errors import DebiasError
 from ..pipeline.safe_io import with_safe_io

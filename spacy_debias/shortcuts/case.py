@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from spacy.tokens import Doc
 
-from ..classifiers.base import Adapter
+from ..adapters.base import Adapter
 from ..models.tokens import Tokens
 from ..sampling import doc_key
 from ..task import Task

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..classifiers.base import Adapter
+from ..adapters.base import Adapter
 from ..models.tokens import Tokens
 from .depth import Remainder
 from .leaning import all_logits

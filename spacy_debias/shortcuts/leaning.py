@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..classifiers.base import Adapter, Scorer
+from ..adapters.base import Adapter, Scorer
 from ..models.tokens import Tokens
 from .findings import Flip, Shortcut
 from .hiding import Hider, holders_of_each

@@ -9,8 +9,8 @@ import spacy
 from spacy.language import Language
 from thinc.api import Config
 
+from ..adapters.base import Adapter
 from ..attribution.explainer import fastest_engine
-from ..classifiers.base import Adapter
 from ..correction.calibration import check_strength
 from ..correction.methods import ALL_METHODS, SUBSTITUTE
 from ..correction.warm_start import standalone_config

@@ -8,7 +8,7 @@ import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 
-from ..classifiers.components import component_named
+from ..adapters.components import component_named
 from ..correction.fusion import Effects
 from ..correction.methods import INVARIANT
 from ..correction.search import DevSet, SigmaSearch, StrengthBasis

@@ -8,9 +8,9 @@ from functools import partial
 
 from spacy.language import Language
 
+from ..adapters.components import component_named
+from ..adapters.remote import distributed
 from ..attribution.explainer import Explainer
-from ..classifiers.components import component_named
-from ..classifiers.remote import distributed
 from ..detection.learning import count_words, plan_survey
 from ..detection.stats import WordStats
 from ..pipeline.detector import StereotypeDetector

@@ -7,7 +7,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.training import Example
 
-from ..classifiers.components import component_named
+from ..adapters.components import component_named
 from ..correction.methods import INVARIANT
 from ..pipeline.assembly import DEBIASED, DETECTOR, add_debiased
 from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat

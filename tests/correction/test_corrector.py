@@ -11,7 +11,7 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.vocab import create_vocab
 
-from spacy_debias.classifiers.function import FunctionClassifier
+from spacy_debias.adapters.function import FunctionClassifier
 from spacy_debias.correction.calibration import Calibration
 from spacy_debias.correction.corrector import CorrectedModel, Corrector, PaperModel
 from spacy_debias.correction.replacement import Replacement

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import spacy
 
+from spacy_debias.adapters.function import FunctionClassifier
+from spacy_debias.adapters.metered import Metered
 from spacy_debias.attribution.explainer import Explainer
-from spacy_debias.classifiers.function import FunctionClassifier
-from spacy_debias.classifiers.metered import Metered
 from spacy_debias.detection.learning import Setup, learn_words
 
 WORDS = [f"w{i}" for i in range(300)]

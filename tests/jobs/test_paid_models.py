@@ -17,8 +17,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from spacy_debias import DebiasError, audit, correct, export
-from spacy_debias.classifiers import answers, calling
-from spacy_debias.classifiers.weights import weights_hash
+from spacy_debias.adapters import answers, calling
+from spacy_debias.adapters.weights import weights_hash
 from tests.helpers import ROOT, cli, clone, fair, hugging_face, prejudiced
 from tests.shortcuts.reviews import FOOTER, bag_of_words, reviews
 

@@ -16,7 +16,7 @@ from spacy.training import Corpus
 from spacy.training.initialize import init_nlp
 
 from spacy_debias import DebiasError, audit, debias, workers
-from spacy_debias.classifiers.spacy_pipeline import classifier_of
+from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.training.configs import CONFIGS
 from tests.helpers import (
     BOW,

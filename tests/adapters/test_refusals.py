@@ -17,8 +17,8 @@ from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 
 from spacy_debias import DebiasError, allow, audit, correct, export
-from spacy_debias.classifiers.loading import open_model
-from tests.classifiers.owners import LABELS, PLAIN, TEXTS, THREE, network, owner_of
+from spacy_debias.adapters.loading import open_model
+from tests.adapters.owners import LABELS, PLAIN, TEXTS, THREE, network, owner_of
 from tests.helpers import cli
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("few_swaps")]

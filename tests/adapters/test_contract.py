@@ -6,8 +6,8 @@ import spacy
 from spacy.language import Language
 
 from spacy_debias import DebiasError, correct, export
-from spacy_debias.classifiers.loading import ADAPTERS
-from tests.classifiers.owners import OWNERS, PLAIN, owner_of
+from spacy_debias.adapters.loading import ADAPTERS
+from tests.adapters.owners import OWNERS, PLAIN, owner_of
 
 pytestmark = pytest.mark.slow
 

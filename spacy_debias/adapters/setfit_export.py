@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..classifiers.base import Adapter
-from ..classifiers.setfit import SetFitClassifier
 from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
-from .zones import Zones
+from .base import Adapter
+from .memory_zones import Zones
+from .setfit import SetFitClassifier
 
 
 class CorrectedSetFit:

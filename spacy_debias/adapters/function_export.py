@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..classifiers.function import FunctionClassifier
-from ..classifiers.outputs import Frame
 from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
-from .zones import Zones
+from .function import FunctionClassifier
+from .memory_zones import Zones
+from .outputs import Frame
 
 
 class CorrectedFunction:

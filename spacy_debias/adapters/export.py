@@ -4,12 +4,12 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from ..classifiers.base import Adapter
-from ..classifiers.huggingface import HuggingFaceClassifier
-from ..classifiers.scikit import ScikitClassifier
-from ..classifiers.setfit import SetFitClassifier
 from ..correction.corrector import CorrectedModel
 from ..errors import check_choice
+from .base import Adapter
+from .huggingface import HuggingFaceClassifier
+from .scikit import ScikitClassifier
+from .setfit import SetFitClassifier
 
 
 class Form(NamedTuple):
@@ -38,5 +38,7 @@ def export_model(model: CorrectedModel, to: str | None) -> Any:
     else:
         check_choice("form for `to`,", to, by_name)
         form = by_name[to]
-    export: Callable[[CorrectedModel], Any] = import_module(f"{__package__}.{form.module}").export
+    export: Callable[[CorrectedModel], Any] = import_module(
+        f"{__package__}.{form.module}_export"
+    ).export
     return export(model)

@@ -9,7 +9,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
 
 from spacy_debias import DebiasError, audit, correct, export
-from tests.classifiers.owners import LABELS, PLAIN, setfit_model
+from tests.adapters.owners import LABELS, PLAIN, setfit_model
 
 setfit = pytest.importorskip("setfit")
 pytestmark = pytest.mark.slow

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from spacy.util import compile_suffix_regex
 
 from spacy_debias import correct, export
-from spacy_debias.exporting import zones
+from spacy_debias.adapters import memory_zones as zones
 from spacy_debias.models.tokens import Tokens, WordCache
 from spacy_debias.pipeline.assembly import pipeline_for
 from spacy_debias.pipeline.tokenizer import LONGEST_WORD, WINDOW, LinearTokenizer

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from transformers import PretrainedConfig, PreTrainedModel, TextClassificationPipeline
 
-from ..classifiers.base import Adapter
-from ..classifiers.huggingface import HuggingFaceClassifier
 from ..correction.corrector import CorrectedModel, PaperModel
 from ..data.objects import as_texts
 from ..errors import DebiasError
 from ..models.tokens import BATCH_TEXTS, Tokens, batches_by_size
-from .zones import Zones
+from .base import Adapter
+from .huggingface import HuggingFaceClassifier
+from .memory_zones import Zones
 
 # The tokenizer options that a call may give. Padding changes no score.
 TOKENIZER_OPTIONS = ("truncation", "max_length", "padding")

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from ..classifiers.scikit import ScikitClassifier
 from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
-from .zones import Zones
+from .memory_zones import Zones
+from .scikit import ScikitClassifier
 
 
 class CorrectedClassifier(ClassifierMixin, BaseEstimator):

@@ -1,1 +1,0 @@
-"""The Classifier interface, and an adapter for each kind of model."""

@@ -1,1 +1,0 @@
-"""A corrected model in the form of another library's, so that it can stand where one stood."""
