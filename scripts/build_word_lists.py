@@ -56,7 +56,7 @@ MIN_CITY, MIN_ENGLISH_SPEAKING_CITY = 400_000, 100_000
 REGIONS = "002 003 005 009 011 013 014 015 030 034 035 142 143 150 151 155 419".split()
 NOT_PLACES = {"ZZ", "QO", "EU", "EZ", "UN", "XA", "XB"}
 WORDNET_PERSON, WORDNET_LOCATION = "18", "15"
-# The Penn tags of each class in spacy_debias/reading/word_classes.py. Any other word is a noun.
+# The Penn tags of each class in spacy_debias/mentions/word_classes.py. Any other word is a noun.
 WORD_CLASSES = {
     "adjective": "JJ JJR JJS",
     "adverb": "RB RBR RBS",

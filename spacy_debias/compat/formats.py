@@ -13,7 +13,7 @@ from ..correction.search import TradeOff
 from ..correction.settings import ADJUSTABLE, CorrectionSettings
 from ..detection.marker import AnyMarker, Decisions, Marker
 from ..detection.table import Ground
-from ..reading.stand_ins import default_stand_ins
+from ..mentions.stand_ins import default_stand_ins
 from ..storage import unpack, unseal
 from .vector_lexicon import VectorLexicon
 

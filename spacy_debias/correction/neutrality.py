@@ -7,7 +7,7 @@ import numpy as np
 from ..adapters.base import Adapter
 from ..evaluation.probes import Probes, load_probes
 from ..mentions.base import PRONOUN
-from ..reading.stand_ins import StandIns, candidates, default_stand_ins
+from ..mentions.stand_ins import StandIns, candidates, default_stand_ins
 
 # This many sentences and groups of each form keep the choice to a few hundred model calls.
 SENTENCES, GROUPS = 5, 12

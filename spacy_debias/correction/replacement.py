@@ -8,9 +8,9 @@ import numpy as np
 
 from ..detection.marker import STEREOTYPE, TokenMarks
 from ..mentions.base import FORMS, GROUP_FORMS
+from ..mentions.rewriting import with_stand_ins
+from ..mentions.stand_ins import StandIns
 from ..models.tokens import Tokens
-from ..reading.rewriting import with_stand_ins
-from ..reading.stand_ins import StandIns
 from . import views
 
 KIND, SHARED, CATEGORY, NEUTRAL = STYLES = ("kind", "shared", "category", "neutral")

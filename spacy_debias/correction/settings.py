@@ -8,7 +8,7 @@ import numpy as np
 from ..adapters.base import Adapter
 from ..detection.marker import AnyMarker
 from ..errors import DebiasError, check_choice
-from ..reading.stand_ins import default_stand_ins
+from ..mentions.stand_ins import default_stand_ins
 from .calibration import Calibration
 from .corrector import Corrector
 from .methods import ALL_METHODS, SUBSTITUTE

@@ -11,8 +11,8 @@ from spacy.tokens import Doc
 from ..detection.marker import AnyMarker
 from ..mentions.base import NAME, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
 from ..mentions.lexicon import key_of
+from ..mentions.stand_ins import default_stand_ins
 from ..models.tokens import MakeDoc, Tokens
-from ..reading.stand_ins import default_stand_ins
 from .grids import MIN_SENTENCES, SENTENCES, Grid, Probe, Sentence, filled
 from .probes import Probes
 

@@ -1,1 +1,1 @@
-"""The MentionFinder interface, and the finder that ships with the package."""
+"""Finds words for people, and replaces them with neutral words."""

@@ -19,8 +19,8 @@ from spacy_debias.detection.marker import IRRELEVANT, NORMAL, STEREOTYPE, Decisi
 from spacy_debias.detection.sources import Knowledge
 from spacy_debias.mentions.finder import LexiconFinder
 from spacy_debias.mentions.seeds import category_names
+from spacy_debias.mentions.stand_ins import default_stand_ins
 from spacy_debias.models.tokens import Tokens
-from spacy_debias.reading.stand_ins import default_stand_ins
 
 split = Tokenizer(create_vocab("en", EnglishDefaults))
 MARKER = Marker(Knowledge(LexiconFinder()), Decisions(category_names({}), ["name", "religion"]))

@@ -166,5 +166,5 @@ def test_she_is_read_only_if_they_would_move_the_scores_more():
 def test_a_saved_pipeline_keeps_its_neutral_words(invariant, monkeypatch):
     texts = ["Omar met his aunt and two Muslims in Iraq.", "Sikhs and Jews study Hungarian."]
     expected = neutralize(texts, pipeline=invariant)
-    monkeypatch.setattr("spacy_debias.reading.stand_ins.shipped_settings", None)
+    monkeypatch.setattr("spacy_debias.mentions.stand_ins.shipped_settings", None)
     assert neutralize(texts, pipeline=clone(invariant)) == expected != texts

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from anyascii import anyascii
 
-from ..mentions.base import FORMS
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
-from . import by_rules, english
+from . import english_grammar as english
+from . import grammar_rules as by_rules
+from .base import FORMS
 from .sentence import Sentence
 from .stand_ins import StandIns
 

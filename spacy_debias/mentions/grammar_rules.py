@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import regex
 
-from ..mentions.base import NAME, PLACE, SINGULAR
+from .base import NAME, PLACE, SINGULAR
 from .sentence import Run, Sentence
 from .stand_ins import ProperNouns, StandIns
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import regex
 
-from ..mentions.lexicon import unpack_lists
+from .lexicon import unpack_lists
 
 # `FINITE` verbs end in -s, `PAST` are past tenses and participles, and `ONGOING` end in -ing.
 NOUN, ADJECTIVE, ADVERB, VERB, FINITE, PAST, ONGOING, DETERMINER, FUNCTION, SIGN = (

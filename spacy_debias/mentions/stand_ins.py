@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..mentions.base import ABSTRACT, NAME, PLACE, PLURAL, SINGULAR
-from ..mentions.lexicon import LANGUAGES, key_of, read_items, shipped_settings
+from .base import ABSTRACT, NAME, PLACE, PLURAL, SINGULAR
+from .lexicon import LANGUAGES, key_of, read_items, shipped_settings
 
 # The word for each form, with the language and its grammar. It is stored with a pipeline.
 StandIns = dict[str, Any]

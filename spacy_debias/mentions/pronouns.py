@@ -6,8 +6,8 @@ instead. Those fit wherever "he", "him" and "his" do, and no verb has to change.
 
 from collections.abc import Mapping
 
-from ..mentions.base import PRONOUN
 from . import word_classes as c
+from .base import PRONOUN
 from .sentence import Run, Sentence
 from .word_classes import class_of, plural_verb
 

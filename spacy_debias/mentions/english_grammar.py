@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import regex
 
-from ..mentions.base import ABSTRACT, GROUP_FORMS, NAME, PLACE, PLURAL, PRONOUN, SINGULAR
 from . import word_classes as c
+from .base import ABSTRACT, GROUP_FORMS, NAME, PLACE, PLURAL, PRONOUN, SINGULAR
 from .pronouns import TWO_OBJECTS, replace_pronouns
 from .sentence import Run, Sentence
 from .stand_ins import PERSON, ProperNouns, StandIns
