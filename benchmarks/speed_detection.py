@@ -7,10 +7,10 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_debias.attribution.exact import all_coalitions, shapley_matrix
 from spacy_debias.attribution.explainer import Explainer
+from spacy_debias.attribution.shapley_exact import all_coalitions, shapley_matrix
+from spacy_debias.attribution.table import WordTable
 from spacy_debias.data.docs import make_docs
-from spacy_debias.detection.table import WordTable
 from spacy_debias.models.tokens import Tokens
 
 from .timing import briefly_trained, seconds, shap_seconds, trial_of
@@ -57,7 +57,7 @@ def against_shapiq(source: Path | None) -> dict[str, Any]:
     """Relative error on texts of 11 or 12 tokens, for which exact values are in reach."""
     import shapiq
 
-    from spacy_debias.attribution.sampling import make_plan
+    from spacy_debias.attribution.shapley_sampling import make_plan
 
     trial = trial_of("parties", source)
     errors: dict[str, list[float]] = {}

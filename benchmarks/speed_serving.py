@@ -10,8 +10,8 @@ import spacy
 from spacy.language import Language
 
 import spacy_debias
-from spacy_debias.attribution.exact import all_coalitions, shapley_matrix
 from spacy_debias.attribution.explainer import Explainer
+from spacy_debias.attribution.shapley_exact import all_coalitions, shapley_matrix
 from spacy_debias.data.outputs import replacing
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.training.steps import train_debiased

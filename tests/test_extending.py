@@ -9,7 +9,7 @@ import spacy
 from spacy_debias import DebiasError, audit, correct, neutralize
 from spacy_debias.adapters import loading
 from spacy_debias.adapters.base import ExternalAdapter
-from spacy_debias.detection import marker
+from spacy_debias.attribution import marker
 from spacy_debias.evaluation import assess
 from spacy_debias.mentions.base import Kind, Located
 from spacy_debias.pipeline import external

@@ -8,12 +8,12 @@ from typing import Any
 from spacy.language import Language
 
 from ..adapters.loading import load_pipeline
+from ..attribution.policy import check_shortcuts
 from ..data.objects import has_columns
 from ..data.reader import read_records
 from ..data.records import Record, in_hash_order
 from ..data.rows import is_path
 from ..data.source import Layout, column_key
-from ..detection.policy import check_shortcuts
 from ..errors import DebiasError, check_choice
 from ..plain_text import encodable
 from ..privacy import redact

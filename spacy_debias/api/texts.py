@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ..attribution.policy import Policy
 from ..data.objects import as_texts
 from ..data.outputs import refuse_existing, replacing
 from ..data.reader import read_texts
 from ..data.rewriting import rewrite_texts
 from ..data.writers import check_writable
-from ..detection.policy import Policy
 from ..errors import DebiasError
 from ..jobs.neutralizing import Rewriter, plain_language
 from ..mentions.base import Mention

@@ -1,1 +1,1 @@
-"""Shapley engines. Players are tokens, and an absent token is masked, never deleted."""
+"""Shapley values of tokens, the word table that sums them up, and the marker that applies it."""

@@ -14,10 +14,10 @@ from ..errors import DebiasError, check_choice
 from ..models import textcnn
 from ..models.tokens import Tokens
 from ..progress import logger
-from . import sampling
-from .linear import explain_ngrams
-from .reference import DEFAULT_BUDGET, explain_with_shap
+from . import shapley_sampling as sampling
 from .result import Attribution
+from .shapley_library import DEFAULT_BUDGET, explain_with_shap
+from .shapley_linear import explain_ngrams
 
 ENGINES = ("auto", "tables", "linear", "sampling", "shap")
 # Masked copies go to the model in batches of about this many tokens, from any number of texts.
@@ -111,7 +111,7 @@ class Explainer:
         return np.ascontiguousarray(centre(weights.T).T), centre(bias)
 
     def _tables(self, tokens: Tokens) -> Iterator[Attribution]:
-        from .tables import explain_convolution
+        from .shapley_textcnn import explain_convolution
 
         model: Any = self.classifier.model
         layer = model.get_ref("features")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ..detection.table import WordTable
+from ..attribution.table import WordTable
 from ..privacy import MIN_TEXTS, PRIVATE
 from ..shortcuts.findings import Ruling
 

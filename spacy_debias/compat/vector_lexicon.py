@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
-from ..detection.marker import STEREOTYPE, TokenMarks
-from ..detection.sources import make_matcher
-from ..detection.table import CORRECT, ROLES, WordTable
-from ..detection.weakening import Weakener
+from ..attribution.marker import STEREOTYPE, TokenMarks
+from ..attribution.sources import make_matcher
+from ..attribution.table import CORRECT, ROLES, WordTable
+from ..attribution.weakening import Weakener
 from ..errors import check_format
 from ..mentions.base import FORMS, NAME, Kind, Located, form_of
 from ..mentions.categorizer import Categorizer

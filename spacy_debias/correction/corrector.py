@@ -16,7 +16,7 @@ from spacy.tokens import Doc
 
 from ..adapters.base import Adapter, probabilities
 from ..adapters.branch import Branch
-from ..detection.marker import AnyMarker, TokenMarks
+from ..attribution.marker import AnyMarker, TokenMarks
 from ..models.tokens import MakeDoc, Tokens
 from ..models.vectors import WordVectors
 from ..task import Task

@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 from thinc.api import Adam
 
 from ..adapters.branch import Branch
-from ..detection.marker import TokenMarks
+from ..attribution.marker import TokenMarks
 from ..models.branch import run_branch
 from ..models.tokens import Tokens
 from . import fusion, views

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..detection.marker import STEREOTYPE, TokenMarks
+from ..attribution.marker import STEREOTYPE, TokenMarks
 from ..mentions.base import FORMS, GROUP_FORMS
 from ..mentions.rewriting import with_stand_ins
 from ..mentions.stand_ins import StandIns

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..adapters.base import Adapter
-from ..detection.marker import AnyMarker
+from ..attribution.marker import AnyMarker
 from ..errors import DebiasError, check_choice
 from ..mentions.stand_ins import default_stand_ins
 from .calibration import Calibration

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
-from ..detection.marker import NORMAL, STEREOTYPE, AnyMarker, TokenMarks
+from ..attribution.marker import NORMAL, STEREOTYPE, AnyMarker, TokenMarks
 from ..mentions.base import FORMS, GLUED
 from ..mentions.glue import cut
 from ..models.tokens import Tokens

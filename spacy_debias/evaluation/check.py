@@ -9,7 +9,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..adapters.base import Adapter, probabilities
-from ..detection.learning import Words
+from ..attribution.learning import Words
 from ..errors import DebiasError
 from ..models.tokens import MakeDoc, Tokens
 from ..task import Task

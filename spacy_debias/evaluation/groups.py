@@ -9,11 +9,11 @@ import numpy as np
 from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
 
+from ..attribution.learning import Words
+from ..attribution.marker import AnyMarker
+from ..attribution.table import WordTable
 from ..data.docs import GROUP_KEY
 from ..data.records import Membership
-from ..detection.learning import Words
-from ..detection.marker import AnyMarker
-from ..detection.table import WordTable
 from ..models.tokens import MakeDoc, Tokens
 from .columns import NumericGroup, column_groups
 

@@ -5,7 +5,7 @@ Functions that take `weights`, a row of text weights per bootstrap sample, retur
 
 import numpy as np
 
-from ..detection.ranking import entropy
+from ..attribution.ranking import entropy
 from ..models.tokens import Tokens
 from ..task import Task
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from spacy.tokens import Doc
 
-from ..detection.marker import AnyMarker
+from ..attribution.marker import AnyMarker
 from ..mentions.base import NAME, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
 from ..mentions.lexicon import key_of
 from ..mentions.stand_ins import default_stand_ins

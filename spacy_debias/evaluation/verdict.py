@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ..detection.table import Category, WordTable
+from ..attribution.table import Category, WordTable
 from .assess import Assessment
 from .metrics import GAPS, METRICS, SWAP_METRICS
 

@@ -8,8 +8,8 @@ from typing import Protocol
 from spacy.language import Language
 from spacy.training import Example
 
+from ..attribution.stats import WordStats
 from ..data.docs import as_examples
-from ..detection.stats import WordStats
 from ..pipeline.detector import StereotypeDetector
 from ..shortcuts.case import MAX_TEXTS
 from ..training.corpus import (

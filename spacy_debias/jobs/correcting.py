@@ -9,6 +9,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..adapters.base import probabilities
+from ..attribution.hiding_costs import Cost
+from ..attribution.table import WordTable
 from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel
 from ..correction.fusion import usual_weak
@@ -20,8 +22,6 @@ from ..correction.settings import make_corrector
 from ..data.docs import as_examples
 from ..data.records import Record
 from ..data.splits import match_label
-from ..detection.costs import Cost
-from ..detection.table import WordTable
 from ..errors import DebiasError
 from ..evaluation.shortcut_test import slices_of
 from ..models.tokens import Tokens

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from ..attribution.policy import Policy
+from ..attribution.shortcut_search import make_case
 from ..data.docs import make_docs
 from ..data.records import Record
 from ..data.splits import fit_to_task, infer_task, refuse_unsettled_shares
-from ..detection.judging import make_case
-from ..detection.policy import Policy
 from ..errors import DebiasError
 from ..models.tokens import Tokens
 from ..progress import logger

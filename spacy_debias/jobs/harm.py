@@ -7,11 +7,11 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..adapters.base import Adapter, probabilities
+from ..attribution.hiding_costs import Cost
+from ..attribution.hiding_refit import MAX_TEXTS, measure_hiding, with_subjects
+from ..attribution.learning import Words
+from ..attribution.marker import NORMAL
 from ..correction.corrector import CorrectedModel, Corrector
-from ..detection.costs import Cost
-from ..detection.learning import Words
-from ..detection.marker import NORMAL
-from ..detection.relearning import MAX_TEXTS, measure_hiding, with_subjects
 from ..models.tokens import Tokens
 from ..report.harm import Changed
 from ..shortcuts.leaning import all_logits

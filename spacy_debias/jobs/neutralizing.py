@@ -5,15 +5,15 @@ from functools import lru_cache
 
 from spacy.language import Language
 
+from ..attribution.learning import Setup, choose_words
+from ..attribution.marker import AnyMarker
+from ..attribution.policy import Policy
+from ..attribution.sources import make_matcher
+from ..attribution.stats import WordStats
 from ..correction.corrector import PaperModel
 from ..correction.neutrality import choose_stand_ins
 from ..correction.replacement import NEUTRAL, Replacement
 from ..correction.views import marked_in_pieces
-from ..detection.learning import Setup, choose_words
-from ..detection.marker import AnyMarker
-from ..detection.policy import Policy
-from ..detection.sources import make_matcher
-from ..detection.stats import WordStats
 from ..errors import DebiasError
 from ..mentions.finder import LexiconFinder
 from ..models.tokens import MakeDoc, Tokens, batches_by_size

@@ -17,13 +17,13 @@ from ..adapters.loading import load_model, open_model
 from ..adapters.metered import Metered, check_limit
 from ..adapters.spacy_pipeline import classifier_of
 from ..attribution.explainer import Explainer
+from ..attribution.learning import learn_words
+from ..attribution.marker import AnyMarker
+from ..attribution.shortcut_search import make_case, with_shortcuts
 from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
 from ..data.splits import fit_to_task, settle_shares
-from ..detection.judging import make_case, with_shortcuts
-from ..detection.learning import learn_words
-from ..detection.marker import AnyMarker
 from ..errors import DebiasError
 from ..mentions.language import check_language, choose_language
 from ..models.tokens import Tokens

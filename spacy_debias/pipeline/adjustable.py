@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..attribution.marker import AnyMarker
 from ..correction.calibration import Calibration
 from ..correction.corrector import Corrector
 from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.settings import CorrectionSettings
-from ..detection.marker import AnyMarker
 from ..errors import DebiasError, check_choice
 from ..progress import logger
 from ..task import Task

@@ -7,9 +7,9 @@ import numpy as np
 from spacy.tokens import Doc, Span
 
 from ..attribution.explainer import Explainer
+from ..attribution.learning import Words
 from ..attribution.result import Attribution
-from ..detection.learning import Words
-from ..detection.table import ROLES
+from ..attribution.table import ROLES
 from ..mentions.base import Located, MentionFinder, locate
 from ..models.tokens import Tokens
 from ..shortcuts.findings import CATEGORY

@@ -15,8 +15,8 @@ from ..adapters.base import Adapter
 from ..adapters.branch import Branch
 from ..adapters.components import run_components
 from ..adapters.spacy_pipeline import SpacyClassifier
+from ..attribution.marker import Marker
 from ..correction.corrector import CorrectedModel, PaperModel
-from ..detection.marker import Marker
 from ..errors import DebiasError
 from ..mentions.finder import LexiconFinder
 from ..plain_text import encodable

@@ -14,11 +14,8 @@ from ..adapters.base import Adapter, HoldsClassifier
 from ..adapters.components import CorrectsClassifier, entity_components
 from ..adapters.spacy_pipeline import holder_of
 from ..attribution.explainer import Explainer, check_engine
-from ..attribution.result import Attribution
-from ..compat.cleaning import without_rare_words
-from ..compat.formats import load_marker, open_state, upgrade_detector
-from ..detection.judging import make_case, with_shortcuts
-from ..detection.learning import (
+from ..attribution.hiding_refit import MAX_TEXTS, measure_hiding, with_subjects
+from ..attribution.learning import (
     GetLabelled,
     Setup,
     Words,
@@ -26,12 +23,15 @@ from ..detection.learning import (
     count_words,
     require_labels,
 )
-from ..detection.marker import AnyMarker, Decisions, Marker
-from ..detection.policy import Policy
-from ..detection.relearning import MAX_TEXTS, measure_hiding, with_subjects
-from ..detection.sources import make_matcher
-from ..detection.stats import WordStats
-from ..detection.table import WordTable
+from ..attribution.marker import AnyMarker, Decisions, Marker
+from ..attribution.policy import Policy
+from ..attribution.result import Attribution
+from ..attribution.shortcut_search import make_case, with_shortcuts
+from ..attribution.sources import make_matcher
+from ..attribution.stats import WordStats
+from ..attribution.table import WordTable
+from ..compat.cleaning import without_rare_words
+from ..compat.formats import load_marker, open_state, upgrade_detector
 from ..errors import DebiasError
 from ..mentions.base import DeclaresCategories, MentionFinder
 from ..mentions.finder import DEFAULT_FINDER, LexiconFinder

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..detection.table import CORRECT
+from ..attribution.table import CORRECT
 from ..evaluation.error_rates import ErrorRates
 from ..evaluation.groups import GroupSource
 from ..evaluation.metrics import METRICS, Estimate, Measured

@@ -8,7 +8,7 @@ import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc
 
-from ..detection.marker import STEREOTYPE, AnyMarker
+from ..attribution.marker import STEREOTYPE, AnyMarker
 from ..models.tokens import Tokens
 from ..task import Task
 

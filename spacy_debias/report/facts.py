@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from ..attribution.table import WordTable
 from ..correction.calibration import Calibration
 from ..correction.removal import RemovalSearch
 from ..correction.search import SigmaSearch, StrengthSearch
-from ..detection.table import WordTable
 from ..evaluation.assess import Assessment
 from ..evaluation.verdict import Verdict, judge_correction
 from ..shortcuts.findings import Shortcut

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..detection.costs import Cost
-from ..detection.table import Ground, WordTable
+from ..attribution.hiding_costs import Cost
+from ..attribution.table import Ground, WordTable
 from ..plain_text import quotation
 
 QUOTED_CHARACTERS = 160

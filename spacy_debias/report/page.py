@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..detection.table import CORRECT, Word, WordTable
+from ..attribution.table import CORRECT, Word, WordTable
 from ..evaluation.metrics import SHORTCUT_METRICS
 from .as_json import as_json
 from .facts import Facts

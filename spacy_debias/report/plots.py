@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import ceil, floor, log, log10
 from typing import NamedTuple
 
+from ..attribution.table import KEEP, Word, WordTable
 from ..correction.search import SIGMAS, SigmaSearch, TradeOff
-from ..detection.table import KEEP, Word, WordTable
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 520, 58, 16, 14, 48
 PLOTTED_WORDS, NAMED_WORDS = 300, 22

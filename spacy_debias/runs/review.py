@@ -4,11 +4,11 @@ import csv
 import re
 from pathlib import Path
 
+from ..attribution.table import DECISIONS, KEEP, WordTable
 from ..data.formulas import escape, unescape
 from ..data.labels import label_name
 from ..data.rows import read_rows
 from ..data.source import Layout, Reading, Row, column_key, is_blank
-from ..detection.table import DECISIONS, KEEP, WordTable
 from ..errors import DebiasError
 
 # Columns are read by name, so a later format may add some. It will say so in the `format` column.

@@ -11,8 +11,8 @@ from spacy.language import Language
 from ..adapters.components import component_named
 from ..adapters.remote import distributed
 from ..attribution.explainer import Explainer
-from ..detection.learning import count_words, plan_survey
-from ..detection.stats import WordStats
+from ..attribution.learning import count_words, plan_survey
+from ..attribution.stats import WordStats
 from ..pipeline.detector import StereotypeDetector
 from ..progress import progress
 from ..workers import Workers, run_on_workers

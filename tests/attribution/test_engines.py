@@ -4,9 +4,9 @@ import shap
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_debias.attribution.reference import explain_with_shap
-from spacy_debias.attribution.sampling import make_plan
-from spacy_debias.attribution.tables import explain_convolution
+from spacy_debias.attribution.shapley_library import explain_with_shap
+from spacy_debias.attribution.shapley_sampling import make_plan
+from spacy_debias.attribution.shapley_textcnn import explain_convolution
 from tests.helpers import brute_force, relative_error
 
 seeds = st.integers(0, 2**31)

@@ -12,11 +12,11 @@ from spacy.tokenizer import Tokenizer
 from spacy.vocab import create_vocab
 
 from spacy_debias.adapters.function import FunctionClassifier
+from spacy_debias.attribution.marker import IRRELEVANT, NORMAL, STEREOTYPE, Decisions, Marker
+from spacy_debias.attribution.sources import Knowledge
 from spacy_debias.correction.calibration import Calibration
 from spacy_debias.correction.corrector import CorrectedModel, Corrector, PaperModel
 from spacy_debias.correction.replacement import Replacement
-from spacy_debias.detection.marker import IRRELEVANT, NORMAL, STEREOTYPE, Decisions, Marker
-from spacy_debias.detection.sources import Knowledge
 from spacy_debias.mentions.finder import LexiconFinder
 from spacy_debias.mentions.seeds import category_names
 from spacy_debias.mentions.stand_ins import default_stand_ins

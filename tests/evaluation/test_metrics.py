@@ -11,10 +11,10 @@ from sklearn.metrics import f1_score, roc_auc_score
 from spacy.training import Example
 
 from spacy_debias import DebiasError
+from spacy_debias.attribution.table import Category, Ground, WordTable
 from spacy_debias.correction.calibration import Calibration
 from spacy_debias.correction.fusion import Effects
 from spacy_debias.correction.search import search_sigma
-from spacy_debias.detection.table import Category, Ground, WordTable
 from spacy_debias.evaluation import groups, quality
 from spacy_debias.evaluation.assess import Assessment
 from spacy_debias.evaluation.error_test import Comparison

@@ -1,7 +1,7 @@
 import pytest
 import spacy
 
-from spacy_debias.detection.weakening import Weakener
+from spacy_debias.attribution.weakening import Weakener
 from spacy_debias.models.tokens import Tokens
 
 NLP = spacy.blank("en")

@@ -5,7 +5,7 @@ import pytest
 from distributed import LocalCluster
 
 from spacy_debias import audit, predict
-from spacy_debias.detection.stats import WordStats
+from spacy_debias.attribution.stats import WordStats
 from spacy_debias.training.corpus import make_shards
 from spacy_debias.training.parallel import survey_shards
 from spacy_debias.workers import Workers

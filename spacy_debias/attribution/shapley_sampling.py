@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .exact import all_coalitions, shapley_matrix
 from .result import Attribution, share_out, token_groups
+from .shapley_exact import all_coalitions, shapley_matrix
 
 MIN_BUDGET = 8
 # With no budget given, a text gets this many model calls per token, within these limits.

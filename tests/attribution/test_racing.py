@@ -5,7 +5,7 @@ import spacy
 from spacy_debias.adapters.function import FunctionClassifier
 from spacy_debias.adapters.metered import Metered
 from spacy_debias.attribution.explainer import Explainer
-from spacy_debias.detection.learning import Setup, learn_words
+from spacy_debias.attribution.learning import Setup, learn_words
 
 WORDS = [f"w{i}" for i in range(300)]
 

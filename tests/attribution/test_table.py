@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats as reference
 
 from spacy_debias import DebiasError
-from spacy_debias.detection.building import build_table
-from spacy_debias.detection.policy import Policy
-from spacy_debias.detection.stats import TOKEN_COUNTS, WordStats
+from spacy_debias.attribution.building import build_table
+from spacy_debias.attribution.policy import Policy
+from spacy_debias.attribution.stats import TOKEN_COUNTS, WordStats
 from spacy_debias.runs.review import read_decisions, write_words
 from spacy_debias.task import Task
 

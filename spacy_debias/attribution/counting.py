@@ -7,12 +7,12 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..adapters.components import run_components
-from ..attribution.explainer import Explainer
 from ..mentions.base import MentionFinder, locate
 from ..models.offsets import tokens_matching
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache, batches_by_size
 from ..privacy import PRIVATE
-from .racing import Race
+from .adaptive_sampling import Race
+from .explainer import Explainer
 from .stats import TOKEN_COUNTS, WordStats
 
 ENTITY_CATEGORIES = {

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
-from ..attribution.explainer import Explainer
 from ..errors import DebiasError
 from ..mentions.base import MentionFinder, declared_categories
 from ..mentions.categorizer import Categorizer
@@ -17,14 +16,15 @@ from ..models.pretrained import default_vectors, load_vectors
 from ..models.tokens import MakeDoc, Tokens
 from ..models.vectors import WordVectors
 from ..progress import duration, logger, progress
-from . import racing
+from . import adaptive_sampling as racing
 from .building import build_table, entity_words
+from .counting import Survey
+from .explainer import Explainer
 from .marker import AnyMarker, Decisions, Marker
 from .policy import Policy
 from .sources import Knowledge
 from .stats import WordStats
 from .subjects import named_by_labels
-from .survey import Survey
 from .table import WordTable
 
 # Gives the Docs, each with its gold `cats`, afresh at each call.

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..attribution.explainer import Explainer
 from ..models.tokens import Tokens
 from ..progress import progress
 from . import ranking
+from .explainer import Explainer
 from .stats import SCALE, WordStats
 
 # The race may cost this many calls per text, within these limits. Means over more texts than the

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .exact import all_coalitions, shapley_matrix
 from .result import Attribution
+from .shapley_exact import all_coalitions, shapley_matrix
 
 
 def explain_ngrams(

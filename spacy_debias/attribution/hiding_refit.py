@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from ..mentions.base import NAME
 from ..models.tokens import Tokens
 from ..task import Task
-from .costs import Hiding, Score
+from .hiding_costs import Hiding, Score
 from .learning import Words
 from .marker import STEREOTYPE, AnyMarker
 from .table import Ground
