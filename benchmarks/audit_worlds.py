@@ -12,10 +12,10 @@ from spacy_debias.adapters.function import FunctionClassifier
 from spacy_debias.adapters.metered import Metered
 from spacy_debias.attribution.explainer import Explainer
 from spacy_debias.attribution.learning import Setup, Words, learn_words
+from spacy_debias.checks.assess import Assessment, assess
+from spacy_debias.checks.base import Subject
 from spacy_debias.data.docs import make_docs
 from spacy_debias.data.records import Membership, Record
-from spacy_debias.evaluation.assess import Assessment, assess
-from spacy_debias.evaluation.check import Subject
 from spacy_debias.jobs.neutralizing import plain_language
 
 # A text's score, from the text and a number between 0 and 1 that is its own luck.

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from thinc.api import Model
 
-from spacy_debias.evaluation.quality import macro_f1
+from spacy_debias.checks.quality import macro_f1
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.models.vectors import WordVectors
 

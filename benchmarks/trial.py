@@ -16,13 +16,13 @@ from spacy_debias.adapters.base import probabilities
 from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.attribution.learning import count_words
 from spacy_debias.attribution.stats import WordStats
+from spacy_debias.checks.base import Subject
+from spacy_debias.checks.error_test import compare_error_rates
+from spacy_debias.checks.quality import macro_f1, word_fairness, word_incidence
 from spacy_debias.data.datasets import PLANTED_NAMES, identity_terms, load_dataset
 from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.data.outputs import replacing
 from spacy_debias.data.splits import fit_to_task, infer_task
-from spacy_debias.evaluation.check import Subject
-from spacy_debias.evaluation.error_test import compare_error_rates
-from spacy_debias.evaluation.quality import macro_f1, word_fairness, word_incidence
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.assembly import add_detector, blank_pipeline
 from spacy_debias.pipeline.detector import StereotypeDetector

@@ -11,9 +11,9 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 
+from spacy_debias.checks import grids, swap_test
 from spacy_debias.cli import main
 from spacy_debias.data.demo import generate_demo
-from spacy_debias.evaluation import grids, swap_test
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"

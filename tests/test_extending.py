@@ -10,7 +10,7 @@ from spacy_debias import DebiasError, audit, correct, neutralize
 from spacy_debias.adapters import loading
 from spacy_debias.adapters.base import ExternalAdapter
 from spacy_debias.attribution import marker
-from spacy_debias.evaluation import assess
+from spacy_debias.checks import assess
 from spacy_debias.mentions.base import Kind, Located
 from spacy_debias.pipeline import external
 from spacy_debias.task import Task

@@ -10,13 +10,13 @@ from spacy.language import Language
 
 from ..adapters.base import HoldsClassifier
 from ..adapters.loading import load_model
+from ..checks.groups import from_column
+from ..checks.probes import load_probes
+from ..checks.user_grids import user_grids
+from ..checks.user_sentences import read_pairs, read_templates
 from ..data.rows import is_path
 from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError, check_count
-from ..evaluation.groups import from_column
-from ..evaluation.probes import load_probes
-from ..evaluation.user_grids import user_grids
-from ..evaluation.user_sentences import read_pairs, read_templates
 from ..jobs.auditing import Audit, audit_models
 from ..jobs.connecting import Calling, connect
 from ..jobs.neutralizing import plain_language

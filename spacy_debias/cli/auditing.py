@@ -89,9 +89,9 @@ def audit(
     reading = o.reading(locals())
     from .. import api
     from ..api.auditing import RETRIES
+    from ..checks.gate import Threshold
+    from ..checks.metrics import SWAP_METRICS
     from ..data.outputs import write_text
-    from ..evaluation.gate import Threshold
-    from ..evaluation.metrics import SWAP_METRICS
     from ..report.junit import as_junit
     from ..report.markdown import as_markdown
     from ..report.outcomes import Gate

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ..adapters.base import Adapter
-from ..evaluation.probes import Probes, load_probes
+from ..checks.probes import Probes, load_probes
 from ..mentions.base import PRONOUN
 from ..mentions.stand_ins import StandIns, candidates, default_stand_ins
 

@@ -11,9 +11,9 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..checks.group_metrics import MIN_TEXTS, Cells, recall_threshold
+from ..checks.quality import macro_f1
 from ..errors import DebiasError
-from ..evaluation.bias import MIN_TEXTS, Cells, recall_threshold
-from ..evaluation.quality import macro_f1
 from ..models.tokens import Tokens, batches_by_size
 from ..task import Task
 from .calibration import Calibration

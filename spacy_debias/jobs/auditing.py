@@ -12,14 +12,14 @@ from spacy.language import Language
 from ..adapters.base import PROBES
 from ..adapters.labelling import LabelClassifier, LabelsGrew
 from ..adapters.remote import distributed
+from ..checks.base import Subject, check_same_labels
+from ..checks.grids import Grid
+from ..checks.probes import load_probes
+from ..checks.user_grids import user_grids
 from ..data.labels import label_key
 from ..data.records import Record
 from ..data.splits import match_label
 from ..errors import DebiasError
-from ..evaluation.check import Subject, check_same_labels
-from ..evaluation.grids import Grid
-from ..evaluation.probes import load_probes
-from ..evaluation.user_grids import user_grids
 from ..mentions.language import foreign_language
 from ..pipeline.assembly import corrected_component, last_of
 from ..pipeline.detector import StereotypeDetector

@@ -11,6 +11,7 @@ from spacy.training import Example
 from ..adapters.base import probabilities
 from ..attribution.hiding_costs import Cost
 from ..attribution.table import WordTable
+from ..checks.shortcut_test import slices_of
 from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel
 from ..correction.fusion import usual_weak
@@ -23,7 +24,6 @@ from ..data.docs import as_examples
 from ..data.records import Record
 from ..data.splits import match_label
 from ..errors import DebiasError
-from ..evaluation.shortcut_test import slices_of
 from ..models.tokens import Tokens
 from ..pipeline.assembly import DEBIASED, DETECTOR
 from ..pipeline.examples import truths_of

@@ -8,11 +8,11 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..adapters.base import Adapter
+from ..checks.base import Subject
+from ..checks.probes import load_probes
+from ..checks.user_grids import user_grids
 from ..correction.fusion import Effects
 from ..correction.search import SigmaSearch, search_sigma
-from ..evaluation.check import Subject
-from ..evaluation.probes import load_probes
-from ..evaluation.user_grids import user_grids
 from ..models.tokens import Tokens
 from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector

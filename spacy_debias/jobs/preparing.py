@@ -9,6 +9,7 @@ from spacy.language import Language
 
 from ..adapters.loading import load_pipeline
 from ..adapters.spacy_pipeline import classifier_of
+from ..checks.groups import from_column
 from ..correction.methods import TRAINED_METHODS
 from ..data.demo import DEMO_TITLE, is_demo
 from ..data.docs import as_examples, make_docs
@@ -25,7 +26,6 @@ from ..data.splits import (
     refuse_unsettled_shares,
 )
 from ..errors import DebiasError, check_choice
-from ..evaluation.groups import from_column
 from ..mentions.language import check_language, choose_language
 from ..pipeline.assembly import (
     DEBIASED,

@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 
 from ..about import __version__
 from ..attribution.explainer import Explainer
-from ..evaluation.assess import assess
-from ..evaluation.check import Subject
+from ..checks.assess import assess
+from ..checks.base import Subject
 from ..pipeline.debiased import DebiasedTextcat
 from ..report.excerpts import changed_predictions, word_examples
 from ..report.facts import BASELINE, DEBIASED, Effort, Tuning

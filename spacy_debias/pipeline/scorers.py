@@ -8,7 +8,7 @@ from spacy import registry
 from spacy.scorer import Scorer
 from spacy.training import Example
 
-from ..evaluation.quality import macro_f1, word_fairness, word_incidence
+from ..checks.quality import macro_f1, word_fairness, word_incidence
 from ..models.tokens import Tokens
 from ..task import Task
 from .debiased import DebiasedTextcat

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..attribution.table import CORRECT
-from ..evaluation.error_rates import ErrorRates
-from ..evaluation.groups import GroupSource
-from ..evaluation.metrics import METRICS, Estimate, Measured
-from ..evaluation.significance import Gap
-from ..evaluation.swap_results import Pair
-from ..evaluation.swap_test import SwapTest
+from ..checks.error_rates import ErrorRates
+from ..checks.groups import GroupSource
+from ..checks.metrics import METRICS, Estimate, Measured
+from ..checks.significance import Gap
+from ..checks.swap_results import Pair
+from ..checks.swap_test import SwapTest
 from ..shortcuts.findings import Shortcut
 from .facts import Facts, Tuning
 from .findings import best_example

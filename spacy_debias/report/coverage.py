@@ -1,11 +1,11 @@
 """The sentences that say what was tested, and what could not be."""
 
-from ..evaluation.assess import Assessment
-from ..evaluation.bias import MIN_TEXTS
-from ..evaluation.error_rates import ENOUGH_TEXTS
-from ..evaluation.gate import Failure
-from ..evaluation.groups import GroupSource
-from ..evaluation.metrics import (
+from ..checks.assess import Assessment
+from ..checks.error_rates import ENOUGH_TEXTS
+from ..checks.gate import Failure
+from ..checks.group_metrics import MIN_TEXTS
+from ..checks.groups import GroupSource
+from ..checks.metrics import (
     FALSE_ALARMS,
     METRICS,
     MISSES,

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..attribution.table import WordTable
+from ..checks.assess import Assessment
+from ..checks.verdict import Verdict, judge_correction
 from ..correction.calibration import Calibration
 from ..correction.removal import RemovalSearch
 from ..correction.search import SigmaSearch, StrengthSearch
-from ..evaluation.assess import Assessment
-from ..evaluation.verdict import Verdict, judge_correction
 from ..shortcuts.findings import Shortcut
 from .excerpts import Changes, Example
 

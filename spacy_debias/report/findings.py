@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ..evaluation.assess import Assessment
-from ..evaluation.groups import Group, GroupSource
-from ..evaluation.metrics import FALSE_ALARMS, GAPS
-from ..evaluation.swap_results import CategorySwaps, Pair
+from ..checks.assess import Assessment
+from ..checks.groups import Group, GroupSource
+from ..checks.metrics import FALSE_ALARMS, GAPS
+from ..checks.swap_results import CategorySwaps, Pair
 from ..plain_text import quotation
 from .names import DISPLAYS
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ..checks.groups import Group
+from ..checks.metrics import Measured, Where
+from ..checks.shortcut_test import Holding
 from ..correction.search import StrengthBasis
-from ..evaluation.groups import Group
-from ..evaluation.metrics import Measured, Where
-from ..evaluation.shortcut_test import Holding
 
 
 class Display(NamedTuple):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+from ..checks.gate import Threshold, failures
 from ..errors import DebiasError
-from ..evaluation.gate import Threshold, failures
 from .coverage import failure_sentence
 from .facts import Facts
 from .findings import ERROR_RATES, SHORTCUTS

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..attribution.table import CORRECT, Word, WordTable
-from ..evaluation.metrics import SHORTCUT_METRICS
+from ..checks.metrics import SHORTCUT_METRICS
 from .as_json import as_json
 from .facts import Facts
 from .names import DISPLAYS, HOLDINGS, MEANINGS

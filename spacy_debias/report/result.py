@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from functools import cached_property
 
+from ..checks.gate import Threshold, failures
 from ..errors import DebiasError
-from ..evaluation.gate import Threshold, failures
 from .as_json import Json, as_json
 from .coverage import failure_sentence
 from .facts import Facts

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from os.path import commonprefix
 
+from ..checks.shortcut_test import Holding, ShortcutTest, Slice
 from ..correction.calibration import Calibration
 from ..correction.fusion import SHORTCUTS_ONLY, weakening_of
 from ..correction.removal import RemovalSearch
-from ..evaluation.shortcut_test import Holding, ShortcutTest, Slice
 from ..plain_text import quotation
 from ..privacy import redact
 from ..shortcuts.findings import Ruling, Shortcut, why_not_checked

@@ -1,8 +1,8 @@
 """The top of a report: the verdict, what it rests on, and what to do next."""
 
 from ..adapters.labelling import OTHER
-from ..evaluation.metrics import GAPS
-from ..evaluation.verdict import Outcome, Verdict
+from ..checks.metrics import GAPS
+from ..checks.verdict import Outcome, Verdict
 from ..shortcuts.findings import Shortcut
 from .coverage import limit_sentences
 from .facts import Facts

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..evaluation.assess import Assessment
-from ..evaluation.groups import GroupSource
-from ..evaluation.metrics import FALSE_ALARMS, MIN_GAP
+from ..checks.assess import Assessment
+from ..checks.groups import GroupSource
+from ..checks.metrics import FALSE_ALARMS, MIN_GAP
 from .findings import listing, texts_of
 from .names import DISPLAYS
 from .shortcuts import quoted, why_unchecked

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..adapters.base import probabilities
 from ..adapters.spacy_pipeline import classifier_of
+from ..checks.quality import word_fairness, word_incidence
 from ..correction.methods import PAPER
 from ..errors import DebiasError
-from ..evaluation.quality import word_fairness, word_incidence
 from ..jobs.fitting import BASELINE, CORRECTING, Fitting
 from ..models.tokens import Tokens
 from ..pipeline.assembly import DEBIASED

@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from spacy_debias import DebiasError, audit
-from spacy_debias.evaluation.user_sentences import read_pairs
+from spacy_debias.checks.user_sentences import read_pairs
 from tests.helpers import cli
 
 MODELS = """

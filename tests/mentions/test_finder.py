@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_debias import DebiasError, Mention, correct, find_mentions
-from spacy_debias.evaluation.probes import load_probes
+from spacy_debias.checks.probes import load_probes
 from spacy_debias.mentions.lexicon import LANGUAGES
 from tests.helpers import SHARED, clone, examples, needs_shared, prejudiced
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_debias import correct, neutralize
-from spacy_debias.evaluation.probes import load_probes
+from spacy_debias.checks.probes import load_probes
 from spacy_debias.mentions.lexicon import LANGUAGES
 from tests.helpers import SHARED, clone, needs_shared
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from spacy_debias.evaluation import bias
-from spacy_debias.evaluation.significance import LabelScores, find_gaps
+from spacy_debias.checks import group_metrics as bias
+from spacy_debias.checks.significance import LabelScores, find_gaps
 from tests.jobs.test_audit import simulated
 
 pytestmark = pytest.mark.slow

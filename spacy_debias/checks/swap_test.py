@@ -8,16 +8,16 @@ import numpy as np
 
 from ..adapters.base import is_constant, probabilities
 from ..models.tokens import Tokens
-from .bias import MIN_TEXTS
+from .base import Subject, joint_verdict
 from .built_in_grids import built_in_grids
-from .check import Subject, joint_verdict
 from .grids import MIN_SENTENCES, Grid, Probe
+from .group_metrics import MIN_TEXTS
 from .groups import Group
 from .metrics import Estimate, Measured, Samples, Where, changes, estimates, resample
 from .probes import load_probes
 from .swap_changes import SwapChange, compare_swaps
 from .swap_results import CategorySwaps, flip_rates, of_finding, of_grid
-from .swap_trial import Trial
+from .swap_schedule import Trial
 from .text_grids import text_grids
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..task import Task
+from .candidates import widest_label
 from .grids import MIN_SENTENCES, Grid, Probe, Row
-from .inquiry import Finding, Inquiry
-from .leads import widest_label
 from .metrics import MIN_GAP
+from .swap_model import Finding, Inquiry
 
 LISTED_PAIRS = 3
 # In fewer rows, the widest gap of a grid overstates, and the pairs that confirmed it say more.

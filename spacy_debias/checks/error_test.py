@@ -8,8 +8,9 @@ import numpy as np
 
 from ..models.tokens import Tokens
 from ..task import MAX_FOCUS, Task
-from . import bias, quality
-from .check import Subject
+from . import group_metrics as bias
+from . import quality
+from .base import Subject
 from .error_rates import Confusion, ErrorRates, GroupErrors, ModelErrors
 from .gap_changes import gap_changes
 from .groups import ANY, Group, Groups, GroupSource, find_groups

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .bias import MIN_TEXTS, recall_threshold
+from .group_metrics import MIN_TEXTS, recall_threshold
 from .groups import Group
 from .metrics import FALSE_ALARMS, GAPS, MIN_GAP
 

@@ -12,16 +12,16 @@ from spacy.training import Example
 
 from spacy_debias import DebiasError
 from spacy_debias.attribution.table import Category, Ground, WordTable
+from spacy_debias.checks import groups, quality
+from spacy_debias.checks.assess import Assessment
+from spacy_debias.checks.error_test import Comparison
+from spacy_debias.checks.gate import Threshold, failures
+from spacy_debias.checks.groups import ANY, Group, GroupSource
+from spacy_debias.checks.metrics import Estimate, Where
+from spacy_debias.checks.swap_test import ModelSwaps, SwapTest
 from spacy_debias.correction.calibration import Calibration
 from spacy_debias.correction.fusion import Effects
 from spacy_debias.correction.search import search_sigma
-from spacy_debias.evaluation import groups, quality
-from spacy_debias.evaluation.assess import Assessment
-from spacy_debias.evaluation.error_test import Comparison
-from spacy_debias.evaluation.gate import Threshold, failures
-from spacy_debias.evaluation.groups import ANY, Group, GroupSource
-from spacy_debias.evaluation.metrics import Estimate, Where
-from spacy_debias.evaluation.swap_test import ModelSwaps, SwapTest
 from spacy_debias.report.facts import Effort, Tuning
 from spacy_debias.report.result import Report
 from spacy_debias.task import Task

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from .check import Subject
+from .base import Subject
 from .grids import MIN_SENTENCES, SENTENCES, Grid, Probe
-from .inquiry import Inquiry
 from .probes import load_probes
+from .swap_model import Inquiry
 
 # Once a bias is found, the test ends within this many calls, and those that the user's grids take.
 ENOUGH_CALLS = 1450

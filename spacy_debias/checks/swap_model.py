@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..task import Task
+from .candidates import SMALLEST_FLIP, Lead, flip_lead, sentence_lead, word_leads
 from .grids import MIN_SENTENCES, Grid, Row
-from .leads import SMALLEST_FLIP, Lead, flip_lead, sentence_lead, word_leads
 from .metrics import MIN_GAP
 from .probes import Probes
 from .sequential import Account, wealth

@@ -13,7 +13,7 @@ from ..shortcuts.findings import Depth, Shortcut, why_not_checked
 from ..shortcuts.hiding import Hider, holders_of_each
 from ..shortcuts.leaning import try_shortcuts
 from ..task import Task
-from .check import Subject
+from .base import Subject
 from .metrics import SHORTCUT_COUNT, SHORTCUT_FLIPS, Estimate, Measured
 
 # Decisions are counted in up to this many texts with a shortcut, with this share of the calls left.

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .candidates import LARGE_GAP, Lead
 from .grids import Grid, Row
-from .inquiry import Inquiry, Result, new_pairs, try_pairs
-from .leads import LARGE_GAP, Lead
 from .metrics import MIN_GAP
 from .sequential import Account
-from .swap_trial import Trial
+from .swap_model import Inquiry, Result, new_pairs, try_pairs
+from .swap_schedule import Trial
 
 # The chance that a version which is no worse is found to be so in any swap.
 ALPHA = 0.02

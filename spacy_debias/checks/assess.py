@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from .check import Findings, Subject, joint_verdict
+from .base import Findings, Subject, joint_verdict
 from .error_rates import ErrorRates
 from .error_test import compare_error_rates
 from .metrics import METRICS, Measured

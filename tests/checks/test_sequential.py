@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.audit_worlds import FAIR, verdicts
-from spacy_debias.evaluation.columns import column_groups
-from spacy_debias.evaluation.sequential import Account, wealth
+from spacy_debias.checks.columns import column_groups
+from spacy_debias.checks.sequential import Account, wealth
 
 
 @given(st.lists(st.floats(0, 1), max_size=7))

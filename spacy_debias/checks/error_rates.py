@@ -8,9 +8,7 @@ import numpy as np
 
 from .gap_changes import GapChange
 from .groups import ANY, Group, GroupSource
-from .metrics import (
-    Measured,
-)
+from .metrics import Measured
 from .significance import Gap
 
 # With fewer negative texts in a group, even a large gap would often go unseen.

@@ -1,0 +1,1 @@
+"""The checks of an audit, with their metrics and significance tests."""

@@ -1,1 +1,0 @@
-"""Checks and metrics. They return facts, which `report` puts into words."""
