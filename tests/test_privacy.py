@@ -190,7 +190,7 @@ def test_the_cache_and_the_summaries_for_ci(tmp_path):
 
 def test_a_pipeline_of_an_earlier_release_is_cleaned(tmp_path_factory, tmp_path, monkeypatch):
     # The stored texts are made from templates, so they have no word that is truly rare.
-    monkeypatch.setattr("spacy_debias.compat.cleaning.MIN_TEXTS", 20)
+    monkeypatch.setattr("spacy_debias.pipeline.migrations.cleaning.MIN_TEXTS", 20)
     stored = unpack(Path(__file__).parent / "formats" / "corrected-5.tar.xz", tmp_path_factory)
     allow(stored_model.score, "stored_model:score")
     nlp = spacy.load(stored / "corrected")

@@ -15,7 +15,6 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..adapters.base import Adapter
 from ..adapters.branch import Branch
-from ..compat.formats import may_be_loading, settle_strength
 from ..correction.calibration import Calibration
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
@@ -33,6 +32,7 @@ from . import branches as networks
 from .adjustable import Adjustable
 from .detector import StereotypeDetector
 from .examples import truths_of, whole_corpus
+from .migrations.formats import may_be_loading, settle_strength
 from .safe_io import with_safe_io
 from .saving import State, dump_state, load_state
 

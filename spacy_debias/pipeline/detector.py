@@ -30,8 +30,6 @@ from ..attribution.shortcut_search import make_case, with_shortcuts
 from ..attribution.sources import make_matcher
 from ..attribution.stats import WordStats
 from ..attribution.table import WordTable
-from ..compat.cleaning import without_rare_words
-from ..compat.formats import load_marker, open_state, upgrade_detector
 from ..errors import DebiasError
 from ..mentions.base import DeclaresCategories, MentionFinder
 from ..mentions.finder import DEFAULT_FINDER, LexiconFinder
@@ -43,6 +41,8 @@ from . import guards
 from .annotations import write_values, write_words
 from .examples import whole_corpus
 from .extensions import TOKEN_FIELDS, explain_later, register_extensions
+from .migrations.cleaning import without_rare_words
+from .migrations.formats import load_marker, open_state, upgrade_detector
 from .safe_io import with_safe_io
 
 register_extensions()

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..compat.formats import load_marker, open_state, upgrade_debiased
 from ..correction.calibration import Calibration
 from ..correction.corrector import Corrector
 from ..correction.removal import RemovalSearch
@@ -14,6 +13,7 @@ from ..correction.search import StrengthBasis, StrengthSearch, TradeOff
 from ..correction.settings import CorrectionSettings
 from ..storage import leave_out_shared, put_back_shared, reading, seal
 from ..task import Task
+from .migrations.formats import load_marker, open_state, upgrade_debiased
 
 
 @dataclass(frozen=True)

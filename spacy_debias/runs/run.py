@@ -8,7 +8,6 @@ from pathlib import Path
 from spacy.language import Language
 
 from ..adapters.loading import load_pipeline
-from ..compat.runs import written_by_a_run
 from ..correction.methods import TRAINED_METHODS
 from ..correction.search import SigmaSearch
 from ..data.manifest import Manifest, locked
@@ -22,6 +21,7 @@ from ..jobs.preparing import Summary, starting_pipeline
 from ..pipeline.assembly import DEBIASED
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
+from ..pipeline.migrations.runs import written_by_a_run
 from ..pipeline.safe_io import with_safe_io
 from ..progress import logger
 from ..report.result import Report

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..compat.runs import upgrade_settings
 from ..correction.methods import ALL_METHODS
 from ..data.folders import files_in
 from ..data.records import SPLITS
 from ..data.source import Layout, listed
 from ..errors import DebiasError, check_choice, check_format
+from ..pipeline.migrations.runs import upgrade_settings
 from .configs import BACKBONES, check_overrides
 
 FORMAT = 2

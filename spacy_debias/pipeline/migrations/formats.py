@@ -9,12 +9,12 @@ import srsly
 from spacy.language import Language
 from spacy.util import load_config
 
-from ..attribution.marker import AnyMarker, Decisions, Marker
-from ..attribution.table import Ground
-from ..correction.search import TradeOff
-from ..correction.settings import ADJUSTABLE, CorrectionSettings
-from ..mentions.stand_ins import default_stand_ins
-from ..storage import unpack, unseal
+from ...attribution.marker import AnyMarker, Decisions, Marker
+from ...attribution.table import Ground
+from ...correction.search import TradeOff
+from ...correction.settings import ADJUSTABLE, CorrectionSettings
+from ...mentions.stand_ins import default_stand_ins
+from ...storage import unpack, unseal
 from .vector_lexicon import VectorLexicon
 
 Stored = dict[str, Any]

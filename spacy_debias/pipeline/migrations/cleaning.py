@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from ..attribution.table import WordTable
-from ..privacy import MIN_TEXTS, PRIVATE
-from ..shortcuts.findings import Ruling
+from ...attribution.table import WordTable
+from ...privacy import MIN_TEXTS, PRIVATE
+from ...shortcuts.findings import Ruling
 
 # The texts are gone, so a word with this many digits is taken for a piece of a long number.
 DIGITS = re.compile(r"\d{3}")

@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
-from ..attribution.marker import STEREOTYPE, TokenMarks
-from ..attribution.sources import make_matcher
-from ..attribution.table import CORRECT, ROLES, WordTable
-from ..attribution.weakening import Weakener
-from ..errors import check_format
-from ..mentions.base import FORMS, NAME, Kind, Located, form_of
-from ..mentions.categorizer import Categorizer
-from ..models.tokens import Tokens, WordCache
-from ..progress import logger
-from ..shortcuts.hiding import Hider
+from ...attribution.marker import STEREOTYPE, TokenMarks
+from ...attribution.sources import make_matcher
+from ...attribution.table import CORRECT, ROLES, WordTable
+from ...attribution.weakening import Weakener
+from ...errors import check_format
+from ...mentions.base import FORMS, NAME, Kind, Located, form_of
+from ...mentions.categorizer import Categorizer
+from ...models.tokens import Tokens, WordCache
+from ...progress import logger
+from ...shortcuts.hiding import Hider
 
 FORMAT = 1
 CACHED_WORDS = 200_000

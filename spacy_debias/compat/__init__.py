@@ -1,1 +1,0 @@
-"""All that only earlier releases need: their stored formats, and their names for things."""
