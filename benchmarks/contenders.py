@@ -13,13 +13,13 @@ from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.correction.fusion import Effects
 from spacy_debias.correction.search import search_sigma
 from spacy_debias.data.docs import as_examples, make_docs
+from spacy_debias.jobs.training.configs import detector_overrides
+from spacy_debias.jobs.training.folds import calibrate_trained
+from spacy_debias.jobs.training.loop import start_training, train_component
+from spacy_debias.jobs.training.steps import train_baseline, train_debiased
 from spacy_debias.models.branch import run_branch
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.tuning import calibrate
-from spacy_debias.training.configs import detector_overrides
-from spacy_debias.training.folds import calibrate_trained
-from spacy_debias.training.loop import start_training, train_component
-from spacy_debias.training.steps import train_baseline, train_debiased
 
 from .corsair import corsair
 from .trial import Logits, Trial, relabel

@@ -13,8 +13,8 @@ import spacy_debias
 from spacy_debias.attribution.explainer import Explainer
 from spacy_debias.attribution.shapley_exact import all_coalitions, shapley_matrix
 from spacy_debias.data.outputs import replacing
+from spacy_debias.jobs.training.steps import train_debiased
 from spacy_debias.models.tokens import Tokens
-from spacy_debias.training.steps import train_debiased
 
 from .peers import SENTIMENT
 from .processes import run_python

@@ -14,9 +14,9 @@ from spacy.tokens import Doc
 
 from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.data.outputs import replacing
+from spacy_debias.jobs.training.configs import baseline_config
+from spacy_debias.jobs.training.steps import train_baseline
 from spacy_debias.pipeline.assembly import blank_pipeline
-from spacy_debias.training.configs import baseline_config
-from spacy_debias.training.steps import train_baseline
 
 from .trial import TRAINED, Trial
 

@@ -23,12 +23,12 @@ from spacy_debias.data.datasets import PLANTED_NAMES, identity_terms, load_datas
 from spacy_debias.data.docs import as_examples, make_docs
 from spacy_debias.data.outputs import replacing
 from spacy_debias.data.splits import fit_to_task, infer_task
+from spacy_debias.jobs.training.configs import baseline_config, method_config
+from spacy_debias.jobs.training.steps import train_baseline
 from spacy_debias.models.tokens import Tokens
 from spacy_debias.pipeline.assembly import add_detector, blank_pipeline
 from spacy_debias.pipeline.detector import StereotypeDetector
 from spacy_debias.task import Task
-from spacy_debias.training.configs import baseline_config, method_config
-from spacy_debias.training.steps import train_baseline
 
 from .store import CACHE, commit
 

@@ -1,5 +1,6 @@
 """Finds the words that a text classifier uses as stereotypes, and corrects it."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,23 +9,19 @@ from .errors import DebiasError
 
 if TYPE_CHECKING:
     from .adapters.base import Classifier
-    from .api import (
-        audit,
-        correct,
-        debias,
-        evaluate,
-        export,
-        find_mentions,
-        find_shortcuts,
-        fit,
-        neutralize,
-        predict,
-        tune,
-    )
-    from .api.transformer import Neutralizer
+    from .api import export
     from .correction.calibration import Calibration
     from .data.source import Layout
-    from .jobs.fitting import FitResult
+    from .jobs.audit import audit
+    from .jobs.correct import correct
+    from .jobs.evaluate import evaluate
+    from .jobs.find_shortcuts import find_shortcuts
+    from .jobs.fit import debias, fit
+    from .jobs.neutralize import find_mentions, neutralize
+    from .jobs.neutralizer import Neutralizer
+    from .jobs.predict import predict
+    from .jobs.training.stages import FitResult
+    from .jobs.tune import tune
     from .mentions.base import Mention, MentionFinder
     from .pipeline.debiased import DebiasedTextcat
     from .pipeline.detector import StereotypeDetector
@@ -37,18 +34,27 @@ if TYPE_CHECKING:
 
 # Imported on first use: every spaCy process imports this package, and so does `--help`.
 _MODULES = {
-    **dict.fromkeys(("audit", "correct", "debias", "evaluate", "find_mentions"), ".api"),
-    **dict.fromkeys(("export", "find_shortcuts", "fit", "neutralize", "predict", "tune"), ".api"),
+    "audit": ".jobs.audit",
+    "correct": ".jobs.correct",
+    "debias": ".jobs.fit",
+    "evaluate": ".jobs.evaluate",
+    "export": ".jobs.export",
+    "find_mentions": ".jobs.neutralize",
+    "find_shortcuts": ".jobs.find_shortcuts",
+    "fit": ".jobs.fit",
+    "neutralize": ".jobs.neutralize",
+    "predict": ".jobs.predict",
+    "tune": ".jobs.tune",
     "allow": ".user_code",
     "calibrate": ".pipeline.tuning",
     "Calibration": ".correction.calibration",
     "Classifier": ".adapters.base",
     "DebiasedTextcat": ".pipeline.debiased",
-    "FitResult": ".jobs.fitting",
+    "FitResult": ".jobs.training.stages",
     "Layout": ".data.source",
     "Mention": ".mentions.base",
     "MentionFinder": ".mentions.base",
-    "Neutralizer": ".api.transformer",
+    "Neutralizer": ".jobs.neutralizer",
     "Report": ".report.result",
     "Shortcut": ".shortcuts.findings",
     "Stereotype": ".pipeline.extensions",
@@ -85,6 +91,9 @@ __all__ = [
     "predict",
     "tune",
 ]
+
+# A Neutralizer that release 0.3 pickled names this module. The package has the class too.
+sys.modules[f"{__name__}.api"] = sys.modules[f"{__name__}.api.transformer"] = sys.modules[__name__]
 
 
 def __getattr__(name: str) -> Any:

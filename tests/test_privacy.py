@@ -162,7 +162,7 @@ def test_a_run_folder_has_texts_only_in_its_corpus_and_report(run):
 
 @pytest.mark.slow
 def test_a_wheel(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_debias.runs.wheels._plugin_source", lambda: None)
+    monkeypatch.setattr("spacy_debias.jobs.package._plugin_source", lambda: None)
     assert cli("package", run, "--output", tmp_path) == 0
     with zipfile.ZipFile(next(tmp_path.glob("en_*.whl"))) as wheel:
         assert any(name.endswith("detector.msgpack") for name in wheel.namelist())

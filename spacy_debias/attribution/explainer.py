@@ -14,7 +14,7 @@ from ..errors import DebiasError, check_choice
 from ..models import textcnn
 from ..models.tokens import Tokens
 from ..progress import logger
-from . import shapley_sampling as sampling
+from . import shapley_sampling
 from .result import Attribution
 from .shapley_library import DEFAULT_BUDGET, explain_with_shap
 from .shapley_linear import explain_ngrams
@@ -29,8 +29,10 @@ BAG_OF_WORDS_LAYERS = {"extract_ngrams", "sparse_linear", "softmax_activation", 
 
 def check_engine(engine: str, budget: int | None) -> None:
     check_choice("engine", engine, ENGINES)
-    if budget is not None and budget < sampling.MIN_BUDGET:
-        raise DebiasError(f"The budget is {budget}. Give at least {sampling.MIN_BUDGET} calls.")
+    if budget is not None and budget < shapley_sampling.MIN_BUDGET:
+        raise DebiasError(
+            f"The budget is {budget}. Give at least {shapley_sampling.MIN_BUDGET} calls."
+        )
 
 
 def fastest_engine(classifier: Adapter) -> str:
@@ -103,7 +105,7 @@ class Explainer:
         start = time.perf_counter()
         self.classifier.logits(sample.replace(masked, self.classifier.mask))
         per_token = (time.perf_counter() - start) / max(len(sample.array), 1)
-        return per_token * sum(n * sampling.budget_for(n, budget) for n in lengths.tolist())
+        return per_token * sum(n * shapley_sampling.budget_for(n, budget) for n in lengths.tolist())
 
     def _centred(self, layer: Any) -> tuple[np.ndarray, np.ndarray]:
         weights, bias = (layer.ops.to_numpy(layer.get_param(name)).astype("d") for name in "Wb")
@@ -152,13 +154,14 @@ class Explainer:
         seeds, rounds = tokens.seeds(), tokens.bounds[:-1] // PLANNED_TOKENS
         for texts in np.split(np.arange(len(tokens)), np.flatnonzero(np.diff(rounds)) + 1):
             plans = [
-                sampling.make_plan(int(tokens.lengths[i]), self.budget, seeds[i]) for i in texts
+                shapley_sampling.make_plan(int(tokens.lengths[i]), self.budget, seeds[i])
+                for i in texts
             ]
             outputs = self.outputs_for(
                 tokens, [(i, plan.present()) for i, plan in zip(texts, plans)]
             )
             ends = np.cumsum([len(plan.coalitions) for plan in plans])
-            yield from map(sampling.Plan.solve, plans, np.split(outputs, ends[:-1]))
+            yield from map(shapley_sampling.Plan.solve, plans, np.split(outputs, ends[:-1]))
 
     def outputs_for(self, tokens: Tokens, requests: list[tuple[int, np.ndarray]]) -> np.ndarray:
         """Centred logits for each row of each (text number, present tokens) request, in order."""

@@ -16,7 +16,7 @@ from ..models.pretrained import default_vectors, load_vectors
 from ..models.tokens import MakeDoc, Tokens
 from ..models.vectors import WordVectors
 from ..progress import duration, logger, progress
-from . import adaptive_sampling as racing
+from . import adaptive_sampling
 from .building import build_table, entity_words
 from .counting import Survey
 from .explainer import Explainer
@@ -96,10 +96,10 @@ def plan_survey(
         return setup.new_survey(explainer), None
     lengths, classifier = np.fromiter(map(len, get_docs()), "int64"), explainer.classifier
     if setup.races(explainer) and len(lengths):
-        calls = racing.calls_for(len(lengths), explainer.budget, classifier.costly)
+        calls = adaptive_sampling.calls_for(len(lengths), explainer.budget, classifier.costly)
         calls = int(min(calls, classifier.calls_left))
         logger.info("Finding the words that the model leans on, in up to %d calls.", calls)
-        rate = min(1.0, racing.HELD_TOKENS / max(lengths.sum(), 1))
+        rate = min(1.0, adaptive_sampling.HELD_TOKENS / max(lengths.sum(), 1))
         return setup.new_survey(explainer, rate, calls), len(lengths)
     rate = min(1.0, (setup.max_explained or len(lengths)) / max(len(lengths), 1))
     if explainer.calls_model and lengths.any():

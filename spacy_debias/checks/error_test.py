@@ -8,8 +8,7 @@ import numpy as np
 
 from ..models.tokens import Tokens
 from ..task import MAX_FOCUS, Task
-from . import group_metrics as bias
-from . import quality
+from . import group_metrics, quality
 from .base import Subject
 from .error_rates import Confusion, ErrorRates, GroupErrors, ModelErrors
 from .gap_changes import gap_changes
@@ -104,7 +103,7 @@ class Comparison:
         uneven = [self.task.labels.index(gap.label) for own in gaps.values() for gap in own]
         self.shown = sorted({*self.focus, *list(dict.fromkeys(uneven))[:MAX_FOCUS]})
         self.cells = {
-            (group, label): bias.Cells.of(self.truths[:, label], inside)
+            (group, label): group_metrics.Cells.of(self.truths[:, label], inside)
             for group, inside in self.groups.members.items()
             for label in self.shown
         }
@@ -161,10 +160,12 @@ class Comparison:
         label, groups = self.task.labels.index(gap.label), self.groups.members | self.groups.others
         truths, flagged = self.truths[:, label], self.task.decisions(scores)[:, label]
         if not gap.at_own_threshold:
-            flagged = bias.flagged_at_recall(scores[:, label], truths > 0.5, self.weights)
+            flagged = group_metrics.flagged_at_recall(scores[:, label], truths > 0.5, self.weights)
         errors = flagged == (gap.metric == FALSE_ALARMS)
-        inside, outside = bias.Cells.of(truths, groups[gap.group]).compared[gap.metric]
-        return bias.rate(errors, inside, self.weights) - bias.rate(errors, outside, self.weights)
+        inside, outside = group_metrics.Cells.of(truths, groups[gap.group]).compared[gap.metric]
+        return group_metrics.rate(errors, inside, self.weights) - group_metrics.rate(
+            errors, outside, self.weights
+        )
 
     def _gaps(self, scores: np.ndarray) -> list[Gap]:
         rows, groups = self.distinct, self.groups.members | self.groups.others
@@ -176,7 +177,7 @@ class Comparison:
         return find_gaps(labels, {group: inside[rows] for group, inside in groups.items()})
 
     def _has_recall(self, label: int) -> bool:
-        return bool((self.truths[:, label] > 0.5).sum() >= bias.MIN_TEXTS)
+        return bool((self.truths[:, label] > 0.5).sum() >= group_metrics.MIN_TEXTS)
 
     def _by_cell(self, scores: np.ndarray) -> ByCell:
         """With too few positive texts to fix a recall, gaps are at the model's own threshold."""
@@ -184,9 +185,13 @@ class Comparison:
         for label in self.shown:
             own, flagged = scores[:, label], self.task.decisions(scores)[:, label]
             if self._has_recall(label):
-                flagged = bias.flagged_at_recall(own, self.truths[:, label] > 0.5, self.weights)
+                flagged = group_metrics.flagged_at_recall(
+                    own, self.truths[:, label] > 0.5, self.weights
+                )
             for cell in (cell for cell in self.cells if cell[1] == label):
-                found[cell] = bias.group_metrics(own, self.cells[cell], self.weights, flagged)
+                found[cell] = group_metrics.group_metrics(
+                    own, self.cells[cell], self.weights, flagged
+                )
         return found
 
     def _rates(self, scores: np.ndarray) -> dict[str, np.ndarray]:
@@ -199,7 +204,9 @@ class Comparison:
                 (flagged, positive),
                 (flagged, negative),
             )
-            rates.append([bias.rate(events, texts, self.weights) for events, texts in pairs])
+            rates.append(
+                [group_metrics.rate(events, texts, self.weights) for events, texts in pairs]
+            )
         means = quality.mean_of_known(np.array(rates), axis=0)
         return dict(zip(("precision", "recall", "false_positive_rate"), means))
 
@@ -233,7 +240,9 @@ class Comparison:
         accuracies = [
             Samples(rows, Where(group, answer=answers[at]))
             for group, inside in self.groups.members.items()
-            for at, rows in bias.cell_accuracies(self.gold, predicted, inside, weights).items()
+            for at, rows in group_metrics.cell_accuracies(
+                self.gold, predicted, inside, weights
+            ).items()
         ]
         if accuracies:
             results["worst_group_accuracy"] = min(accuracies, key=lambda own: own.rows[0])
@@ -255,8 +264,8 @@ class Comparison:
         def measure(name: str) -> Measured:
             flagged = self.task.decisions(scores[name])[:, label]
             found = by_cell[name][cell] | {
-                "false_positive_rate": bias.rate(flagged, cells.negative, self.weights),
-                "recall": bias.rate(flagged, cells.positive, self.weights),
+                "false_positive_rate": group_metrics.rate(flagged, cells.negative, self.weights),
+                "recall": group_metrics.rate(flagged, cells.positive, self.weights),
             }
             return estimates({key: Samples(rows) for key, rows in found.items()})
 

@@ -16,7 +16,7 @@ import typer
 from ..about import __version__
 from ..errors import DebiasError, is_from_model
 from ..plain_text import printable
-from . import auditing, black_box, project, shortcuts, texts, trained, training
+from . import audit, correct, neutralize, project, shortcuts, trained, training
 from .wording import FlagFormatter, with_flags
 
 OUTPUT_OPTIONS = ("output", "junit", "markdown", "html")
@@ -43,10 +43,10 @@ def _claiming_outputs(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for command in (
-    auditing.audit,
+    audit.audit,
     shortcuts.shortcuts,
-    black_box.correct,
-    texts.neutralize,
+    correct.correct,
+    neutralize.neutralize,
     training.fit,
     trained.tune,
     training.retrain,

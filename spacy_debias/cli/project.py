@@ -43,8 +43,8 @@ def step(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Run one stage of `fit`, in place of its earlier result."""
-    from ..jobs.fitting import STAGES
-    from ..runs.run import Run
+    from ..jobs.training.run_folder import Run
+    from ..jobs.training.stages import STAGES
     from ..workers import Workers
 
     check_choice("stage", stage, STAGES)

@@ -4,7 +4,7 @@ import json
 from typing import Annotated
 
 from . import options as o
-from .black_box import LabelNames, MaxCalls, NoLabels
+from .correct import LabelNames, MaxCalls, NoLabels
 from .options import MODEL, option
 
 
@@ -38,12 +38,13 @@ def shortcuts(
     reading = o.reading(locals())
     from rich.console import Console
 
-    from .. import api
+    import spacy_debias
+
     from ..report.as_json import shortcut_as_json
     from ..report.terminal import shortcut_summary
 
     o.set_up(gpu_id, code)
-    found = api.find_shortcuts(
+    found = spacy_debias.find_shortcuts(
         data,
         False if no_labels else None,
         model,

@@ -46,14 +46,15 @@ def tune(
 ) -> None:
     """Set a corrected pipeline's strength, removal or threshold, with no training."""
     reading = o.reading(locals())
-    from .. import api
+    import spacy_debias
+
     from ..correction.fusion import SHORTCUTS_ONLY
+    from ..jobs.output_folders import check_pipeline_folder, save_pipeline
     from ..pipeline.assembly import corrected_component
-    from ..runs.outputs import check_pipeline_folder, save_pipeline
 
     check_pipeline_folder(output, overwrite)
     o.set_up(gpu_id, code)
-    nlp = api.tune(
+    nlp = spacy_debias.tune(
         pipeline,
         data,
         strength=strength,
@@ -95,14 +96,17 @@ def evaluate(
 ) -> None:
     """Compare a corrected pipeline with its baseline on labelled texts."""
     reading = o.reading(locals())
-    from .. import api
-    from ..runs.outputs import METRICS_FILE, REPORT_FILE, check_report_folder, save_report
+    import spacy_debias
+
+    from ..jobs.output_folders import METRICS_FILE, REPORT_FILE, check_report_folder, save_report
 
     if output:
         check_report_folder(output, (METRICS_FILE, REPORT_FILE), overwrite)
     listed = o.read_terms(terms, group_column)
     o.set_up(gpu_id, code)
-    report = api.evaluate(pipeline, data, terms=listed, positive_label=positive_label, **reading)
+    report = spacy_debias.evaluate(
+        pipeline, data, terms=listed, positive_label=positive_label, **reading
+    )
     if output:
         save_report(report, output)
     o.print_summary(report)
@@ -123,7 +127,7 @@ def explain(
     from ..adapters.loading import load_pipeline
     from ..data.outputs import refuse_existing, write_text
     from ..data.reader import clean_text
-    from ..jobs import serving
+    from ..jobs import predict as serving
     from ..report.highlight import explanation_text, explanations_page
 
     refuse_existing([html] if html else (), overwrite)
@@ -160,7 +164,8 @@ def predict(
 ) -> None:
     """Stream a file's texts through a pipeline, to a line of JSON each."""
     reading = o.reading(locals())
-    from .. import api
+    import spacy_debias
+
     from ..data.outputs import refuse_existing, replacing
     from ..workers import Workers
 
@@ -173,7 +178,7 @@ def predict(
     refuse_existing([output] if output else (), overwrite)
     workers = Workers(n_process, scheduler, code, gpu_id)
     o.set_up(gpu_id, code)
-    results = api.predict(
+    results = spacy_debias.predict(
         pipeline, data, explain=explain, textcat=textcat, workers=workers, **reading
     )
     with ExitStack() as stack:
@@ -194,7 +199,7 @@ def package(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Build a wheel of a pipeline, which loads by name once it is installed."""
-    from ..runs.wheels import build_wheels
+    from ..jobs.package import build_wheels
 
     o.set_up(-1, code)
     wheels = build_wheels(pipeline, output, name, version, code, overwrite)

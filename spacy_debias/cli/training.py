@@ -74,11 +74,12 @@ def fit(
     Run the same command again to resume after an interruption.
     """
     reading = o.reading(locals())
-    from .. import api
+    import spacy_debias
+
     from ..workers import Workers
 
     o.set_up(gpu_id, code)
-    result = api.fit(
+    result = spacy_debias.fit(
         train,
         dev,
         test,
@@ -131,7 +132,7 @@ def retrain(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Train again with the decisions in an edited words.csv, without repeating detection."""
-    from ..runs import starting
+    from ..jobs.training import resuming as starting
 
     o.set_up(gpu_id, code)
     o.print_summary(starting.retrain(folder, words, output).report)
@@ -144,8 +145,8 @@ def sweep(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Try the paper's method at several proportions of stereotype words, and choose on dev."""
-    from ..runs import sweep as sweeps
-    from ..runs.run import Run
+    from ..jobs import sweep as sweeps
+    from ..jobs.training.run_folder import Run
 
     try:
         shares = [float(share) for share in o.comma_list(proportions) or ()]

@@ -1,1 +1,1 @@
-"""The three jobs, in memory: audit a model, correct it, and fit a fair one."""
+"""One module for each public function, and the steps that they share."""

@@ -18,10 +18,10 @@ from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..report.facts import BASELINE, DEBIASED
 from ..report.result import Report
-from ..training.corpus import read_shards, sample_docs
-from ..training.settings import Settings
-from .corpora import ShardedCorpus
 from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
+from .training.corpora import ShardedCorpus
+from .training.settings import Settings
+from .training.shards import read_shards, sample_docs
 
 # A sentence encoder is worth its time where the TextCNN's macro-F1 is below this.
 HYBRID_ADVISED_BELOW = 0.85

@@ -6,8 +6,7 @@ import numpy as np
 from anyascii import anyascii
 
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
-from . import english_grammar as english
-from . import grammar_rules as by_rules
+from . import english_grammar, grammar_rules
 from .base import FORMS
 from .sentence import Sentence
 from .stand_ins import StandIns
@@ -37,7 +36,7 @@ def with_stand_ins(
     `forms` has an index into FORMS for each token that is to be replaced, and -1 for the others.
     `categories` has each token's category.
     """
-    rewrite = english.rewrite if stand_ins["lang"] == "en" else by_rules.rewrite
+    rewrite = english_grammar.rewrite if stand_ins["lang"] == "en" else grammar_rules.rewrite
     changes: dict[int, Sequence[str]] = {}
     placed, array = np.full(len(forms), -1), tokens.array.copy()
     for at, sentence in _sentences(tokens, forms, categories):

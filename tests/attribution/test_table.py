@@ -11,7 +11,7 @@ from spacy_debias import DebiasError
 from spacy_debias.attribution.building import build_table
 from spacy_debias.attribution.policy import Policy
 from spacy_debias.attribution.stats import TOKEN_COUNTS, WordStats
-from spacy_debias.runs.review import read_decisions, write_words
+from spacy_debias.jobs.words_csv import read_decisions, write_words
 from spacy_debias.task import Task
 
 TASK = Task(("a", "b", "c"))

@@ -126,7 +126,7 @@ def test_the_wheels_install_and_load_by_name(fitted, tmp_path, monkeypatch):
     subprocess.run([*install, plugin, pipeline], check=True)
     script = (
         "import json, spacy; cats = spacy.load('en_tone')('Emily was great').cats;"
-        "from spacy_debias.training.configs import CONFIGS; print(json.dumps([cats, str(CONFIGS)]))"
+        "from spacy_debias.jobs.training.configs import CONFIGS; print(json.dumps([cats, str(CONFIGS)]))"
     )
     cats, configs = json.loads(
         subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site")
@@ -143,7 +143,7 @@ def test_sweep_chooses_a_proportion_on_dev(fitted, capsys):
 
 
 def test_explain_shows_the_shipped_decision(fitted):
-    from spacy_debias.jobs.serving import explain
+    from spacy_debias.jobs.predict import explain
 
     nlp, text = spacy.load(fitted / "debiased"), "Jessica said the soup was lovely"
     shipped, before = (explain(nlp, [text], name)[0] for name in (None, "textcat"))
@@ -153,7 +153,7 @@ def test_explain_shows_the_shipped_decision(fitted):
 
 
 def test_predict_batches_by_size_and_streams(fitted):
-    from spacy_debias.jobs.serving import predict
+    from spacy_debias.jobs.predict import predict
     from spacy_debias.workers import Workers
 
     read = []
@@ -166,7 +166,7 @@ def test_predict_batches_by_size_and_streams(fitted):
 
 
 def test_predict_frees_new_words_and_keeps_its_scores(fitted, monkeypatch):
-    from spacy_debias.jobs import serving
+    from spacy_debias.jobs import predict as serving
     from spacy_debias.workers import Workers
 
     texts = [f"Emily said zq{i} was a Korean x{i}y, and great" for i in range(700)]

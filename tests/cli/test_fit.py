@@ -6,10 +6,9 @@ import spacy
 import srsly
 
 from spacy_debias.data.demo import NAMES
-from spacy_debias.jobs import corpora
-from spacy_debias.jobs import fitting as stages
+from spacy_debias.jobs.training import corpora, stages
+from spacy_debias.jobs.training.configs import BACKBONES, CONFIGS, baseline_config
 from spacy_debias.pipeline.assembly import blank_pipeline
-from spacy_debias.training.configs import BACKBONES, CONFIGS, baseline_config
 from tests.helpers import BOW, DEMO, QUICK, TINY_BERT, cli, examples, spacy_cli
 
 pytestmark = pytest.mark.slow

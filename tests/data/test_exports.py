@@ -8,9 +8,10 @@ import pandas
 import pyarrow
 import pytest
 
-from spacy_debias.api.arguments import records_of
 from spacy_debias.data.objects import as_texts
-from spacy_debias.data.reader import Layout, read_records
+from spacy_debias.data.reader import read_records
+from spacy_debias.data.source import Layout
+from spacy_debias.jobs.arguments import records_of
 from tests.data.test_forms import ROWS, delimited, lines
 from tests.helpers import SHARED, needs_shared
 

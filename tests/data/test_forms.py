@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 from spacy_debias import DebiasError
 from spacy_debias.data import files
-from spacy_debias.data.reader import Layout, read_records, read_texts
+from spacy_debias.data.reader import read_records, read_texts
+from spacy_debias.data.source import Layout
 from tests.helpers import SHARED, needs_shared
 
 ROWS = [

@@ -10,7 +10,8 @@ from spacy.tokens import DocBin
 
 from spacy_debias import DebiasError
 from spacy_debias.data import files
-from spacy_debias.data.reader import Layout, read_records, read_texts
+from spacy_debias.data.reader import read_records, read_texts
+from spacy_debias.data.source import Layout
 
 ROWS = [
     ("Café, “très” bon", "1"),

@@ -39,5 +39,5 @@ def test_a_small_dev_set_with_a_gap_is_joined_by_folds(few_swaps):
 
 
 def test_a_given_strength_trains_no_folds(few_swaps, monkeypatch):
-    monkeypatch.setattr("spacy_debias.training.folds._held_out", None)
+    monkeypatch.setattr("spacy_debias.jobs.training.folds._held_out", None)
     assert fitted(strength=0.5).nlp.get_pipe("debiased_textcat").strength == 0.5

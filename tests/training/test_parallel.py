@@ -6,8 +6,8 @@ from distributed import LocalCluster
 
 from spacy_debias import audit, predict
 from spacy_debias.attribution.stats import WordStats
-from spacy_debias.training.corpus import make_shards
-from spacy_debias.training.parallel import survey_shards
+from spacy_debias.jobs.training.parallel import survey_shards
+from spacy_debias.jobs.training.shards import make_shards
 from spacy_debias.workers import Workers
 from tests.helpers import clone, examples
 

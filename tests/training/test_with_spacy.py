@@ -17,7 +17,7 @@ from spacy.training.initialize import init_nlp
 
 from spacy_debias import DebiasError, audit, debias, workers
 from spacy_debias.adapters.spacy_pipeline import classifier_of
-from spacy_debias.training.configs import CONFIGS
+from spacy_debias.jobs.training.configs import CONFIGS
 from tests.helpers import (
     BOW,
     DEMO,

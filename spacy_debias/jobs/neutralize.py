@@ -1,0 +1,112 @@
+"""The functions that take texts, and no model."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..attribution.policy import Policy
+from ..data.objects import as_texts
+from ..data.outputs import refuse_existing, replacing
+from ..data.reader import read_texts
+from ..data.rewriting import rewrite_texts
+from ..data.writers import check_writable
+from ..errors import DebiasError
+from ..mentions.base import Mention
+from ..mentions.language import SAMPLED_TEXTS, check_language, choose_language
+from ..plain_text import encodable
+from ..progress import silenced
+from ..sampling import sample
+from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word_list
+from .neutralizing import Rewriter, plain_language
+
+
+def find_mentions(texts: Iterable[str], lang: str | None = None) -> list[list[Mention]]:
+    """For each text, the stretches that name a group of people, a person or a place."""
+    given = as_texts(texts)
+    check_language(given, lang := choose_language(given, lang))
+    nlp, finder = plain_language(lang)
+    return list(finder(nlp.make_doc(encodable(text)) for text in given))
+
+
+def neutralize(
+    texts: Iterable[str],
+    lang: str | None = None,
+    *,
+    pipeline: Pipeline | None = None,
+    scope: Words = None,
+    categories: Categories = None,
+    never_correct: Words = None,
+) -> list[str]:
+    """The texts as a corrected model reads them, with a neutral word in place of each mention.
+
+    Everything else in a text stays as it is, to the byte.
+
+    Args:
+        texts: A list, an array or a Series.
+        lang: The texts' language, as a spaCy code. By default the pipeline's, or else detected.
+        pipeline: A corrected pipeline, whose own decisions and neutral words are used.
+
+    The other arguments are those of `correct`, and do not go with `pipeline`.
+    """
+    texts = as_texts(texts)
+    lang = lang if pipeline else choose_language(texts, lang)
+    rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct)
+    check_language(texts, rewriter.lang)
+    return rewriter(texts)
+
+
+def neutralize_file(
+    data: Path,
+    output: Path,
+    *,
+    overwrite: bool = False,
+    lang: str | None = None,
+    pipeline: Pipeline | None = None,
+    scope: Words = None,
+    categories: Categories = None,
+    never_correct: Words = None,
+    **reading: Any,
+) -> tuple[int, int]:
+    """As `neutralize`, keeping the other columns. Returns how many rows and changed texts."""
+    if output.resolve() == data.resolve() or output.is_dir():
+        raise DebiasError("Give `output` a file other than the input.")
+    check_writable(output)
+    refuse_existing([output], overwrite)
+    if pipeline is None and lang is None:
+        with silenced():
+            some = sample(read_texts(data, layout_of(reading)), SAMPLED_TEXTS)
+        lang = choose_language(some, None)
+    rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct)
+    changed: list[int] = []
+
+    def change(texts: list[str]) -> list[str]:
+        if not changed:
+            check_language(texts, rewriter.lang)
+        read = rewriter(texts)
+        changed.append(sum(old != new for old, new in zip(texts, read)))
+        return read
+
+    with replacing(output) as scratch:
+        return rewrite_texts(data, layout_of(reading), scratch, change), sum(changed)
+
+
+def make_rewriter(
+    lang: str | None,
+    pipeline: Pipeline | None,
+    scope: Words,
+    categories: Categories,
+    never_correct: Words,
+) -> Rewriter:
+    if pipeline is None:
+        protect = word_list(never_correct) or ()
+        policy = Policy(scope=word_list(scope), categories=categories or {}, protect=protect)
+        return Rewriter.for_language(lang or "en", policy)
+    if (scope, categories, never_correct) != (None, None, None):
+        raise DebiasError(
+            "A `pipeline` brings its own words. Leave out `scope`, `categories` and "
+            "`never_correct`."
+        )
+    rewriter = Rewriter.of_pipeline(pipeline_of(pipeline))
+    if lang not in (None, rewriter.lang):
+        raise DebiasError(f"The pipeline is for the language {rewriter.lang!r}. Leave out `lang`.")
+    return rewriter

@@ -1,0 +1,1 @@
+"""The stages of `fit`: its configs, corpora, training loop and output folder."""

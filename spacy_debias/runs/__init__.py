@@ -1,1 +1,0 @@
-"""What is written to users' folders: runs, reports, pipelines and wheels."""

@@ -1,1 +1,0 @@
-"""From labelled records to trained pipelines, in memory."""
