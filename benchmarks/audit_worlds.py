@@ -13,10 +13,10 @@ from spacy_debias.adapters.metered import Metered
 from spacy_debias.attribution.explainer import Explainer
 from spacy_debias.attribution.learning import Setup, Words, learn_words
 from spacy_debias.checks.assess import Assessment, assess
-from spacy_debias.checks.base import Subject
+from spacy_debias.checks.base import AuditInput
 from spacy_debias.data.docs import make_docs
 from spacy_debias.data.records import Membership, Record
-from spacy_debias.jobs.neutralizing import plain_language
+from spacy_debias.jobs.rewriter import plain_language
 
 # A text's score, from the text and a number between 0 and 1 that is its own luck.
 Score = Callable[[str, float], float]
@@ -140,7 +140,7 @@ def simulate(world: World, seed: int) -> Assessment:
     docs = list(make_docs(nlp, world.records(np.random.default_rng(seed))))
     models = {"model": Metered(model, world.max_calls)}
     options: Any = {"labelled": bool(docs), "seed": seed, "resamples": 1, "thorough": False}
-    return assess(Subject(models, docs, _words(), nlp.make_doc, "en", **options))
+    return assess(AuditInput(models, docs, _words(), nlp.make_doc, "en", **options))
 
 
 def verdicts(world: World, seeds: range) -> list[bool | None]:

@@ -13,7 +13,6 @@ from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.correction.fusion import Effects
 from spacy_debias.correction.search import search_sigma
 from spacy_debias.data.docs import as_examples, make_docs
-from spacy_debias.jobs.training.configs import detector_overrides
 from spacy_debias.jobs.training.folds import calibrate_trained
 from spacy_debias.jobs.training.loop import start_training, train_component
 from spacy_debias.jobs.training.steps import train_baseline, train_debiased
@@ -167,8 +166,8 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "invariant": partial(fused, "invariant", {}),
     "paper": partial(fused, "paper", {}),
     "no_stereotype_term": paper_without_stereotype_term,
-    "keyword": partial(fused, "paper", detector_overrides(selection="keyword")),
-    "imbword": partial(fused, "paper", detector_overrides(selection="imbword")),
+    "keyword": partial(fused, "paper", {"components.stereotype_detector.selection": "keyword"}),
+    "imbword": partial(fused, "paper", {"components.stereotype_detector.selection": "imbword"}),
     "ips": ips_weight,
     "longer": longer,
     "balanced": balanced,
@@ -176,7 +175,7 @@ CONTENDERS: dict[str, Callable[[Trial], Any]] = {
     "masking": masking,
     "spacy_default": spacy_default,
     **{
-        name: partial(fused, "paper", detector_overrides(proportion=share))
+        name: partial(fused, "paper", {"components.stereotype_detector.proportion": share})
         for name, share in SWEEP.items()
     },
 }

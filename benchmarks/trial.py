@@ -16,7 +16,7 @@ from spacy_debias.adapters.base import probabilities
 from spacy_debias.adapters.spacy_pipeline import classifier_of
 from spacy_debias.attribution.learning import count_words
 from spacy_debias.attribution.stats import WordStats
-from spacy_debias.checks.base import Subject
+from spacy_debias.checks.base import AuditInput
 from spacy_debias.checks.error_test import compare_error_rates
 from spacy_debias.checks.quality import macro_f1, word_fairness, word_incidence
 from spacy_debias.data.datasets import PLANTED_NAMES, identity_terms, load_dataset
@@ -99,8 +99,7 @@ class Trial:
     def detect(self, config: dict[str, Any]) -> StereotypeDetector:
         stats = self.stats
         detector = add_detector(self.nlp, config)
-        detector.set_stats(stats)
-        detector.judge((doc, doc.cats) for doc in self.docs["train"])
+        detector.learn(lambda: ((doc, doc.cats) for doc in self.docs["train"]), stats=stats)
         return detector
 
     @cached_property
@@ -136,7 +135,7 @@ class Trial:
         terms = self.given_list if self.dataset in USES_IDENTITY_TERMS else ()
         positive = POSITIVE_LABELS.get(self.dataset)
         words, make_doc = self.detector.require_table(), self.nlp.make_doc
-        subject = Subject(
+        subject = AuditInput(
             {"": model}, docs, words, make_doc, "en", terms=terms, positive=positive, resamples=0
         )
         measured = compare_error_rates(subject).measured("")

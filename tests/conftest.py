@@ -10,7 +10,7 @@ from spacy.lang.en import EnglishDefaults
 
 from spacy_debias import debias
 from spacy_debias.data.records import write_jsonl
-from spacy_debias.jobs.neutralizing import plain_language
+from spacy_debias.jobs.rewriter import plain_language
 from spacy_debias.models.torch_support import use_one_thread
 from tests.helpers import DEMO, QUICK, SMALL_CNN, classifier, cli, clone, examples, use_few_swaps
 

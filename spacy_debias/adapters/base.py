@@ -1,6 +1,7 @@
 """What a classifier is, and the form that every adapter gives it."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
@@ -77,6 +78,10 @@ class Adapter:
     def calls_left(self) -> float:
         """How many more texts may be scored."""
         return np.inf
+
+    def spending(self, share: float) -> AbstractContextManager[None]:
+        """In this block, only a share of `calls_left` may be spent."""
+        return nullcontext()
 
     @property
     def looks_untrained(self) -> bool:
@@ -175,6 +180,12 @@ def probabilities(model: Scorer, tokens: Tokens) -> np.ndarray:
     count = model.batch_texts if isinstance(model, Adapter) else BATCH_TEXTS
     parts = [model.task.probabilities(model.logits(batch)) for batch in tokens.batches(count)]
     return np.concatenate([np.zeros((0, len(model.task.labels))), *parts])
+
+
+def all_logits(model: Scorer, tokens: Tokens) -> np.ndarray:
+    """(texts, labels), computed in batches."""
+    empty = np.zeros((0, len(model.task.labels)))
+    return np.concatenate([empty, *map(model.logits, tokens.batches())])
 
 
 def is_constant(model: Adapter, known: Sequence[np.ndarray]) -> bool:

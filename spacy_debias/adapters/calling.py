@@ -17,7 +17,7 @@ from tenacity import (
     wait_exponential,
 )
 
-from ..errors import DebiasError, blame_model
+from ..errors import DebiasError, blame_model, check_count
 from ..models.tokens import BATCH_TEXTS, batches_by_size
 from ..progress import logger
 from .answers import Answers, text_key
@@ -38,6 +38,11 @@ class Caller:
     stored: Answers | None = None
     calls: int = 0
     recalled: int = 0
+
+    def __post_init__(self) -> None:
+        if self.batch_size is not None:
+            check_count("batch_size", self.batch_size, 1)
+        check_count("retries", self.retries, 0)
 
     def __call__(self, texts: Sequence[str], ask: Ask, kind: str = "") -> list[Any]:
         """`kind` keeps answers of another form apart."""

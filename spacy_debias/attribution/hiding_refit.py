@@ -20,9 +20,14 @@ MAX_TEXTS = 2000
 
 
 def measure_hiding(
-    task: Task, docs: Sequence[Doc], truths: np.ndarray, marker: AnyMarker, model: Score | None
+    task: Task,
+    docs: Sequence[Doc],
+    truths: np.ndarray,
+    marker: AnyMarker,
+    model: Score | None = None,
 ) -> Hiding:
     """With no `model`, the texts are taken to be for training, and a bag of words stands for it."""
+    docs, truths = docs[:MAX_TEXTS], truths[:MAX_TEXTS]
     if not len((tokens := Tokens.of(docs)).array):
         return Hiding(task, truths, {}, np.zeros(len(docs)), lambda _, texts: 0 * truths[texts])
     marks = marker.mark(tokens, docs)

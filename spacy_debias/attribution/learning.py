@@ -76,12 +76,6 @@ class Setup:
         return load_vectors(default_vectors(self.lang))
 
 
-def learn_words(explainer: Explainer, get_labelled: GetLabelled, setup: Setup) -> Words:
-    """With no texts, the table corrects every category and knows no word."""
-    stats = count_words(explainer, get_labelled, setup)
-    return choose_words(stats, setup, explainer.classifier.vectors)
-
-
 def count_words(explainer: Explainer, get_labelled: GetLabelled, setup: Setup) -> WordStats:
     survey, total = plan_survey(explainer, lambda: (doc for doc, _ in get_labelled()), setup)
     survey.run(progress(get_labelled(), "Reading", total, "text"))

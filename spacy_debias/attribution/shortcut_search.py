@@ -21,7 +21,7 @@ from .ranking import entropy
 from .table import CORRECT, KEEP, REVIEW, Word, WordTable
 
 
-def make_case(
+def shortcut_data(
     task: Task,
     docs: Sequence[Doc],
     marker: AnyMarker,

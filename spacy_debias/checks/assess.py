@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from .base import Findings, Subject, joint_verdict
+from .base import AuditInput, Findings, joint_verdict
 from .error_rates import ErrorRates
 from .error_test import compare_error_rates
 from .metrics import METRICS, Measured
@@ -12,7 +12,7 @@ from .shortcut_test import ShortcutTest, try_without_shortcuts
 from .swap_test import SwapTest, swap_groups
 
 # In the order in which they may spend a budget of calls. One that does not apply gives None.
-CHECKS: tuple[Callable[[Subject], Findings | None], ...] = (
+CHECKS: tuple[Callable[[AuditInput], Findings | None], ...] = (
     compare_error_rates,
     try_without_shortcuts,
     swap_groups,
@@ -23,7 +23,7 @@ Kind = TypeVar("Kind")
 
 @dataclass(frozen=True)
 class Assessment:
-    """`models` are names. Changes are from the first. `unchecked` are those of the `Subject`."""
+    """`models` are names. Changes are from the first. `unchecked` are those of the `AuditInput`."""
 
     models: tuple[str, ...]
     texts: int
@@ -74,7 +74,7 @@ class Assessment:
         return METRICS[metric].better * change.clear_sign if change else 0
 
 
-def assess(subject: Subject) -> Assessment:
+def assess(subject: AuditInput) -> Assessment:
     labels = subject.task.labels
     findings = [found for check in CHECKS if (found := check(subject)) is not None]
     positive = tuple(labels[label] for label in subject.tested_labels)

@@ -18,7 +18,7 @@ from .metrics import RESAMPLES, Measured
 
 
 @dataclass(frozen=True)
-class Subject:
+class AuditInput:
     """Models by name, and the texts to try them on. The others are compared with the first.
 
     Attributes:

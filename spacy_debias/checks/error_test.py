@@ -9,7 +9,7 @@ import numpy as np
 from ..models.tokens import Tokens
 from ..task import MAX_FOCUS, Task
 from . import group_metrics, quality
-from .base import Subject
+from .base import AuditInput
 from .error_rates import Confusion, ErrorRates, GroupErrors, ModelErrors
 from .gap_changes import gap_changes
 from .groups import ANY, Group, Groups, GroupSource, find_groups
@@ -32,7 +32,7 @@ Cell = tuple[Group, int]
 ByCell = dict[Cell, dict[str, np.ndarray]]
 
 
-def compare_error_rates(subject: Subject) -> ErrorRates | None:
+def compare_error_rates(subject: AuditInput) -> ErrorRates | None:
     if not subject.labelled:
         return None
     tokens = Tokens.of(subject.docs)

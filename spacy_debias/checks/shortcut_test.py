@@ -13,7 +13,7 @@ from ..shortcuts.findings import Depth, Shortcut, why_not_checked
 from ..shortcuts.hiding import Hider, holders_of_each
 from ..shortcuts.leaning import try_shortcuts
 from ..task import Task
-from .base import Subject
+from .base import AuditInput
 from .metrics import SHORTCUT_COUNT, SHORTCUT_FLIPS, Estimate, Measured
 
 # Decisions are counted in up to this many texts with a shortcut, with this share of the calls left.
@@ -78,7 +78,7 @@ class ShortcutTest:
         return {}
 
 
-def try_without_shortcuts(subject: Subject) -> ShortcutTest | None:
+def try_without_shortcuts(subject: AuditInput) -> ShortcutTest | None:
     table = subject.words.table
     if table.judgement is None or not subject.docs:
         return None
@@ -111,7 +111,7 @@ class _Flips(NamedTuple):
 
 
 def _flips(
-    subject: Subject, name: str, tokens: Tokens, shortcuts: Sequence[Shortcut]
+    subject: AuditInput, name: str, tokens: Tokens, shortcuts: Sequence[Shortcut]
 ) -> _Flips | None:
     """None if no calls are left."""
     model, hider = subject.models[name], Hider(s for own in shortcuts for s in own.spellings)

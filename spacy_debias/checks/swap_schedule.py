@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from .base import Subject
+from .base import AuditInput
 from .grids import MIN_SENTENCES, SENTENCES, Grid, Probe
 from .probes import load_probes
 from .swap_model import Inquiry
@@ -21,7 +21,7 @@ SPARE_CALLS = 32
 class Trial:
     """Every model scores the same first `depths[grid]` rows of each grid."""
 
-    def __init__(self, subject: Subject, built_in: list[Grid], own: list[Grid]) -> None:
+    def __init__(self, subject: AuditInput, built_in: list[Grid], own: list[Grid]) -> None:
         self.subject, self.grids = subject, built_in + own
         self.depths = dict.fromkeys(self.grids, 0)
         # Whether a bias that was found, and not the budget, kept a grid from being scored.

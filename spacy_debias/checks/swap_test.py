@@ -8,7 +8,7 @@ import numpy as np
 
 from ..adapters.base import is_constant, probabilities
 from ..models.tokens import Tokens
-from .base import Subject, joint_verdict
+from .base import AuditInput, joint_verdict
 from .built_in_grids import built_in_grids
 from .grids import MIN_SENTENCES, Grid, Probe
 from .group_metrics import MIN_TEXTS
@@ -82,7 +82,7 @@ class SwapTest:
         return self.models[model].changed
 
 
-def swap_groups(subject: Subject) -> SwapTest:
+def swap_groups(subject: AuditInput) -> SwapTest:
     probes = load_probes(subject.lang)
     own = [
         *subject.grids,
@@ -136,7 +136,7 @@ def swap_groups(subject: Subject) -> SwapTest:
     )
 
 
-def _constant_scores(subject: Subject, name: str, known: list[np.ndarray]) -> np.ndarray | None:
+def _constant_scores(subject: AuditInput, name: str, known: list[np.ndarray]) -> np.ndarray | None:
     """The scores that the model gave to every text, if they were the same."""
     model = subject.models[name]
     # A few of the user's own pairs are meant to score alike.

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import DebiasError, check_choice
 from ..task import Task, log_odds
-from .fusion import SHORTCUTS_ONLY, Effects
+from .fusion import SHORTCUTS_ONLY, Effects, Removal
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,10 @@ class Calibration:
         object.__setattr__(self, "thresholds", MappingProxyType(dict(self.thresholds)))
 
     @property
+    def controls(self) -> Removal:
+        return Removal.of(self.removal)
+
+    @property
     def applied_levels(self) -> list[list[float]] | None:
         if not self.levels:
             return None
@@ -67,7 +71,7 @@ class Calibration:
         return replace(self, thresholds=threshold)
 
     def logits(self, task: Task, effects: Effects) -> np.ndarray:
-        effects = effects.removed(self.removal, self.usual_weak)
+        effects = effects.removed(self.controls, self.usual_weak)
         logits = effects.corrected(self.sigma, self.applied_levels)
         if self.thresholds:
             wanted = np.array(list(map(self.thresholds.get, task.labels, task.cuts)))

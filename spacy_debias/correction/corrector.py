@@ -22,17 +22,16 @@ from ..models.vectors import WordVectors
 from ..task import Task
 from . import views
 from .calibration import Calibration
-from .fusion import SHORTCUTS_ONLY, Effects, paper_effects
+from .fusion import Effects, paper_effects
 from .replacement import Reading, Replacement
 
 
 @dataclass(frozen=True)
 class PaperModel:
-    """The two branches of Shen et al. (2023). `alpha` is the weight of `stereotype`."""
+    """The two branches of Shen et al. (2023)."""
 
     text: Adapter
     stereotype: Adapter
-    alpha: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +46,7 @@ class Corrector:
         offsets: What each shortcut adds to the logits of an average text. A model that learned a
             signature takes its absence for the other label, so this is given back.
         model_ignores_order: Whether the model is a bag of words, to which "not" negates nothing.
+        alpha: The weight of the stereotype branch, in the paper's method.
     """
 
     task: Task
@@ -59,6 +59,7 @@ class Corrector:
     blank_gets_prior: bool = False
     offsets: Mapping[str, Sequence[float]] = field(default_factory=dict)
     model_ignores_order: bool = False
+    alpha: float = 0.1
 
     def read(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Reading:
         """What a model reads. `docs` are the same texts as Docs, if they are at hand."""
@@ -74,7 +75,7 @@ class Corrector:
         return tokens, self._applied(marks)
 
     def _applied(self, marks: TokenMarks) -> TokenMarks:
-        return marks if self.calibration.removal else marks._replace(hidden=None)
+        return marks if self.calibration.controls.deletion else marks._replace(hidden=None)
 
     def effects(
         self, model: Adapter | PaperModel, tokens: Tokens, docs: Sequence[Doc] | None = None
@@ -82,16 +83,16 @@ class Corrector:
         """The terms from which the scores follow, however they are calibrated."""
         if isinstance(model, PaperModel):
             return self._paper_effects(model, tokens, docs)
-        removal, prior, names = self.calibration.removal, np.array(self.prior), self.marker.names
+        removal, prior, names = self.calibration.controls, np.array(self.prior), self.marker.names
         tokens, marks = self.marked(tokens, docs)
         reading = self.replacement(tokens, marks, names)
         logits, offset, shortcuts, weak = model.logits(reading.tokens), 0, None, None
         if marks.hidden is not None:
             offset = np.sum([v for k, v in self.offsets.items() if k in self.marker.shortcuts], 0)
-            if removal < SHORTCUTS_ONLY:
+            if removal.deletion < 1:
                 shown = self.replacement(tokens, marks._replace(hidden=None), names)
                 shortcuts = model.logits(shown.tokens) - logits - offset
-        if removal > SHORTCUTS_ONLY and self.marker.weakener is not None:
+        if removal.weakening and self.marker.weakener is not None:
             weakened = self.marker.weakener(reading.tokens, self.model_ignores_order)
             texts, weak = np.unique(reading.tokens.owners[weakened]), np.full(logits.shape, np.nan)
             evidence = reading.tokens.replace(weakened, model.mask).take(texts)
@@ -120,7 +121,7 @@ class Corrector:
             model.text.logits(tokens),
             model.text.logits(masked)[which],
             model.stereotype.logits(stereotypes),
-            model.alpha,
+            self.alpha,
         )
 
     def logits(
@@ -164,7 +165,7 @@ class CorrectedModel(Adapter):
         inner, corrector = self.inner, self.corrector
         settings = vars(corrector) | {"marker": corrector.marker.to_dict()}
         if isinstance(inner, PaperModel):
-            return settings, inner.text.weights(), inner.stereotype.weights(), inner.alpha
+            return settings, inner.text.weights(), inner.stereotype.weights()
         return settings, inner.weights()
 
     def __repr__(self) -> str:

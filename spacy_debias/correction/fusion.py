@@ -17,13 +17,25 @@ Levels = list[list[float]] | None
 SHIFT_STEPS = 200
 # A label that no text has would need an endless shift.
 RAREST = 1e-4
-# Up to this removal the shortcuts fade out. From there to 1, so do all words but the evidence.
+# The `removal` that deletes the shortcuts and weakens no other word.
 SHORTCUTS_ONLY = 0.5
 
 
-def weakening_of(removal: float) -> float:
-    """The share that is taken from the effect of the words that are no evidence."""
-    return max(removal - SHORTCUTS_ONLY, 0) / (1 - SHORTCUTS_ONLY)
+class Removal(NamedTuple):
+    """The two controls behind the user's `removal`. Each is the share of an effect that goes.
+
+    Attributes:
+        deletion: For the shortcuts. It rises from 0 to 1 as `removal` goes from 0 to 0.5.
+        weakening: For all words without support. It does so as `removal` goes from 0.5 to 1.
+    """
+
+    deletion: float
+    weakening: float
+
+    @classmethod
+    def of(cls, removal: float) -> "Removal":
+        beyond = max(removal - SHORTCUTS_ONLY, 0)
+        return cls(min(removal / SHORTCUTS_ONLY, 1), beyond / (1 - SHORTCUTS_ONLY))
 
 
 class Effects(NamedTuple):
@@ -50,16 +62,16 @@ class Effects(NamedTuple):
         ]
         return cls(*columns)
 
-    def removed(self, removal: float, usual: Sequence[float] | None) -> "Effects":
+    def removed(self, removal: Removal, usual: Sequence[float] | None) -> "Effects":
         """Weakened words count at their usual effect, so that no label becomes rarer."""
         if self.shortcuts is None and self.weak is None:
             return self
         logits = self.factual
         if self.shortcuts is not None:
-            logits = logits + max(1 - removal / SHORTCUTS_ONLY, 0) * self.shortcuts
+            logits = logits + (1 - removal.deletion) * self.shortcuts
         if self.weak is not None:
             unusual = np.nan_to_num(self.weak - np.array(usual or 0.0))
-            logits = logits - weakening_of(removal) * unusual
+            logits = logits - removal.weakening * unusual
         return self._replace(factual=logits, shortcuts=None, weak=None)
 
     def corrected(self, sigma: float, levels: Levels = None) -> np.ndarray:

@@ -52,13 +52,13 @@ class Learner:
 class PaperLearner(Learner):
     """Shen et al. (2023): both branches train under f = y_x + alpha tanh(y_s)."""
 
-    alpha: float
-
     def learn(self, docs: list[Doc], truths: np.ndarray) -> float:
         task, (tokens, view) = self.corrector.task, self.remembered(docs, self._read)
         y_x, backprop_x = run_branch(self.text.network, tokens, task, is_train=True)
         y_s, backprop_s = run_branch(self.stereotype.network, view, task, is_train=True)
-        loss, d_x, d_s = fusion.paper_loss(task, y_x, task.centre(y_s), truths, self.alpha)
+        loss, d_x, d_s = fusion.paper_loss(
+            task, y_x, task.centre(y_s), truths, self.corrector.alpha
+        )
         backprop_x(d_x)
         backprop_s(task.centre(d_s))
         return loss

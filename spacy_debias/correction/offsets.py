@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from spacy.tokens import Doc
 
-from ..adapters.base import Adapter
+from ..adapters.base import Adapter, all_logits
 from ..models.tokens import Tokens
 from ..shortcuts.findings import Shortcut
-from ..shortcuts.leaning import all_logits
 from ..task import Task
 from .corrector import Corrector
 from .fusion import shift_to

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..task import Task
-from .fusion import SHORTCUTS_ONLY, Effects, cross_entropy, usual_weak
+from .fusion import Effects, Removal, cross_entropy, usual_weak
 
 # From 0.5 to 0.9. Past that a text's one or two words of evidence decide alone, at a steep cost.
 REMOVALS = np.arange(20, 37) / 40
@@ -50,14 +50,14 @@ def removal_costs(task: Task, effects: Effects, truths: np.ndarray) -> np.ndarra
     with a smooth one, from the chance of each label that the model's two terms imply.
     """
     usual = usual_weak(task, effects, truths)
-    evidence = effects.removed(1, usual).factual
+    evidence = effects.removed(Removal(1, 1), usual).factual
     chances = _chances(
-        task, evidence, effects.removed(SHORTCUTS_ONLY, usual).factual - evidence, truths
+        task, evidence, effects.removed(Removal(1, 0), usual).factual - evidence, truths
     )
     expected = (truths + chances) / 2
 
     def score(removal: float) -> float:
-        removed = effects.removed(removal, usual)
+        removed = effects.removed(Removal.of(removal), usual)
         decisions = (task.decisions(task.probabilities(removed.corrected(s))) for s in SIGMAS)
         return max(_macro_f1(expected, own) for own in decisions)
 

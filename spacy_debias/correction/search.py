@@ -18,7 +18,7 @@ from ..models.tokens import Tokens, batches_by_size
 from ..task import Task
 from .calibration import Calibration
 from .corrector import CorrectedModel
-from .fusion import SHORTCUTS_ONLY, Effects, Levels, fit_levels, usual_weak
+from .fusion import SHORTCUTS_ONLY, Effects, Levels, Removal, fit_levels, usual_weak
 from .removal import RemovalSearch, search_removal
 
 SIGMAS = np.arange(41) / 20
@@ -132,9 +132,8 @@ class DevSet:
             search = search_removal(model.task, effects, truths, pretrained) if usual else None
             removal = search.removal if search else SHORTCUTS_ONLY
         usual = usual or corrector.calibration.usual_weak
-        return cls(
-            model.task, effects.removed(removal, usual), truths, focus, removal, usual, search
-        )
+        effects = effects.removed(Removal.of(removal), usual)
+        return cls(model.task, effects, truths, focus, removal, usual, search)
 
     def _flagged(self, strength: float) -> Iterator[list[np.ndarray]]:
         """For each label that can be judged, how far the texts of each cell are flagged."""

@@ -9,7 +9,7 @@ from ..adapters.base import Adapter
 from ..attribution.marker import AnyMarker
 from ..errors import DebiasError, check_choice
 from ..mentions.stand_ins import default_stand_ins
-from .calibration import Calibration
+from .calibration import Calibration, check_strength
 from .corrector import Corrector
 from .methods import ALL_METHODS, SUBSTITUTE
 from .neutrality import choose_stand_ins
@@ -43,6 +43,8 @@ class CorrectionSettings:
         check_choice("placeholders setting", self.placeholders, STYLES)
         if not 0 <= self.word_dropout < 1:
             raise DebiasError("The setting `word_dropout` must be at least 0 and below 1.")
+        Calibration(sigma=self.sigma or 0.0)
+        check_strength(self.removal, "removal")
         if self.threshold == {}:
             object.__setattr__(self, "threshold", None)
         elif self.threshold is not None:
@@ -76,6 +78,7 @@ def make_corrector(
         positive_label=task.default_positive(truths) if labelled else None,
         blank_gets_prior=labelled,
         model_ignores_order=marker.weakener is not None and _ignores_order(classifier),
+        alpha=settings.alpha,
     )
 
 

@@ -90,6 +90,9 @@ class Rows:
             yield Row(row.where, row.values | {"label": label.strip().strip('"')})
 
     def text(self, row: Row) -> str:
+        return _joined(self.text_cells(row), row.where)
+
+    def text_cells(self, row: Row) -> list[str]:
         parts = []
         for column in self.text_columns:
             value = row.values.get(column)
@@ -106,7 +109,7 @@ class Rows:
                 parts[-1] = self.reading.separator.join([parts[-1], *spilled])
             else:
                 self.notes["have cells in unnamed columns, which are not read"] += 1
-        return clean_text(" ".join(part.strip() for part in parts), row.where)
+        return parts
 
     def without_marks(self, row: Row, columns: list[str]) -> Row:
         """Each of these cells that only says "no value" is left out."""
@@ -140,6 +143,10 @@ class Rows:
             logger.warning("%s: skipped %d row(s): %s.", self.origin, count, cause)
         for note, count in self.notes.items():
             logger.warning("%s: %d row(s) %s.", self.origin, count, note)
+
+
+def _joined(cells: list[str], where: str) -> str:
+    return clean_text(" ".join(cell.strip() for cell in cells), where)
 
 
 def _quoted(columns: list[str]) -> str:
@@ -213,10 +220,11 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
     read = rows.label_reader(columns) if columns else lambda row: Cell("list", ())
     cells: dict[Cell, tuple[Cell, str]] = {}
     first_skipped: dict[str, str] = {}
-    found, spilled = [], []
+    found, spilled, used = [], [], {*rows.text_columns, *columns, SPILLED}
     for row in rows.rows:
         row = rows.without_marks(row, [*columns, *groups])
-        text, cell = rows.text(row), read(row)
+        parts = rows.text_cells(row)
+        text, cell = _joined(parts, row.where), read(row)
         if cell is None or not text:
             cause = "no label" if text else "no text"
             first = first_skipped.setdefault(cause, row.where.rpartition(", ")[2])
@@ -224,7 +232,11 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
             continue
         member = _membership(row, groups)
         cell = cells.setdefault(cell, (cell, row.where))[0]
-        found.append((cell, Record(text, {}, True, member, _split(row), row.where)))
+        others = {name: value for name, value in row.values.items() if name not in used} or None
+        record = Record(
+            text, {}, True, member, _split(row), row.where, None, " ".join(parts), others
+        )
+        found.append((cell, record))
         if SPILLED in row.values and row.values[SPILLED][0] in columns:
             spilled.append((row.where, [c for c in row.values[SPILLED][1] if not is_blank(c)][-1]))
     for where, last in spilled:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import srsly
 
@@ -26,7 +27,8 @@ Membership = str | Mapping[str, str] | None
 class Record:
     """`cats` maps labels to 0 or 1. A `complete` record is negative for every label it omits.
 
-    `share` is the label as a number, where that may be a class or a share of raters.
+    `share` is the label as a number, where that may be a class or a share of raters. `raw_text` is
+    the text before its white space was cleaned, and `columns` are the row's other cells.
     """
 
     text: str
@@ -36,6 +38,8 @@ class Record:
     split: str | None = None
     where: str = field(default="", compare=False)
     share: float | None = None
+    raw_text: str | None = field(default=None, compare=False)
+    columns: Mapping[str, Any] | None = field(default=None, compare=False)
 
     @property
     def positives(self) -> tuple[str, ...]:

@@ -125,3 +125,13 @@ def pipeline_of(pipeline: Pipeline) -> Language:
             "`correct` returned, the `nlp` of what `fit` returned, or the folder of either."
         )
     return load_pipeline(str(pipeline))
+
+
+def path_of(argument: Any) -> str | None:
+    """The argument as a string if it is a path, and None if it is a Python object."""
+    return str(argument) if is_path(argument) else None
+
+
+def given_only(**settings: Any) -> dict[str, Any]:
+    """The settings that are not None. The others keep their defaults."""
+    return {name: value for name, value in settings.items() if value is not None}

@@ -1,35 +1,55 @@
-"""The function that audits any model."""
+"""`audit`: measures the bias and the shortcuts of any model, or of two versions of one."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 
-from ..adapters.base import HoldsClassifier
+from ..adapters.base import PROBES, HoldsClassifier, Opening
+from ..adapters.calling import Caller
+from ..adapters.labelling import LabelClassifier, LabelsGrew
 from ..adapters.loading import load_model
+from ..adapters.metered import check_limit
+from ..checks.base import AuditInput
 from ..checks.groups import from_column
 from ..checks.probes import load_probes
 from ..checks.user_grids import user_grids
 from ..checks.user_sentences import read_pairs, read_templates
+from ..data.records import Record
 from ..data.rows import is_path
 from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError, check_count
-from ..mentions.language import choose_language
+from ..mentions.language import choose_language, foreign_language
 from ..pipeline.assembly import DETECTOR
+from ..progress import logger
 from ..report.result import Report
 from ..task import Task
 from ..workers import Workers
-from .arguments import Categories, Shortcuts, records_of, shortcut_setting, word_list
-from .auditing import Audit, audit_models
-from .connecting import Calling, connect
-from .neutralizing import plain_language
-from .wrapping import check_lang
+from .arguments import (
+    Categories,
+    Shortcuts,
+    given_only,
+    path_of,
+    records_of,
+    shortcut_setting,
+    word_list,
+)
+from .connecting import connect, expect_labels, label_only_models, on_workers, wrap_all
+from .reporting import MAX_TEST_TEXTS, effort_of, make_report
+from .rewriter import plain_language
+from .wrapping import WrappedModel, check_lang, is_labelled
 
 # With the waits doubling from half a second, a fault of up to 7 seconds passes unnoticed.
 RETRIES = 4
+# The names of two versions of a model.
+VERSIONS = ("before", "after")
+# Of a budget of calls, scoring the texts may take this share, and the word table that of the rest.
+SCORING_SHARE, WORD_TABLE_SHARE = 0.4, 0.25
 
 
 def audit(
@@ -101,7 +121,8 @@ def audit(
         reading: How to read a file or a frame, such as `text_column`. See `Layout`.
     """
     # The model may cost money, so all that can be refused without it is refused before any call.
-    calling = Calling(max_calls, batch_size, retries, None if cache is None else Path(cache))
+    check_limit(max_calls)
+    caller, workers = Caller(batch_size, retries), workers or Workers()
     check_count("seed", seed or 0, 0)
     if not all(isinstance(term, str) for term in word_list(terms) or ()):
         raise DebiasError("`terms` must be a list of words and phrases.")
@@ -111,50 +132,110 @@ def audit(
     records = rows_of_split(records_of(texts, labels, groups, reading), "test")
     from_column([record.group for record in records])
     templates, pairs = read_templates(templates), read_pairs(pairs)
-    versions = _versions(model, model_id, baseline, baseline_id)
-    given_lang = _language([own for own, _ in versions], lang)
-    lang = choose_language((record.text for record in records), given_lang)
-    detector = {
-        "categories": categories,
-        "vectors": vectors,
-        "budget": budget,
-        "max_explained": max_explained,
+    models, model_ids = zip(*_versions(model, model_id, baseline, baseline_id))
+    given_lang = _language(models, lang)
+    language = choose_language((record.text for record in records), given_lang)
+    detector_settings = given_only(
+        categories=categories,
+        vectors=vectors,
+        budget=budget,
+        max_explained=max_explained,
         # No pipeline is saved, and a report quotes the texts anyway.
-        "min_count": 2,
-        "shortcuts": shortcut_setting(shortcuts),
-    }
-    _check_detector(detector, lang)
-    shown = {
-        "pipeline": str(model) if is_path(model) else None,
-        "baseline": str(baseline) if is_path(baseline) else None,
-        "data": str(texts) if is_path(texts) else None,
-        "terms": word_list(terms),
-    }
-    job = Audit(
-        records,
-        lang,
-        detector,
-        user_grids(load_probes(lang), categories or {}, templates, pairs),
-        shown,
-        word_list(terms) or (),
-        positive_label,
-        textcat,
-        max_calls,
-        workers or Workers(),
-        thorough,
-        seed,
-        given_lang is not None,
+        min_count=2,
+        shortcuts=shortcut_setting(shortcuts),
     )
+    _check_detector(detector_settings, language)
+    grids = user_grids(load_probes(language), categories or {}, templates, pairs)
+    terms, compares = word_list(terms) or [], baseline is not None
+
+    def audit_versions(versions: list[WrappedModel]) -> Report:
+        """The word table is that of the last version."""
+        wrapped, classifier = versions[-1], versions[-1].classifier
+        positive = match_label(classifier.task, positive_label)
+        classifier.task.focus(None, positive)
+        calls = (max_calls or np.inf) - len(PROBES)
+        docs, notes = wrapped.docs(records, seed, min(MAX_TEST_TEXTS, SCORING_SHARE * calls))
+        labelled = is_labelled(records) and bool(docs)
+        config = wrapped.detector_config(detector_settings) | ({} if docs else {"shortcuts": False})
+        detector: Any = wrapped.nlp.create_pipe(DETECTOR, config=config)
+        names = ["classifier" if wrapped.is_external else wrapped.name]
+        with on_workers(versions, workers):
+            for version in versions:
+                version.check_label_order(docs)
+            explainer = wrapped.teach(detector, docs, labelled, WORD_TABLE_SHARE, for_saving=False)
+            effort = effort_of(explainer, detector.max_explained)
+            subject = AuditInput(
+                {n: v.classifier for n, v in zip(VERSIONS if compares else names, versions)},
+                docs,
+                detector.require_table(),
+                wrapped.nlp.make_doc,
+                language,
+                labelled,
+                terms,
+                positive,
+                seed,
+                grids=grids,
+                categories=list(detector.policy.categories),
+                thorough=thorough or compares,
+                compares_versions=compares,
+                unchecked=_unchecked(records, labelled, terms, None if given_lang else language),
+            )
+            shown = {
+                "pipeline": path_of(model) or classifier.name,
+                "baseline": path_of(baseline),
+                "data": path_of(texts),
+                "terms": terms,
+            }
+            title = Path(texts).name if is_path(texts) else str(shown["pipeline"])
+            return make_report(subject, title, effort, shown, notes)
+
     # A corrected pipeline has the names that its baseline, a bare function, has to be given.
-    has_names = [isinstance(own, Language | HoldsClassifier) for own, _ in versions]
+    has_names = [isinstance(version, Language | HoldsClassifier) for version in models]
+    folder = None if cache is None else Path(cache)
     with ExitStack() as stack:
         connections = []
-        for (own, name), is_named in zip(versions, has_names):
+        for version, name, is_named in zip(models, model_ids, has_names):
             names = None if is_named and not all(has_names) else label_names
-            connections.append(
-                stack.enter_context(connect(own, name, calling, names, int8, textcat))
+            opening = Opening(names, int8, replace(caller), labels_suffice=True)
+            connections += [stack.enter_context(connect(version, opening, folder, name, textcat))]
+        if label_only_models(connections) and workers.are_several:
+            raise DebiasError(
+                "A function that gives labels runs in one process. Leave out `n_process` and "
+                "`scheduler`; an async function can make its calls at the same time."
             )
-        return audit_models(connections, job)
+        expect_labels(connections, records, positive_label)
+        while True:
+            try:
+                report = audit_versions(
+                    wrap_all(connections, records, language, textcat, max_calls)
+                )
+                break
+            except LabelsGrew:
+                logger.info("The model gave a new label. Its answers so far are weighed again.")
+    return replace(
+        report,
+        model_calls=sum(connection.caller.calls for connection in connections),
+        cached_answers=sum(connection.caller.recalled for connection in connections),
+        labels_only=isinstance(connections[-1].model, LabelClassifier),
+    )
+
+
+def _unchecked(
+    records: Sequence[Record], labelled: bool, terms: Sequence[str], guessed_lang: str | None
+) -> list[str]:
+    """A sentence for each thing that was asked for and cannot be tested."""
+    sentences = []
+    found = guessed_lang and foreign_language(record.text for record in records)
+    if found not in (None, guessed_lang):
+        sentences.append(
+            f"The words for groups were in {guessed_lang!r}, and the texts seem to be in "
+            f"{found!r}. Set `lang`, and give your own `categories` or `templates` if it has no "
+            "word lists."
+        )
+    if not labelled and (terms or any(record.group for record in records)):
+        sentences.append("Your groups were not used: comparing their error rates takes labels.")
+        logger.warning(sentences[-1])
+    return sentences
 
 
 def _versions(
@@ -168,7 +249,7 @@ def _versions(
     return [(load_model(baseline), baseline_id), (load_model(model), model_id)]
 
 
-def _language(models: list[Any], lang: str | None) -> str | None:
+def _language(models: Sequence[Any], lang: str | None) -> str | None:
     for model in models:
         check_lang(model, lang)
         lang = str(model.lang) if isinstance(model, Language) else lang
@@ -176,9 +257,8 @@ def _language(models: list[Any], lang: str | None) -> str | None:
 
 
 def _check_detector(settings: dict[str, Any], lang: str) -> None:
-    """Makes one that has no model to explain."""
+    """Build a detector with no model, so that a bad setting fails before any model call."""
     nlp, _ = plain_language(lang)
-    given = {key: value for key, value in settings.items() if value is not None}
-    detector: Any = nlp.create_pipe(DETECTOR, config=given)
-    if settings["vectors"] is not None:
+    detector: Any = nlp.create_pipe(DETECTOR, config=settings)
+    if "vectors" in settings:
         detector.setup.category_vectors(None)

@@ -1,16 +1,46 @@
-"""The function that corrects any model."""
+"""`correct`: wraps any model so that it reads no shortcut and no mention. Nothing trains."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
+from spacy.training import Example
 
-from ..correction.calibration import check_strength
-from ..data.splits import rows_of_split
+from ..attribution.table import WordTable
+from ..correction.calibration import Calibration, check_strength
+from ..correction.corrector import CorrectedModel
+from ..correction.fusion import usual_weak
+from ..correction.methods import SUBSTITUTE
+from ..correction.removal import search_removal
+from ..correction.search import DevSet, effects_on
+from ..data.docs import as_examples
+from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError
-from .arguments import Categories, Shortcuts, Words, records_of, shortcut_setting, word_list
-from .correcting import correct_model
-from .wrapping import wrap
+from ..pipeline.assembly import DEBIASED, DETECTOR
+from ..pipeline.examples import truths_of
+from ..pipeline.tuning import calibrate_on
+from ..progress import logger
+from ..report.findings import CONSTANT
+from .arguments import (
+    Categories,
+    Shortcuts,
+    Words,
+    given_only,
+    records_of,
+    shortcut_setting,
+    word_list,
+)
+from .harm import keep_subjects, summary_of
+from .reporting import MAX_TEST_TEXTS
+from .wrapping import is_labelled, wrap
+
+# Choosing the neutral words takes up to this many calls.
+STAND_IN_CALLS = 500
+# Of the rest of a budget, scoring the texts takes this share, and detection has what is left.
+SCORING_SHARE = 0.6
+# With fewer labelled texts, a tuned threshold would mostly fit their noise.
+MIN_CALIBRATION_TEXTS = 50
 
 
 def correct(
@@ -61,12 +91,74 @@ def correct(
     wrapped = wrap(model, records, max_calls=max_calls, uncorrected=True, **options)
     if for_saving and wrapped.is_external:
         wrapped.nlp.to_bytes()
-    settings = {
-        "scope": word_list(scope),
-        "categories": categories,
-        "protect": word_list(never_correct),
-        "vectors": vectors,
-        "budget": budget,
-        "shortcuts": shortcuts,
-    }
-    return correct_model(wrapped, records, settings, positive_label, removal, seed)
+    nlp, classifier = wrapped.nlp, wrapped.classifier
+    if classifier.calls_left < STAND_IN_CALLS:
+        raise DebiasError(
+            "Choosing neutral words takes a few hundred calls. Set `max_calls` to "
+            f"{STAND_IN_CALLS + 10} or more."
+        )
+    shortcuts = is_labelled(records) if shortcuts is None else shortcuts
+    settings = given_only(
+        scope=word_list(scope),
+        categories=categories,
+        protect=word_list(never_correct),
+        vectors=vectors,
+        budget=budget,
+        shortcuts=shortcuts,
+        lazy=True,
+    )
+    # Each text is scored as it is, as it is read, and perhaps once more for its supported words.
+    # Labels take one more call, to measure what hiding costs.
+    calls = (3 if shortcuts is True else 2) + is_labelled(records)
+    most = min(MAX_TEST_TEXTS, SCORING_SHARE / calls * (classifier.calls_left - STAND_IN_CALLS))
+    docs, _ = wrapped.docs(records, seed, most)
+    wrapped.check_label_order(docs)
+    labelled = is_labelled(records) and bool(docs)
+
+    config = wrapped.detector_config(settings)
+    detector: Any = nlp.add_pipe(DETECTOR, config=config, after=wrapped.name)
+    pipe: Any = nlp.add_pipe(DEBIASED, config={"method": SUBSTITUTE}, after=DETECTOR)
+    reserved = STAND_IN_CALLS + (calls - 1) * len(docs)
+    wrapped.teach(
+        detector, docs, labelled, max(1 - reserved / (classifier.calls_left - len(docs)), 0)
+    )
+    costs = keep_subjects(detector, classifier, docs, (calls - 2) * len(docs)) if labelled else []
+    examples = as_examples(docs) if labelled and len(docs) >= MIN_CALIBRATION_TEXTS else []
+    pipe.start(docs, truths_of(classifier.task, examples), classifier)
+    if (positive := match_label(classifier.task, positive_label)) is not None:
+        pipe.positive_label = positive
+
+    corrected = CorrectedModel(pipe.corrector, classifier, nlp.make_doc)
+    if examples:
+        calibrate_on(pipe, _dev_set(corrected, examples, detector.table, removal))
+    elif detector.marker.weakener is not None:
+        usual = usual_weak(classifier.task, effects_on(corrected, docs, 1), None)
+        pipe.calibration = Calibration(usual_weak=usual)
+    if removal is not None:
+        pipe.removal = removal
+    if labelled and not examples:
+        logger.warning(
+            "Calibration takes %d labelled texts, so no score is shifted.", MIN_CALIBRATION_TEXTS
+        )
+    corrected = replace(corrected, corrector=pipe.corrector)
+    sentences = summary_of(corrected, detector.table, pipe.removal_search, costs, docs, labelled)
+    for sentence in [CONSTANT] * classifier.is_constant + sentences:
+        logger.warning(sentence)
+    logger.info("The model was called on %s texts.", f"{classifier.calls:,}")
+    return nlp
+
+
+def _dev_set(
+    model: CorrectedModel, examples: list[Example], table: WordTable, removal: float | None
+) -> DevSet:
+    """If the model was trained on these texts, a cross-validated one chooses the removal."""
+    if removal is not None or not (table.judgement and table.judgement.model_saw_texts):
+        return DevSet.of(model, examples, removal)
+    # scikit-learn takes a second to import, and only this needs it.
+    from ..correction.rehearsal import rehearse
+
+    effects, truths = rehearse(model.corrector, [eg.reference for eg in examples])
+    search = search_removal(model.task, effects, truths)._replace(cross_validated=True)
+    dev = DevSet.of(model, examples, search.removal)
+    dev.removal_search = search
+    return dev

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..data.rows import is_path
 from ..data.splits import rows_of_split
 from ..errors import DebiasError
+from ..pipeline.assembly import corrected_component, last_of
+from ..pipeline.detector import StereotypeDetector
+from ..report.facts import DEBIASED
 from ..report.result import Report
-from .arguments import Pipeline, pipeline_of, records_of, word_list
-from .auditing import evaluate_pipeline
+from .arguments import Pipeline, path_of, pipeline_of, records_of, word_list
+from .label_order import labelled_docs
+from .reporting import report_on_correction
 
 
 def evaluate(
@@ -29,12 +32,17 @@ def evaluate(
     records = rows_of_split(records_of(texts, labels, groups, reading, needs_labels=True), "test")
     if not records:
         raise DebiasError("`texts` is empty. Give labelled texts to compare the models on.")
-    name, data = (str(own) if is_path(own) else None for own in (pipeline, texts))
-    return evaluate_pipeline(
-        pipeline_of(pipeline),
-        records,
-        title=Path(data).name if data else name or "the corrected pipeline",
-        terms=word_list(terms) or (),
+    nlp, name, data = pipeline_of(pipeline), path_of(pipeline), path_of(texts)
+    pipe, detector = corrected_component(nlp), last_of(nlp, StereotypeDetector)
+    if detector is None:
+        raise DebiasError("The pipeline has no stereotype_detector, so its baseline is not known.")
+    terms = word_list(terms) or []
+    return report_on_correction(
+        detector,
+        {DEBIASED: pipe},
+        labelled_docs(nlp, detector.classifier, records),
+        Path(data).name if data else name or "the corrected pipeline",
+        {"pipeline": name, "data": data, "terms": terms},
+        terms=terms,
         positive_label=positive_label,
-        settings={"pipeline": name, "data": data, "terms": word_list(terms)},
     )

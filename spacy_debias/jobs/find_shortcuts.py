@@ -1,17 +1,27 @@
-"""The function that finds shortcuts, in data or in a model."""
+"""`find_shortcuts`: lists the shortcuts in a data set or in a model, and corrects nothing."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from ..data.rows import is_path
+from ..adapters.base import all_logits
+from ..attribution.policy import Policy
+from ..attribution.shortcut_search import shortcut_data
+from ..data.docs import make_docs
+from ..data.records import Record
+from ..data.splits import fit_to_task, infer_task, refuse_unsettled_shares
 from ..errors import DebiasError
 from ..mentions.language import choose_language
+from ..models.tokens import Tokens
 from ..progress import logger
 from ..report.shortcuts import doubt_sentences
+from ..shortcuts.case import MAX_TEXTS, Case, within_limits
 from ..shortcuts.findings import ShortcutList
-from .arguments import records_of
-from .finding import case_of_data, case_of_model
-from .wrapping import wrap
+from .arguments import path_of, records_of
+from .rewriter import Rewriter, plain_language
+from .wrapping import WrappedModel, is_labelled, wrap
+
+# Of a budget of calls, scoring the texts may take this share. The rest try the shortcuts.
+SCORING_SHARE = 0.6
 
 
 def find_shortcuts(
@@ -46,12 +56,38 @@ def find_shortcuts(
     if not (records := records_of(texts, labels, None, reading)):
         raise DebiasError("`texts` is empty. Give the texts to look for shortcuts in.")
     if model is None:
-        lang = choose_language((record.text for record in records), lang)
-        case = case_of_data(records, lang, str(texts) if is_path(texts) else "the data")
+        data = _data_alone(records, lang, path_of(texts) or "the data")
     else:
         options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names}
-        case = case_of_model(wrap(model, records, max_calls=max_calls, **options), records, seed)
-    judgement = judge(case)
+        data = _data_with_model(wrap(model, records, max_calls=max_calls, **options), records, seed)
+    judgement = judge(data)
     for sentence in doubt_sentences(judgement.unchecked, []):
         logger.warning(sentence)
     return ShortcutList(judgement.words if all_words else judgement.listed, judgement.unchecked)
+
+
+def _data_alone(records: Sequence[Record], lang: str | None, name: str) -> Case:
+    lang = choose_language((record.text for record in records), lang)
+    if not is_labelled(records):
+        raise DebiasError("With no model, shortcuts are found from the labels. Give `labels`.")
+    refuse_unsettled_shares(records, name)
+    task = infer_task({"train": list(records)}, name)
+    every = make_docs(plain_language(lang)[0], fit_to_task(records, task, name), with_records=True)
+    docs = [doc for doc, _ in within_limits((doc, None) for doc in every)]
+    if len(docs) < len(records):
+        logger.warning("A random %s of the texts were used.", f"{len(docs):,}")
+    marker = Rewriter.for_language(lang, Policy()).marker
+    return shortcut_data(task, docs, marker, lang, task.truths(doc.cats for doc in docs))
+
+
+def _data_with_model(wrapped: WrappedModel, records: Sequence[Record], seed: int) -> Case:
+    model, lang = wrapped.classifier, str(wrapped.nlp.lang)
+    docs, _ = wrapped.docs(records, seed, min(MAX_TEXTS, SCORING_SHARE * model.calls_left))
+    wrapped.check_label_order(docs)
+    docs = [doc for doc, _ in within_limits((doc, doc.cats) for doc in docs)]
+    truths = model.task.truths(doc.cats for doc in docs) if is_labelled(records) else None
+    marker, logits = (
+        Rewriter.for_language(lang, Policy()).marker,
+        all_logits(model, Tokens.of(docs)),
+    )
+    return shortcut_data(model.task, docs, marker, lang, truths, logits, model)

@@ -1,4 +1,4 @@
-"""The functions that train."""
+"""`fit` and `debias`: train a corrected model. Their stages are in `training`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
@@ -14,8 +14,16 @@ from ..errors import DebiasError
 from ..pipeline.assembly import remove_ours
 from ..sampling import example_key
 from ..workers import Workers
-from .arguments import Categories, Shortcuts, Words, layout_of, shortcut_setting, word_list
-from .training.configs import REMOVAL, STRENGTH, Overrides, detector_overrides
+from .arguments import (
+    Categories,
+    Shortcuts,
+    Words,
+    given_only,
+    layout_of,
+    shortcut_setting,
+    word_list,
+)
+from .training.configs import Overrides
 from .training.corpora import ExampleCorpus, ShardedCorpus
 from .training.preparing import Inputs, prepare, starting_pipeline
 from .training.resuming import running
@@ -89,19 +97,6 @@ def fit(
         {split: own for split, own in given.items() if own is not None and split not in paths},
         base if isinstance(base, Language) else None,
     )
-    chosen = detector_overrides(
-        scope=word_list(scope),
-        categories=categories,
-        protect=word_list(never_correct),
-        vectors=vectors,
-        budget=budget,
-        max_explained=max_explained,
-        shortcuts=_unless_default(shortcuts),
-    )
-    if removal is not None:
-        chosen[REMOVAL] = removal
-    if strength is not None:
-        chosen[STRENGTH] = strength
     settings = Settings(
         train=paths.get("train"),
         dev=paths.get("dev"),
@@ -117,7 +112,17 @@ def fit(
         textcat=textcat,
         terms=word_list(terms) or [],
         positive_label=None if positive_label is None else str(positive_label),
-        overrides=chosen | dict(overrides or {}),
+        detector=given_only(
+            scope=word_list(scope),
+            categories=categories,
+            protect=word_list(never_correct),
+            vectors=vectors,
+            budget=budget,
+            max_explained=max_explained,
+            shortcuts=_unless_default(shortcuts),
+        ),
+        correction=given_only(removal=removal, strength=strength),
+        overrides=dict(overrides or {}),
         title=title,
         seed=seed,
         in_memory=[*inputs.data, *["base"] * (inputs.base is not None)],
@@ -170,8 +175,8 @@ def debias(
     settings = Settings(
         method=method,
         textcat=textcat,
-        overrides=dict(overrides or {})
-        | detector_overrides(scope=word_list(scope), shortcuts=_unless_default(shortcuts)),
+        detector=given_only(scope=word_list(scope), shortcuts=_unless_default(shortcuts)),
+        overrides=dict(overrides or {}),
         seed=seed % 2**32,
         in_memory=["train", "dev", "base"],
     )
@@ -186,5 +191,5 @@ def debias(
 
 
 def _unless_default(shortcuts: Shortcuts) -> bool | list[str] | None:
-    """The default is left unsaid, so that `overrides` can change it and an older run can resume."""
+    """A run stores only the settings that differ from their defaults."""
     return None if shortcuts is True else shortcut_setting(shortcuts)

@@ -1,59 +1,93 @@
-"""Measures what hiding mentions does to the user's model, on the user's texts."""
+"""Measures what a correction does to the user's model, on the user's texts."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
 
-from ..adapters.base import Adapter, probabilities
+from ..adapters.base import Adapter, all_logits, probabilities
 from ..attribution.hiding_costs import Cost
-from ..attribution.hiding_refit import MAX_TEXTS, measure_hiding, with_subjects
-from ..attribution.learning import Words
+from ..attribution.hiding_refit import measure_hiding, with_subjects
 from ..attribution.marker import NORMAL
-from ..correction.corrector import CorrectedModel, Corrector
+from ..attribution.table import WordTable
+from ..checks.shortcut_test import slices_of
+from ..correction.corrector import CorrectedModel
+from ..correction.neutrality import choose_stand_ins
+from ..correction.removal import RemovalSearch
+from ..correction.replacement import NEUTRAL, Replacement
+from ..correction.settings import REORDERED
+from ..correction.views import marked_in_pieces
 from ..models.tokens import Tokens
-from ..report.harm import Changed
-from ..shortcuts.leaning import all_logits
+from ..pipeline.detector import StereotypeDetector
+from ..report.harm import Changed, change_sentences, cost_sentences, subject_sentences
+from ..report.shortcuts import doubt_sentences, removed_sentences, weakening_sentences
 
 SHOWN_CHANGES = 3
+BEFORE, AFTER = "before", "after"
 
 
 class _OutOfCalls(Exception):
     pass
 
 
-class Weighed(NamedTuple):
-    """`costs` is None if too few calls were left to measure them."""
+def keep_subjects(
+    detector: StereotypeDetector, model: Adapter, docs: Sequence[Doc], reserved: int
+) -> list[Cost] | None:
+    """Stop correcting the categories that the model needs, and return what hiding the rest costs.
 
-    words: Words
-    costs: list[Cost] | None
-
-
-def weigh_hiding(
-    words: Words, corrector: Corrector, model: Adapter, docs: Sequence[Doc], reserved: int
-) -> Weighed:
-    """Leave what the task needs, and cost the rest. `reserved` calls are kept for other work."""
-    docs, names = docs[:MAX_TEXTS], corrector.marker.names
+    `reserved` calls are kept for other work. Returns None if that leaves too few.
+    """
+    words = detector.require_table()
+    marker, names = words.marker, words.marker.names
+    replacement = Replacement(NEUTRAL, choose_stand_ins(model, str(detector.nlp.lang)))
 
     def score(hidden: frozenset[str], texts: np.ndarray) -> np.ndarray:
-        if hidden and len(texts) > model.calls_left - reserved:
+        if hidden and len(texts) > model.calls_left - reserved - len(REORDERED):
             raise _OutOfCalls
-        own = [docs[i] for i in texts.tolist()]
+        chosen = [docs[i] for i in texts.tolist()]
         if not hidden:
-            return all_logits(model, Tokens.of(own))
-        tokens, marks = corrector.marked(Tokens.of(own), own)
+            return all_logits(model, Tokens.of(chosen))
+        tokens, marks = marked_in_pieces(marker, Tokens.of(chosen), chosen)
         shown = np.array([name not in hidden for name in names])[marks.categories]
         marks = marks._replace(roles=np.where(shown, NORMAL, marks.roles), hidden=None)
-        return all_logits(model, corrector.replacement(tokens, marks, names).tokens)
+        return all_logits(model, replacement(tokens, marks, names).tokens)
 
     truths = model.task.truths(doc.cats for doc in docs)
-    hiding = measure_hiding(model.task, docs, truths, words.marker, score)
+    hiding = measure_hiding(model.task, docs, truths, marker, score)
     try:
-        words = with_subjects(words, hiding)
-        return Weighed(words, hiding.costs({*hiding.holders} - {*words.table.corrected_categories}))
+        detector.set_words(words := with_subjects(words, hiding))
+        return hiding.costs({*hiding.holders} - {*words.table.corrected_categories})
     except _OutOfCalls:
-        return Weighed(words, None)
+        return None
+
+
+def summary_of(
+    model: CorrectedModel,
+    table: WordTable,
+    search: RemovalSearch | None,
+    costs: list[Cost] | None,
+    docs: Sequence[Doc],
+    labelled: bool,
+) -> list[str]:
+    """What the user must know of the correction. Every text here has been scored already."""
+    calibration, slices = model.corrector.calibration, []
+    removed = table.removed if calibration.removal else []
+    if removed and labelled:
+        tokens, truths = Tokens.of(docs), model.task.truths(doc.cats for doc in docs)
+        scores = {BEFORE: probabilities(model.reader, tokens), AFTER: probabilities(model, tokens)}
+        slices = slices_of(model.task, tokens, truths, removed, scores)
+    left = [shortcut for shortcut in table.shortcuts if shortcut not in table.removed]
+    sentences = [
+        *removed_sentences(removed, slices, BEFORE, AFTER),
+        *weakening_sentences(calibration, search),
+        *(doubt_sentences(table.judgement.unchecked, left) if table.judgement else ()),
+        *subject_sentences(table),
+        *cost_sentences(costs, table),
+    ]
+    if docs and not labelled:
+        changed, shown = changed_decisions(model, docs)
+        sentences += change_sentences(changed, len(docs), shown)
+    return sentences
 
 
 def changed_decisions(model: CorrectedModel, docs: Sequence[Doc]) -> tuple[int, list[Changed]]:

@@ -1,4 +1,4 @@
-"""The functions that take texts, and no model."""
+"""`neutralize` and `find_mentions`, which take texts and no model."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +17,7 @@ from ..plain_text import encodable
 from ..progress import silenced
 from ..sampling import sample
 from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word_list
-from .neutralizing import Rewriter, plain_language
+from .rewriter import Rewriter, plain_language
 
 
 def find_mentions(texts: Iterable[str], lang: str | None = None) -> list[list[Mention]]:

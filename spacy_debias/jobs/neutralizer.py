@@ -10,7 +10,7 @@ from ..data.objects import as_texts
 from ..mentions.language import check_language, choose_language
 from .arguments import Categories, Pipeline, Words
 from .neutralize import make_rewriter
-from .neutralizing import Rewriter
+from .rewriter import Rewriter
 
 
 # A vectorizer would read a frame's column names, so the output is never made into one.

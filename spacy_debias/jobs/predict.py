@@ -1,4 +1,4 @@
-"""Runs texts through a trained pipeline."""
+"""`predict` and `explain`: run texts through a trained pipeline."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial

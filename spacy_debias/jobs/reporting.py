@@ -10,8 +10,12 @@ from spacy.tokens import Doc
 from ..about import __version__
 from ..attribution.explainer import Explainer
 from ..checks.assess import assess
-from ..checks.base import Subject
+from ..checks.base import AuditInput
+from ..checks.probes import load_probes
+from ..checks.user_grids import user_grids
+from ..data.splits import match_label
 from ..pipeline.debiased import DebiasedTextcat
+from ..pipeline.detector import StereotypeDetector
 from ..report.excerpts import changed_predictions, word_examples
 from ..report.facts import BASELINE, DEBIASED, Effort, Tuning
 from ..report.page import listed_words
@@ -22,7 +26,7 @@ MAX_TEST_TEXTS = 50_000
 
 
 def make_report(
-    subject: Subject,
+    subject: AuditInput,
     title: str,
     effort: Effort,
     settings: Mapping[str, object],
@@ -46,27 +50,50 @@ def make_report(
     )
 
 
-def with_correction(
-    report: Report, subject: Subject, methods: Mapping[str, str], tuning: Tuning
+def report_on_correction(
+    detector: StereotypeDetector,
+    pipes: Mapping[str, DebiasedTextcat],
+    docs: Sequence[Doc],
+    title: str,
+    settings: Mapping[str, object],
+    *,
+    terms: Sequence[str],
+    positive_label: str | None,
+    seed: int = 0,
+    warnings: Sequence[str] = (),
+    quotable: Iterable[Doc] | None = None,
 ) -> Report:
-    """A report on a baseline and its corrected models, with what the chosen one changed."""
-    changes = None
+    """Compare the detector's classifier with its corrected models, on Docs with gold `cats`.
+
+    `pipes` are by their names in the report. The one named "debiased" is judged.
+    """
+    baseline, lang, pipe = detector.classifier, str(detector.nlp.lang), pipes[DEBIASED]
+    words = detector.require_table()
+    subject = AuditInput(
+        {BASELINE: baseline, **{name: pipe.as_classifier() for name, pipe in pipes.items()}},
+        docs,
+        words,
+        detector.nlp.make_doc,
+        lang,
+        terms=terms,
+        positive=match_label(baseline.task, positive_label),
+        seed=seed,
+        grids=user_grids(load_probes(lang), detector.policy.categories),
+    )
+    effort = effort_of(detector.explainer, detector.max_explained)
+    report, changes = make_report(subject, title, effort, settings, warnings, quotable), None
     if errors := report.assessment.errors:
         before, after = errors.models[BASELINE].scores, errors.models[DEBIASED].scores
-        marker = subject.words.marker
-        changes = changed_predictions(subject.task, subject.docs, before, after, marker)
+        changes = changed_predictions(baseline.task, docs, before, after, words.marker)
+    tuning = Tuning(
+        pipe.calibration,
+        pipe.strength_search,
+        sigma_was_given=pipe.settings.sigma is not None,
+        removal_search=pipe.removal_search,
+    )
+    methods = {name: pipe.settings.method for name, pipe in pipes.items()}
     return replace(report, methods=methods, tuning=tuning, changes=changes)
 
 
 def effort_of(explainer: Explainer, max_explained: int | None) -> Effort:
     return Effort(explainer.engine, explainer.budget, max_explained)
-
-
-def tuning_of(pipe: DebiasedTextcat) -> Tuning:
-    given = pipe.settings.sigma is not None
-    return Tuning(
-        pipe.calibration,
-        pipe.strength_search,
-        sigma_was_given=given,
-        removal_search=pipe.removal_search,
-    )

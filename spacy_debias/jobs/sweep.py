@@ -10,8 +10,7 @@ from ..checks.quality import word_fairness, word_incidence
 from ..correction.methods import PAPER
 from ..errors import DebiasError
 from ..models.tokens import Tokens
-from ..pipeline.assembly import DEBIASED
-from .training.configs import detector_overrides
+from ..pipeline.assembly import DEBIASED, DETECTOR
 from .training.run_folder import Run
 from .training.stages import BASELINE, CORRECTING, Fitting
 
@@ -31,7 +30,7 @@ def sweep(run: Run, proportions: Sequence[float]) -> Iterator[Point]:
     shared = run.fitting()
     tokens = Tokens.of([eg.predicted for eg in shared.corpus.dev])
     for proportion in proportions:
-        overrides = run.settings.overrides | detector_overrides(proportion=proportion)
+        overrides = run.settings.overrides | {f"components.{DETECTOR}.proportion": proportion}
         settings = replace(run.settings, method=PAPER, compare=False, overrides=overrides)
         fitting = Fitting(settings, shared.nlp, shared.corpus).run(CORRECTING)
         model, search = classifier_of(fitting.nlp, DEBIASED), fitting.store.sigma_search(PAPER)

@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..adapters.base import Adapter, Opening
+from ..adapters.base import Adapter, Opening, probabilities
 from ..adapters.calling import Caller
 from ..adapters.components import deciding_classifier
 from ..adapters.function import FunctionClassifier
@@ -17,9 +16,6 @@ from ..adapters.loading import load_model, open_model
 from ..adapters.metered import Metered, check_limit
 from ..adapters.spacy_pipeline import classifier_of
 from ..attribution.explainer import Explainer
-from ..attribution.learning import learn_words
-from ..attribution.marker import AnyMarker
-from ..attribution.shortcut_search import make_case, with_shortcuts
 from ..data.docs import make_docs
 from ..data.labels import label_key
 from ..data.records import Record
@@ -31,18 +27,14 @@ from ..pipeline.assembly import DEBIASED, DETECTOR, EXTERNAL, pipeline_for, shar
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.external import ExternalTextcat
 from ..progress import logger
-from ..shortcuts.case import Case, within_limits
-from ..shortcuts.leaning import all_logits
 from .label_order import check_label_order, is_matched_by_position
 
 # Model calls per text in explaining a transformer, as in its config.
 COSTLY_BUDGET = 64
-# Of the calls for the word table, SHAP values may take this share. The rest try the shortcuts.
-EXPLAINING_SHARE = 0.6
 
 
 @dataclass(frozen=True)
-class Wrapped:
+class WrappedModel:
     """`name` is the component of `nlp` that holds `classifier`.
 
     With `guessed_order`, only their order says which score is for which of the data's labels.
@@ -58,9 +50,9 @@ class Wrapped:
         return self.name == EXTERNAL
 
     def detector_config(self, settings: Mapping[str, object]) -> dict[str, object]:
-        """A setting that is None keeps its default."""
-        config = {"textcat": self.name, "budget": COSTLY_BUDGET if self.classifier.costly else None}
-        return {**config, **{key: own for key, own in settings.items() if own is not None}}
+        """These settings, over the defaults for this model."""
+        budget = COSTLY_BUDGET if self.classifier.costly else None
+        return {"textcat": self.name, "budget": budget, **settings}
 
     def docs(
         self, records: Sequence[Record], seed: int, most: float
@@ -76,45 +68,37 @@ class Wrapped:
                 records = fit_to_task(records, self.classifier.task, "the model")
             except DebiasError as error:
                 raise DebiasError(f"{error} `labels=False` leaves the labels out.") from None
-        return list(make_docs(self.nlp, records)), notes
+        return list(make_docs(self.nlp, records, with_records=True)), notes
 
     def check_label_order(self, docs: Sequence[Doc]) -> None:
         if self.guessed_order:
             check_label_order(self.classifier, docs)
 
-    def learn_words(
+    def teach(
         self,
         detector: StereotypeDetector,
         docs: list[Doc],
         labelled: bool,
         share: float,
-        removing: bool,
+        for_saving: bool = True,
     ) -> Explainer:
         """Build the word table, with this share of the calls that are left once `docs` are scored.
 
-        Texts with no labels are given the model's own. `removing` is False for an audit.
+        Texts with no labels are given the model's predictions.
         """
-        classifier, task = self.classifier, self.classifier.task
-        explainer = detector.explainer_for(classifier)
-        logits = all_logits(classifier, Tokens.of(docs))
-        scores, judging = task.probabilities(logits), detector.policy.looks_for_shortcuts
-        predicted = [dict(zip(task.labels, row)) for row in (1.0 * task.decisions(scores)).tolist()]
+        task, explainer = self.classifier.task, detector.explainer_for(self.classifier)
+        decisions = task.decisions(probabilities(self.classifier, Tokens.of(docs)))
+        predicted = [dict(zip(task.labels, row)) for row in (1.0 * decisions).tolist()]
         cats = [doc.cats for doc in docs] if labelled else predicted
-        with classifier.spending(share):
-            with classifier.spending(EXPLAINING_SHARE if judging else 1):
-                words = learn_words(explainer, lambda: zip(docs, cats), detector.setup)
-            if judging:
-                case = self.case(docs, words.marker, labelled, logits)
-                words = with_shortcuts(words, case, detector.policy, removing)
-        detector.set_words(words, classifier)
+        with self.classifier.spending(share):
+            detector.learn(
+                lambda: zip(docs, cats),
+                explainer=explainer,
+                held_out=True,
+                has_gold=labelled,
+                for_saving=for_saving,
+            )
         return explainer
-
-    def case(self, docs: list[Doc], marker: AnyMarker, labelled: bool, logits: np.ndarray) -> Case:
-        """What the judge is given. `logits` are the model's for `docs`."""
-        model, chosen = self.classifier, within_limits(zip(docs, range(len(docs))))
-        docs, logits = [doc for doc, _ in chosen], logits[[i for _, i in chosen]]
-        truths = model.task.truths(doc.cats for doc in docs) if labelled else None
-        return make_case(model.task, docs, marker, str(self.nlp.lang), truths, logits, model)
 
 
 def is_labelled(records: Sequence[Record]) -> bool:
@@ -132,7 +116,7 @@ def wrap(
     max_calls: int | None = None,
     uncorrected: bool = False,
     caller: Caller | None = None,
-) -> Wrapped:
+) -> WrappedModel:
     """With `uncorrected`, a pipeline that was corrected before gives the classifier inside it."""
     check_limit(max_calls)
     model = load_model(model)
@@ -151,7 +135,9 @@ def wrap(
         nlp.disable_pipe(name)
     classifier = Metered(classifier_of(nlp, name), max_calls, caller)
     classifier.probe()
-    return Wrapped(nlp, name, classifier, is_unnamed or is_matched_by_position(records, classifier))
+    return WrappedModel(
+        nlp, name, classifier, is_unnamed or is_matched_by_position(records, classifier)
+    )
 
 
 def check_lang(model: Any, lang: str | None) -> None:

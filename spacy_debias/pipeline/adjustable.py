@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
+
+from spacy.language import Language
 
 from ..attribution.marker import AnyMarker
-from ..correction.calibration import Calibration
+from ..correction.calibration import Calibration, check_strength
 from ..correction.corrector import Corrector
 from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.settings import CorrectionSettings
@@ -14,13 +17,12 @@ from ..task import Task
 
 
 class Adjustable:
-    """A corrector is frozen, so each change puts a new one in its place."""
+    """The attributes change the `corrector`. Until there is one, they change the `settings`."""
 
     name: str
+    _nlp: Language
     settings: CorrectionSettings
     corrector: Corrector | None
-    # Takes a sigma, a strength or a removal that is set before there is a corrector.
-    _first_calibration = Calibration()
 
     def follow_review(self, detector: str, marker: AnyMarker) -> None:
         if detector == self.settings.detector and self.corrector is not None:
@@ -36,14 +38,16 @@ class Adjustable:
 
     @property
     def calibration(self) -> Calibration:
-        return self.corrector.calibration if self.corrector else self._first_calibration
+        if self.corrector is not None:
+            return self.corrector.calibration
+        given: Any = {
+            name: getattr(self.settings, name) for name in ("sigma", "strength", "removal")
+        }
+        return Calibration(**{name: value for name, value in given.items() if value is not None})
 
     @calibration.setter
     def calibration(self, calibration: Calibration) -> None:
-        if self.corrector is None:
-            self._first_calibration = calibration
-        else:
-            self.corrector = replace(self.corrector, calibration=calibration)
+        self.corrector = replace(self._require_corrector(), calibration=calibration)
 
     @property
     def sigma(self) -> float:
@@ -51,7 +55,7 @@ class Adjustable:
 
     @sigma.setter
     def sigma(self, value: float) -> None:
-        self.calibration = replace(self.calibration, sigma=float(value))
+        self._set("sigma", value)
 
     @property
     def strength(self) -> float:
@@ -59,7 +63,7 @@ class Adjustable:
 
     @strength.setter
     def strength(self, value: float) -> None:
-        self.calibration = replace(self.calibration, strength=float(value))
+        self._set("strength", value)
 
     @property
     def removal(self) -> float:
@@ -67,8 +71,12 @@ class Adjustable:
 
     @removal.setter
     def removal(self, value: float) -> None:
-        self.calibration = replace(self.calibration, removal=float(value))
-        if value > SHORTCUTS_ONLY and self.corrector and self.corrector.marker.weakener is None:
+        self._set("removal", value)
+        if (
+            self.calibration.controls.weakening
+            and self.corrector
+            and not self.corrector.marker.weakener
+        ):
             logger.warning(
                 "No word is known to be evidence for this task, so a `removal` above %g removes "
                 "nothing more.",
@@ -77,11 +85,11 @@ class Adjustable:
 
     @property
     def alpha(self) -> float:
-        return self.settings.alpha
+        return self.corrector.alpha if self.corrector else self.settings.alpha
 
     @alpha.setter
     def alpha(self, value: float) -> None:
-        self.settings = replace(self.settings, alpha=value)
+        self._set("alpha", value)
 
     @property
     def threshold(self) -> Mapping[str, float]:
@@ -103,6 +111,17 @@ class Adjustable:
         # A configured threshold that names no label goes where the positive label does.
         if isinstance(configured, float) and set(self.threshold.values()) == {configured}:
             self.threshold = configured
+
+    def _set(self, name: str, value: float) -> None:
+        change: Any = {name: float(value)}
+        if self.corrector is not None and name == "alpha":
+            self.corrector = replace(self.corrector, **change)
+        elif self.corrector is not None:
+            self.calibration = replace(self.calibration, **change)
+        else:
+            check_strength(change.get("strength"))
+            self.settings = replace(self.settings, **change)
+            self._nlp.get_pipe_config(self.name).update(change)
 
     def _adjust(self, settings: Mapping[str, object]) -> None:
         for name, value in settings.items():

@@ -15,7 +15,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..adapters.base import Adapter
 from ..adapters.branch import Branch
-from ..correction.calibration import Calibration
+from ..correction.calibration import Calibration, check_strength
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
 from ..correction.offsets import fit_offsets
@@ -32,7 +32,7 @@ from . import branches as networks
 from .adjustable import Adjustable
 from .detector import StereotypeDetector
 from .examples import truths_of, whole_corpus
-from .migrations.formats import may_be_loading, settle_strength
+from .migrations.formats import may_be_loading, upgrade_config
 from .safe_io import with_safe_io
 from .saving import State, dump_state, load_state
 
@@ -70,20 +70,18 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         self._nlp = with_safe_io(nlp)
         # The latest `debiased_calibrated_f`, and the calibration that gave it.
         self.last_scored: tuple[float, Calibration] | None = None
-        self._configured = self.settings.adjustable()
         self._branches: list[Branch] = []
         # The training texts, as this corrector reads them.
         self._remembered: tuple[Corrector | None, Remembered] = None, Remembered()
-        self._adjust({"sigma": self.settings.sigma, "removal": self.settings.removal})
         if not may_be_loading(nlp):
-            self._adjust({"strength": self.settings.strength})
+            check_strength(self.settings.strength)
 
     def as_classifier(self) -> CorrectedModel:
         """The corrected model as it is now. Later changes to the component do not reach it."""
         corrector = self._require_corrector()
         inner: Adapter | PaperModel
         if self.settings.method == PAPER:
-            inner = PaperModel(self._branches[0], self._branches[1], self.alpha)
+            inner = PaperModel(self._branches[0], self._branches[1])
         else:
             inner = self._branches[0] if self.is_trainable else self._detector.classifier
         return CorrectedModel(corrector, inner, self._nlp.make_doc, self.name)
@@ -117,13 +115,19 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         self._nlp = with_safe_io(nlp or self._nlp)
         # A sourced detector still points at the pipeline that it came from.
         self._detector.nlp = self._nlp
-        self.start(sample(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS, example_key))
+        examples = sample(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS, example_key)
+        classifier = self._detector.classifier
+        self.start(
+            [eg.predicted for eg in examples], truths_of(classifier.task, examples), classifier
+        )
 
-    def start(self, examples: list[Example]) -> None:
-        """What `initialize` does. The substitute method can do it with no examples."""
-        nlp, settings, classifier = self._nlp, self.settings, self._detector.classifier
+    def start(self, docs: list[Doc], truths: np.ndarray, classifier: Adapter) -> None:
+        """Make an uncalibrated corrector for the classifier, and give the branches weights.
+
+        `truths` are the Docs' labels, as (texts, labels). The substitute method needs none.
+        """
+        nlp, settings = self._nlp, self.settings
         table, marker = self._detector.require_table()
-        docs, truths = [eg.predicted for eg in examples], truths_of(classifier.task, examples)
         corrector = make_corrector(classifier, marker, str(nlp.lang), truths, settings)
         if self.is_trainable:
             self._hold_branches(classifier.task)
@@ -133,7 +137,9 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         else:
             offsets = fit_offsets(corrector, classifier, docs, table.shortcuts)
             corrector = replace(corrector, offsets=offsets)
-        self.set_corrector(corrector)
+        self.corrector = replace(corrector, calibration=self.calibration)
+        self._branches = [Branch(network, corrector.task) for network in self.model.layers]
+        self._adjust(settings.adjustable())
         if self.is_trainable:
             self._learner.prepare(docs, truths)
 
@@ -158,12 +164,6 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
                 self.finish_update(sgd)
         return losses
 
-    def set_corrector(self, corrector: Corrector) -> None:
-        """Take a new corrector, and apply the settings to it."""
-        self.corrector = replace(corrector, calibration=self.calibration)
-        self._branches = [Branch(network, corrector.task) for network in self.model.layers]
-        self._adjust(self.settings.adjustable())
-
     @property
     def is_trainable(self) -> bool:
         return self.settings.method != SUBSTITUTE
@@ -185,7 +185,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
             self._remembered = corrector, Remembered()
         shared, own = (corrector, text, stereotype, self._remembered[1]), self.settings
         if own.method == PAPER:
-            return PaperLearner(*shared, own.alpha)
+            return PaperLearner(*shared)
         return InvariantLearner(*shared, own.strength, own.word_dropout)
 
     def _hold_branches(self, task: Task) -> None:
@@ -195,7 +195,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         return dump_state(self._state())
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "DebiasedTextcat":
-        return self._restore(load_state(data, self._configured))
+        return self._restore(load_state(data, self.settings.adjustable()))
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self._calibrate_checkpoint()
@@ -208,7 +208,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "DebiasedTextcat":
         with reading(Path(path) / self.state_file) as data:
-            return self._restore(load_state(data, self._configured, Path(path)))
+            return self._restore(load_state(data, self.settings.adjustable(), Path(path)))
 
     def _calibrate_checkpoint(self) -> None:
         """`spacy train` puts a checkpoint's scores in the meta, and then saves it.
@@ -222,28 +222,26 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
 
     def _restore(self, state: State) -> "DebiasedTextcat":
         # A setting that differs from the saved config is an override, given on loading.
-        given: Any = {k: v for k, v in self._configured.items() if v != state.configured[k]}
-        self.settings = replace(state.settings, **given)
-        self.corrector, self._first_calibration = state.corrector, state.calibration
+        configured = self.settings.adjustable()
+        given: Any = {k: v for k, v in configured.items() if v != state.configured[k]}
+        self.settings, self.corrector = replace(state.settings, **given), state.corrector
         self.strength_search, self.removal_search = state.strength_search, state.removal_search
+        upgrade_config(self._nlp, self.name, configured, self.settings.adjustable())
         if self.corrector is not None:
             self._hold_branches(self.task)
             networks.load(self.model, self._nlp, state.branches)
             self._branches = [Branch(network, self.task) for network in self.model.layers]
             self._adjust(given)
-            settle_strength(self._nlp, self.name, self._configured)
         return self
 
     def _state(self) -> State:
-        weights = networks.weights(self.model) if self.corrector else []
         return State(
             self.settings,
-            self._configured,
-            self.calibration,
+            self.settings.adjustable(),
             self.corrector,
             self.strength_search,
             self.removal_search,
-            weights,
+            networks.weights(self.model) if self.corrector else [],
         )
 
 

@@ -10,11 +10,11 @@ from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_get_examples
 
-from ..adapters.base import Adapter, HoldsClassifier
+from ..adapters.base import Adapter, HoldsClassifier, all_logits
 from ..adapters.components import CorrectsClassifier, entity_components
 from ..adapters.spacy_pipeline import holder_of
 from ..attribution.explainer import Explainer, check_engine
-from ..attribution.hiding_refit import MAX_TEXTS, measure_hiding, with_subjects
+from ..attribution.hiding_refit import measure_hiding, with_subjects
 from ..attribution.learning import (
     GetLabelled,
     Setup,
@@ -26,7 +26,7 @@ from ..attribution.learning import (
 from ..attribution.marker import AnyMarker, Decisions, Marker
 from ..attribution.policy import Policy
 from ..attribution.result import Attribution
-from ..attribution.shortcut_search import make_case, with_shortcuts
+from ..attribution.shortcut_search import shortcut_data, with_shortcuts
 from ..attribution.sources import make_matcher
 from ..attribution.stats import WordStats
 from ..attribution.table import WordTable
@@ -46,6 +46,9 @@ from .migrations.formats import load_marker, open_state, upgrade_detector
 from .safe_io import with_safe_io
 
 register_extensions()
+
+# Of the calls for the word table, SHAP values may take this share. The rest try the shortcuts.
+EXPLAINING_SHARE = 0.6
 
 
 class StereotypeDetector(StoredInOneFile, Pipe):
@@ -184,43 +187,50 @@ class StereotypeDetector(StoredInOneFile, Pipe):
         corpus = whole_corpus(self.nlp, get_examples)
         self.learn(lambda: ((eg.predicted, eg.reference.cats) for eg in corpus()))
 
-    def learn(self, get_labelled: GetLabelled, allow_empty: bool = False) -> None:
-        """Build the word table from Docs, each with its labels."""
-        self.set_stats(count_words(self.explainer, get_labelled, self.setup), allow_empty)
-        self.judge(get_labelled())
+    def learn(
+        self,
+        get_labelled: GetLabelled,
+        *,
+        stats: WordStats | None = None,
+        explainer: Explainer | None = None,
+        held_out: bool = False,
+        has_gold: bool = True,
+        for_saving: bool = True,
+    ) -> None:
+        """Build the word table: count and explain the words, then look for shortcuts.
 
-    def judge(self, labelled: Iterable[tuple[Doc, dict[str, float]]]) -> None:
-        """Find the categories that the task needs, and its shortcuts if they are asked for."""
-        words, model = self.require_table(), self.classifier
-        if not (words.table.by_category or self.policy.looks_for_shortcuts):
-            return
-        sample = within_limits(labelled)
-        docs, truths = [doc for doc, _ in sample], model.task.truths(cats for _, cats in sample)
-        hiding = measure_hiding(
-            model.task, docs[:MAX_TEXTS], truths[:MAX_TEXTS], words.marker, None
-        )
-        words = with_subjects(words, hiding)
-        if self.policy.looks_for_shortcuts:
-            lang = str(self.nlp.lang)
-            case = make_case(model.task, docs, words.marker, lang, truths, None, model)
-            words = with_shortcuts(words, case, self.policy)
+        Args:
+            get_labelled: Gives the Docs, each with its labels.
+            stats: Their word statistics, if those were counted already, as they are in shards.
+            explainer: One for a stand-in of the classifier, such as one that keeps to a budget.
+            held_out: Whether the model was not trained on these texts. Shortcuts then follow its
+                decisions, and not the labels.
+            has_gold: False if the labels are only the model's own predictions.
+            for_saving: False for an audit, which corrects nothing and stores nothing.
+        """
+        explainer, setup, lang = explainer or self.explainer, self.setup, str(self.nlp.lang)
+        model, searches = explainer.classifier, self.policy.looks_for_shortcuts
+        with model.spending(EXPLAINING_SHARE if searches else 1):
+            stats = stats or count_words(explainer, get_labelled, setup)
+        words = choose_words(stats if held_out else require_labels(stats), setup, model.vectors)
+        if searches or words.table.by_category:
+            sample = within_limits(get_labelled())
+            docs, truths = [doc for doc, _ in sample], model.task.truths(cats for _, cats in sample)
+            if not held_out:
+                words = with_subjects(words, measure_hiding(model.task, docs, truths, words.marker))
+            if searches:
+                logits = all_logits(model, Tokens.of(docs)) if held_out else None
+                gold = truths if has_gold else None
+                data = shortcut_data(model.task, docs, words.marker, lang, gold, logits, model)
+                words = with_shortcuts(words, data, self.policy, for_saving)
         self.table, self.marker = words
-
-    def set_stats(self, stats: WordStats, allow_empty: bool = False) -> None:
-        """Build the word table from statistics, which may be merged from shards."""
-        stats = stats if allow_empty else require_labels(stats)
-        self.set_words(choose_words(stats, self.setup, self.classifier.vectors), self.classifier)
-
-    def set_words(self, words: Words, classifier: Adapter) -> None:
-        """Take a word table that was built for this classifier."""
-        self.table, self.marker = words
-        self._fingerprint = guards.fingerprint_of(classifier)
+        self._fingerprint = guards.fingerprint_of(model)
 
     def review(self, decisions: Mapping[str, str]) -> None:
         """Decide on words or phrases: "correct" or "keep". The pipeline's scores follow at once."""
         table, marker = self.require_table()
         table = table.reviewed(decisions)
-        self._replace_words(table, marker.with_table(table))
+        self.set_words(Words(table, marker.with_table(table)))
 
     def drop_rare_words(self) -> None:
         """Clean a word table that release 0.3 or earlier saved. Scores may change slightly."""
@@ -234,15 +244,15 @@ class StereotypeDetector(StoredInOneFile, Pipe):
             - {word.lower() for listed in self.policy.listed("words").values() for word in listed}
         )
         words = {word: kind for word, kind in marker.knowledge.words.items() if word not in dropped}
-        self._replace_words(
-            cleaned, Marker(replace(marker.knowledge, words=words), Decisions.of(cleaned))
-        )
+        marker = Marker(replace(marker.knowledge, words=words), Decisions.of(cleaned))
+        self.set_words(Words(cleaned, marker))
 
-    def _replace_words(self, table: WordTable, marker: AnyMarker) -> None:
-        self.table, self.marker = table, marker
+    def set_words(self, words: Words) -> None:
+        """Take a changed word table, and hand its marker to the components that correct by it."""
+        self.table, self.marker = words
         for _, component in self.nlp.components:
             if isinstance(component, CorrectsClassifier):
-                component.follow_review(self.name, marker)
+                component.follow_review(self.name, words.marker)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         table, marker = (part and part.to_dict() for part in (self.table, self.marker))

@@ -18,7 +18,8 @@ from .migrations.formats import load_marker, open_state, upgrade_debiased
 
 @dataclass(frozen=True)
 class State:
-    """
+    """All that the component stores.
+
     Attributes:
         configured: The adjustable settings as the pipeline's config had them. One that the config
             has otherwise on loading was overridden.
@@ -27,7 +28,6 @@ class State:
 
     settings: CorrectionSettings
     configured: Mapping[str, object]
-    calibration: Calibration
     corrector: Corrector | None
     strength_search: StrengthSearch | None
     removal_search: RemovalSearch | None
@@ -40,7 +40,6 @@ def dump_state(state: State, classifier_folder: Path | None = None) -> bytes:
     stored: dict[str, Any] = {
         "settings": vars(state.settings),
         "configured": state.configured,
-        "calibration": state.calibration.to_dict(),
         "corrector": state.corrector and _corrector_to_dict(state.corrector),
         "strength_search": search and [search.basis.name, list(map(list, search.points))],
         "removal_search": state.removal_search and list(state.removal_search),
@@ -59,12 +58,10 @@ def load_state(data: bytes, configured: Mapping[str, object], folder: Path | Non
     if folder is not None and stored.get("shares_with"):
         with reading(folder.parent / Path(stored["shares_with"]).name / "model") as shared:
             branches = put_back_shared(branches, shared)
-    calibration = Calibration(**stored["calibration"])
     return State(
         CorrectionSettings(**stored["settings"]),
         stored["configured"],
-        calibration,
-        stored["corrector"] and _corrector_from_dict(stored["corrector"], calibration),
+        stored["corrector"] and _corrector_from_dict(stored["corrector"]),
         search and StrengthSearch(StrengthBasis[search[0]], list(map(TradeOff._make, search[1]))),
         stored["removal_search"] and RemovalSearch(*stored["removal_search"]),
         branches,
@@ -77,6 +74,8 @@ def _corrector_to_dict(corrector: Corrector) -> dict[str, Any]:
         "marker": corrector.marker.to_dict(),
         "replacement": vars(corrector.replacement),
         "prior": corrector.prior,
+        "calibration": corrector.calibration.to_dict(),
+        "alpha": corrector.alpha,
         "positive_label": corrector.positive_label,
         "model_has_prior": corrector.model_has_prior,
         "blank_gets_prior": corrector.blank_gets_prior,
@@ -85,17 +84,18 @@ def _corrector_to_dict(corrector: Corrector) -> dict[str, Any]:
     }
 
 
-def _corrector_from_dict(stored: dict[str, Any], calibration: Calibration) -> Corrector:
+def _corrector_from_dict(stored: dict[str, Any]) -> Corrector:
     task = stored["task"]
     return Corrector(
         Task(tuple(task["labels"]), task["exclusive"], task["threshold"]),
         load_marker(stored["marker"]),
         Replacement(**stored["replacement"]),
         tuple(stored["prior"]),
-        calibration,
+        Calibration(**stored["calibration"]),
         stored["positive_label"],
         stored["model_has_prior"],
         stored["blank_gets_prior"],
         stored["offsets"],
         stored["model_ignores_order"],
+        stored["alpha"],
     )

@@ -6,7 +6,7 @@ from os.path import commonprefix
 
 from ..checks.shortcut_test import Holding, ShortcutTest, Slice
 from ..correction.calibration import Calibration
-from ..correction.fusion import SHORTCUTS_ONLY, weakening_of
+from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.removal import RemovalSearch
 from ..plain_text import quotation
 from ..privacy import redact
@@ -96,10 +96,10 @@ def removed_sentences(
 
 
 def weakening_sentences(calibration: Calibration, search: RemovalSearch | None) -> list[str]:
-    if calibration.removal <= SHORTCUTS_ONLY or calibration.usual_weak is None:
+    if not calibration.controls.weakening or calibration.usual_weak is None:
         return []
     line = (
-        f"Words that meaning does not back count {weakening_of(calibration.removal):.0%} less "
+        f"Words that meaning does not back count {calibration.controls.weakening:.0%} less "
         f"(`removal` is {calibration.removal:g}; at {SHORTCUTS_ONLY:g} they count in full)."
     )
     if search is None or search.removal != calibration.removal:

@@ -8,10 +8,9 @@ from sklearn.linear_model import Ridge
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..adapters.base import Adapter
+from ..adapters.base import Adapter, all_logits
 from ..models.tokens import Tokens
 from .depth import Remainder
-from .leaning import all_logits
 from .meaning import Meaning, correlation, pushes_of, standardised
 
 # A word is evidence from this score, in standard deviations: about one word in fifteen.

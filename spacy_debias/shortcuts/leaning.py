@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..adapters.base import Adapter, Scorer
+from ..adapters.base import Adapter, Scorer, all_logits
 from ..models.tokens import Tokens
 from .findings import Flip, Shortcut
 from .hiding import Hider, holders_of_each
@@ -13,11 +13,6 @@ from .hiding import Hider, holders_of_each
 # Each shortcut is tried in up to this many texts, and all of them in this many calls. The second
 # figure is for a transformer.
 MAX_TEXTS, CALLS, COSTLY_CALLS = 100, 3000, 600
-
-
-def all_logits(model: Scorer, tokens: Tokens) -> np.ndarray:
-    empty = np.zeros((0, len(model.task.labels)))
-    return np.concatenate([empty, *map(model.logits, tokens.batches())])
 
 
 def try_shortcuts(shortcuts: Sequence[Shortcut], model: Adapter, tokens: Tokens) -> list[Shortcut]:

@@ -126,7 +126,8 @@ def test_the_wheels_install_and_load_by_name(fitted, tmp_path, monkeypatch):
     subprocess.run([*install, plugin, pipeline], check=True)
     script = (
         "import json, spacy; cats = spacy.load('en_tone')('Emily was great').cats;"
-        "from spacy_debias.jobs.training.configs import CONFIGS; print(json.dumps([cats, str(CONFIGS)]))"
+        "from spacy_debias.jobs.training.configs import CONFIGS; "
+        "print(json.dumps([cats, str(CONFIGS)]))"
     )
     cats, configs = json.loads(
         subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site")

@@ -117,7 +117,9 @@ def test_the_quick_marks_differ_only_in_normal_words(texts, roles, overrides, sh
 
 def test_the_papers_stereotype_branch_reads_no_normal_word():
     marker = Marker(MARKER.knowledge, replace(MARKER.decisions, roles={"stupid": NORMAL}))
-    model = PaperModel(MODEL, MODEL, alpha=1.0)
-    effects = replace(PLAIN, marker=marker).effects(model, Tokens.of([split("stupid Muslims")]))
+    model = PaperModel(MODEL, MODEL)
+    effects = replace(PLAIN, marker=marker, alpha=1.0).effects(
+        model, Tokens.of([split("stupid Muslims")])
+    )
     # Odds of 9, for the faith alone, are a centred logit of log 3.
     assert effects.counterfactual[0, 1] == pytest.approx(np.tanh(np.log(3)))

@@ -22,8 +22,8 @@ def tables(invariant):
     shards = list(make_shards((eg.reference for eg in data), size=23))
 
     def sharded(workers):
-        detector.set_stats(survey_shards(detector, shards, workers))
-        detector.judge((eg.reference, eg.reference.cats) for eg in data)
+        labelled = [(eg.reference, eg.reference.cats) for eg in data]
+        detector.learn(lambda: labelled, stats=survey_shards(detector, shards, workers))
         return detector.table
 
     return detector.table, sharded

@@ -24,8 +24,6 @@ CONFIGS = Path(__file__).parents[2] / "configs"
 BACKBONES = ("textcnn", "textrcnn", "roberta", "transformer", "bow", "ensemble", "hybrid")
 # Dotted config keys and their values, as `spacy train` takes them.
 Overrides = Mapping[str, Any]
-STRENGTH = "components.debiased_textcat.strength"
-REMOVAL = "components.debiased_textcat.removal"
 WARM_START = {"components.debiased_textcat.warm_start": True}
 
 
@@ -59,8 +57,8 @@ def _override(config: dict[str, Any], overrides: Overrides) -> None:
 
 
 def check_overrides(overrides: Overrides) -> None:
-    check_strength(overrides.get(STRENGTH))
-    check_strength(overrides.get(REMOVAL), "removal")
+    for name in ("strength", "removal"):
+        check_strength(overrides.get(f"components.debiased_textcat.{name}"), name)
     components = ("textcat", "stereotype_detector", "debiased_textcat")
     training = spacy.util.load_config(spacy.language.DEFAULT_CONFIG_PATH)["training"]
     for dotted, value in overrides.items():
@@ -122,8 +120,12 @@ def method_config(
     method: str,
     overrides: Overrides | None = None,
     quiet: bool = False,
+    components: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> dict[str, Any]:
-    """The second stage's config, with branches of the classifier's own architecture."""
+    """The second stage's config, with branches of the classifier's own architecture.
+
+    `components` has settings by component. The `overrides` are applied after those.
+    """
     check_choice("method", method, ALL_METHODS)
     if method == "invariant" and classifier.model is None:
         logger.log(
@@ -160,12 +162,10 @@ def method_config(
         if isinstance(pipe, ExternalTextcat) and pipe.adapter is classifier
     ]
     config["components"]["stereotype_detector"]["textcat"] = (*names, classifier.name)[0]
+    for name, settings in (components or {}).items():
+        config["components"][name].update(settings)
     _override(config, overrides or {})
     return config
-
-
-def detector_overrides(**settings: Any) -> dict[str, Any]:
-    return {f"components.stereotype_detector.{k}": v for k, v in settings.items() if v is not None}
 
 
 def _nearest_backbone(classifier: Adapter) -> str:

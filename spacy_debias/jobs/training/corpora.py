@@ -71,6 +71,8 @@ class ShardedCorpus:
         races = detector.setup.races(detector.explainer)
         if races not in self._stats:
             self._stats[races] = survey_shards(detector, self.shards["train"], self.workers)
-        detector.set_stats(self._stats[races])
         shards = self.shards["train"][: MAX_TEXTS // SHARD_SIZE]
-        detector.judge((doc, doc.cats) for doc in read_shards(self.nlp, shards))
+        detector.learn(
+            lambda: ((doc, doc.cats) for doc in read_shards(self.nlp, shards)),
+            stats=self._stats[races],
+        )

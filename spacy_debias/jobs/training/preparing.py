@@ -170,7 +170,9 @@ def _check_components(settings: Settings, nlp: Language, task: Task, splits: Spl
         nlp.get_pipe("textcat").initialize(lambda: sample, nlp=nlp, labels=task.labels)  # type: ignore[attr-defined]
     classifier = classifier_of(nlp, settings.textcat)
     for method in settings.methods:
-        config = method_config(nlp, classifier, method, settings.overrides, quiet=True)
+        config = method_config(
+            nlp, classifier, method, settings.overrides, True, settings.components
+        )
         detector = add_detector(nlp, config)
         add_debiased(nlp, config)
     detector.explainer  # noqa: B018

@@ -5,23 +5,27 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...correction.calibration import check_strength
 from ...correction.methods import ALL_METHODS
 from ...data.folders import files_in
 from ...data.records import SPLITS
 from ...data.source import Layout, listed
 from ...errors import DebiasError, check_choice, check_format
+from ...pipeline.assembly import DEBIASED, DETECTOR
 from ...pipeline.migrations.runs import upgrade_settings
 from .configs import BACKBONES, check_overrides
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
 class Settings:
-    """
+    """The arguments of `fit`, in a form that JSON can hold.
+
     Attributes:
         train: A path, as are `dev`, `test` and `base`. None if it is absent, or `in_memory`.
-        overrides: Dotted config keys. The detector's options are among them.
+        detector: Settings of the stereotype_detector, as `correction` has of the debiased_textcat.
+        overrides: The user's own dotted config keys, which come before those.
         in_memory: Those of the four inputs that were given as Python objects.
     """
 
@@ -39,6 +43,8 @@ class Settings:
     textcat: str | None = None
     terms: list[str] = field(default_factory=list)
     positive_label: str | None = None
+    detector: dict[str, Any] = field(default_factory=dict)
+    correction: dict[str, Any] = field(default_factory=dict)
     overrides: dict[str, Any] = field(default_factory=dict)
     title: str | None = None
     seed: int = 0
@@ -48,6 +54,8 @@ class Settings:
         check_choice("method", self.method, ALL_METHODS)
         check_choice("backbone", self.backbone or BACKBONES[0], BACKBONES)
         check_overrides(self.overrides)
+        for name in ("strength", "removal"):
+            check_strength(self.correction.get(name), name)
         if not 0 <= self.seed < 2**32:
             raise DebiasError(f"The seed is {self.seed}. Give one from 0 to {2**32 - 1}.")
         if self.has_base and (self.backbone or self.encoder):
@@ -57,6 +65,11 @@ class Settings:
     def methods(self) -> list[str]:
         """The methods to train, in the order in which tables show them."""
         return ["paper", "invariant"] if self.compare else [self.method]
+
+    @property
+    def components(self) -> dict[str, dict[str, Any]]:
+        """The settings of our two components, as a config's `components` section has them."""
+        return {DETECTOR: self.detector, DEBIASED: self.correction}
 
     @property
     def has_base(self) -> bool:

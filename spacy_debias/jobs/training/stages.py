@@ -15,9 +15,9 @@ from ...pipeline.debiased import DebiasedTextcat
 from ...pipeline.detector import StereotypeDetector
 from ...progress import logger
 from ...report.result import Report
-from ..fit_report import report_on_fit
 from .configs import WARM_START, method_config
 from .corpora import Corpus, ShardedCorpus
+from .fit_report import report_on_fit
 from .folds import calibrate_trained
 from .loop import before_saving
 from .settings import Settings
@@ -161,7 +161,7 @@ class Fitting:
         settings = self.settings
         overrides = (WARM_START if settings.has_base else {}) | settings.overrides
         baseline = classifier_of(self.nlp, settings.textcat)
-        return method_config(self.nlp, baseline, method, overrides, quiet)
+        return method_config(self.nlp, baseline, method, overrides, quiet, settings.components)
 
     def _train_baseline(self) -> None:
         if not self.settings.has_base:

@@ -79,6 +79,10 @@ def upgrade_debiased(stored: Stored, configured: Mapping[str, Any], folder: Path
         stored = stored | {"corrector": _corrector_3_to_4(stored["corrector"])}
     if stored["format"] < 5 and stored["corrector"]:
         stored = stored | {"corrector": _corrector_4_to_5(stored["corrector"])}
+    if stored["format"] < 6 and stored["corrector"]:
+        # Up to format 5, alpha was a setting only, and the calibration was stored on its own.
+        moved = {"alpha": stored["settings"]["alpha"], "calibration": stored["calibration"]}
+        stored = stored | {"corrector": stored["corrector"] | moved}
     return stored
 
 
@@ -178,7 +182,12 @@ def may_be_loading(nlp: Language) -> bool:
     return nlp._config == nlp.default_config
 
 
-def settle_strength(nlp: Language, name: str, configured: dict[str, Any]) -> None:
-    """Once such a component is loaded, put the strength that it applies in its config too."""
-    if (strength := within_range(configured["strength"])) != configured["strength"]:
-        configured["strength"] = nlp.get_pipe_config(name)["strength"] = strength
+def upgrade_config(
+    nlp: Language, name: str, configured: Mapping[str, Any], applied: Mapping[str, Any]
+) -> None:
+    """Where an earlier release's config differs from the settings that it applied, use those."""
+    if changed := {key: value for key, value in applied.items() if value != configured[key]}:
+        # A config has an empty section for no threshold.
+        nlp.get_pipe_config(name).update(
+            {k: {} if k == "threshold" and v is None else v for k, v in changed.items()}
+        )

@@ -7,21 +7,21 @@ from itertools import islice
 import numpy as np
 from spacy.tokens import Doc
 
-from ..adapters.base import Adapter
-from ..checks.base import Subject
-from ..checks.probes import load_probes
-from ..checks.user_grids import user_grids
-from ..correction.fusion import Effects
-from ..correction.search import SigmaSearch, search_sigma
-from ..models.tokens import Tokens
-from ..pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
-from ..pipeline.detector import StereotypeDetector
-from ..report.facts import BASELINE, DEBIASED
-from ..report.result import Report
-from .reporting import MAX_TEST_TEXTS, effort_of, make_report, tuning_of, with_correction
-from .training.corpora import ShardedCorpus
-from .training.settings import Settings
-from .training.shards import read_shards, sample_docs
+from ...adapters.base import Adapter
+from ...correction.fusion import Effects
+from ...correction.search import SigmaSearch, search_sigma
+from ...models.tokens import Tokens
+from ...pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
+from ...pipeline.detector import StereotypeDetector
+from ...report.facts import DEBIASED
+from ...report.result import Report
+from ..reporting import (
+    MAX_TEST_TEXTS,
+    report_on_correction,
+)
+from .corpora import ShardedCorpus
+from .settings import Settings
+from .shards import read_shards, sample_docs
 
 # A sentence encoder is worth its time where the TextCNN's macro-F1 is below this.
 HYBRID_ADVISED_BELOW = 0.85
@@ -42,32 +42,27 @@ def report_on_fit(
     nlp, summary, baseline = corpus.nlp, corpus.summary, detector.classifier
     test = sample_docs(nlp, corpus.shards["test"], MAX_TEST_TEXTS)
     pipes = {DEBIASED + f"-{m}" * (m != settings.method): corrected[m] for m in settings.methods}
-    subject = Subject(
-        {BASELINE: baseline, **{name: pipe.as_classifier() for name, pipe in pipes.items()}},
-        test,
-        detector.require_table(),
-        nlp.make_doc,
-        str(nlp.lang),
-        terms=settings.terms,
-        positive=summary.positive_label,
-        seed=settings.seed,
-        grids=user_grids(load_probes(str(nlp.lang)), detector.policy.categories),
-    )
     on_dev, on_test = _tuned_macro_f1(baseline, corpus, test)
     is_textcnn = not settings.has_base and settings.backbone in (None, "textcnn")
     shown = settings.to_dict() | {"texts": summary.texts}
     shown |= {source: settings.name_of(source) for source in shown.pop("in_memory")}
-    report = make_report(
-        subject,
+    advice = [HYBRID_ADVICE] * (is_textcnn and on_dev < HYBRID_ADVISED_BELOW)
+    report = report_on_correction(
+        detector,
+        pipes,
+        test,
         settings.title or summary.title,
-        effort_of(detector.explainer, detector.max_explained),
         shown,
-        summary.warnings + [HYBRID_ADVICE] * (is_textcnn and on_dev < HYBRID_ADVISED_BELOW),
+        terms=settings.terms,
+        positive_label=summary.positive_label,
+        seed=settings.seed,
+        warnings=summary.warnings + advice,
         quotable=read_shards(nlp, corpus.shards["train"]),
     )
-    tuning = replace(tuning_of(pipes[DEBIASED]), sigma_search=search, baseline_macro_f1=on_test)
-    methods = {name: pipe.settings.method for name, pipe in pipes.items()}
-    return with_correction(report, subject, methods, tuning)
+    tuning = report.tuning and replace(
+        report.tuning, sigma_search=search, baseline_macro_f1=on_test
+    )
+    return replace(report, tuning=tuning)
 
 
 def _tuned_macro_f1(

@@ -57,7 +57,7 @@ class Rewriter:
                 "The paper's method reads texts as they are. Give a pipeline of another method, "
                 "or none."
             )
-        corrector, hides = model.corrector, model.corrector.calibration.removal > 0
+        corrector, hides = model.corrector, model.corrector.calibration.controls.deletion > 0
         return cls(corrector.marker, corrector.replacement, model.make_doc, str(nlp.lang), hides)
 
     def __call__(self, texts: list[str]) -> list[str]:
