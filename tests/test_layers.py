@@ -101,4 +101,4 @@ def test_a_spacy_process_does_not_import_what_only_the_judge_needs():
     code = "import spacy, sys; spacy.blank('en'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "spacy_debias.pipeline.detector" in loaded
-    assert not loaded & {"spacy_debias.shortcuts.judge", "spacy_debias.shortcuts.skew"}
+    assert not loaded & {"spacy_debias.shortcuts.words", "spacy_debias.shortcuts.association"}

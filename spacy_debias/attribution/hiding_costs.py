@@ -40,7 +40,7 @@ class Cost(NamedTuple):
 class Hiding:
     """
     Attributes:
-        holders: For each category that is to be hidden, which texts mention it.
+        texts_with: For each category that is to be hidden, which texts mention it.
         exceptions: 1 for a text whose labels are not those of most texts with the same mentions,
             and NaN if there is no other.
         relearn: The scores of a model that was trained with the words hidden. A model that ignores
@@ -49,7 +49,7 @@ class Hiding:
 
     task: Task
     truths: np.ndarray
-    holders: Mapping[str, np.ndarray]
+    texts_with: Mapping[str, np.ndarray]
     exceptions: np.ndarray
     score: Score
     relearn: Score | None = None
@@ -80,7 +80,9 @@ class Hiding:
         `has_one` says that the task is known to be about another. A name is never a subject.
         """
         found: list[str] = []
-        while len(self.truths) >= 2 * MIN_TEXTS and (hidden := frozenset(self.holders) - {*found}):
+        while len(self.truths) >= 2 * MIN_TEXTS and (
+            hidden := frozenset(self.texts_with) - {*found}
+        ):
             logits = self._all_logits(hidden)
             needed = [
                 name
@@ -95,12 +97,12 @@ class Hiding:
 
     def costs(self, shown: Collection[str]) -> list[Cost]:
         """Every clear one, the largest first, when all categories but these are hidden."""
-        hidden = frozenset(self.holders) - set(shown)
+        hidden = frozenset(self.texts_with) - set(shown)
         logits = self._all_logits(hidden)
         was, now = self._was_right, self._right(logits)
         costs = [
             Cost(name, int(own.sum()), float(was[own].mean()), float(now[own].mean()))
-            for name, own in self.holders.items()
+            for name, own in self.texts_with.items()
             if name in hidden and _is_clear_loss(was[own], now[own])
             if self._blame(name, hidden, logits) >= BLAME
         ]
@@ -111,7 +113,7 @@ class Hiding:
 
     def _blame(self, name: str, hidden: frozenset[str], logits: np.ndarray) -> float:
         """Of the decisions that hiding broke in its texts, the share that it alone puts right."""
-        broken = np.flatnonzero(self.holders[name] & self._was_right & ~self._right(logits))
+        broken = np.flatnonzero(self.texts_with[name] & self._was_right & ~self._right(logits))
         repaired = self._right(self.score(hidden - {name}, broken), broken)
         return float(repaired.mean()) if repaired.sum() >= MIN_REPAIRED else 0.0
 
@@ -119,7 +121,7 @@ class Hiding:
         self, name: str, hidden: frozenset[str], logits: np.ndarray, beside_a_subject: bool
     ) -> bool:
         """Whether the model is near chance on the category's texts."""
-        own = self.holders[name]
+        own = self.texts_with[name]
         if not _is_clear_loss(self._was_right[own], self._right(logits)[own]):
             return False
         known = self.exceptions[own & ~np.isnan(self.exceptions)]

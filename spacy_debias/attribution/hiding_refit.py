@@ -32,7 +32,7 @@ def measure_hiding(
         return Hiding(task, truths, {}, np.zeros(len(docs)), lambda _, texts: 0 * truths[texts])
     marks = marker.mark(tokens, docs)
     named = np.array(marker.names, object)[marks.categories * (marks.roles == STEREOTYPE)]
-    holders = {
+    texts_with = {
         name: np.bincount(tokens.owners[named == name], minlength=len(docs)) > 0
         for name in filter(None, marker.names)
         if (named == name).any()
@@ -42,20 +42,20 @@ def measure_hiding(
     def relearned(hidden: frozenset[str]) -> np.ndarray:
         # scikit-learn takes a second to import, and serving does not need it.
         from ..shortcuts.bag_of_words import cross_validated
-        from ..shortcuts.sample import Sample
+        from ..shortcuts.word_index import WordIndex
 
-        sample = Sample.of(tokens)
+        index = WordIndex.of(tokens)
         # The "an" before "adult" would give a hidden word away.
-        shown = ~np.isin(named[sample.positions].astype(str), list(hidden))
-        shown &= ~sample.is_grammar[sample.ids]
-        return task.centre(cross_validated([sample.holders(shown).tocsr()], truths)[0])
+        shown = ~np.isin(named[index.positions].astype(str), list(hidden))
+        shown &= ~index.is_stop[index.ids]
+        return task.centre(cross_validated([index.doc_term_matrix(shown).tocsr()], truths)[0])
 
     def relearn(hidden: frozenset[str], texts: np.ndarray) -> np.ndarray:
         return relearned(hidden)[texts]
 
     groups = tokens.keep(~np.isin(named.astype(str), ["None", NAME]))
     exceptions = _exceptions(groups.texts(), task.answers(truths))
-    return Hiding(task, truths, holders, exceptions, model or relearn, model and relearn)
+    return Hiding(task, truths, texts_with, exceptions, model or relearn, model and relearn)
 
 
 def _exceptions(mentions: list[str], answers: np.ndarray) -> np.ndarray:

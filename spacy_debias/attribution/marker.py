@@ -108,7 +108,7 @@ class Decisions:
             roles |= {row.word: STEREOTYPE for row in table.words if row.decision == CORRECT}
         roles |= {word: STEREOTYPE for word, own in table.overrides.items() if own == CORRECT}
         names = [category.name for category in table.categories]
-        evidence = table.judgement.evidence if table.judgement else ()
+        evidence = table.shortcut_search.evidence if table.shortcut_search else ()
         kept = [row.word for row in table.words if row.category and row.decision != CORRECT]
         kept += [
             part for text, own in table.overrides.items() if own == KEEP for part in text.split()

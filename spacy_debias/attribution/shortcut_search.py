@@ -10,8 +10,8 @@ from ..adapters.base import Adapter
 from ..models.tokens import Tokens
 from ..privacy import MIN_TEXTS
 from ..progress import logger
-from ..shortcuts.case import Case
-from ..shortcuts.findings import CATEGORY, Depth, Judgement, Ruling, Shortcut
+from ..shortcuts.dataset import ShortcutData
+from ..shortcuts.findings import CATEGORY, SearchResult, Shortcut, SkipReason, Status
 from ..shortcuts.storing import storable
 from ..task import Task
 from .learning import Words
@@ -29,49 +29,57 @@ def shortcut_data(
     truths: np.ndarray | None,
     logits: np.ndarray | None = None,
     model: Adapter | None = None,
-) -> Case:
+) -> ShortcutData:
     tokens = Tokens.of(docs)
     numbers = marker.mark(tokens, docs).categories if len(tokens.array) else np.zeros(0, "int64")
-    return Case(task, tokens, np.array(marker.names, object)[numbers], lang, truths, logits, model)
+    return ShortcutData(
+        task, tokens, np.array(marker.names, object)[numbers], lang, truths, logits, model
+    )
 
 
-def with_shortcuts(words: Words, case: Case, policy: Policy, removing: bool = True) -> Words:
+def with_shortcuts(
+    words: Words, case: ShortcutData, policy: Policy, removing: bool = True
+) -> Words:
     """`removing` is for a correction, which needs the evidence too, and which will be saved."""
     # scikit-learn and SciPy take a second to import, and serving needs neither.
     from ..shortcuts.encoder import NoEncoder
-    from ..shortcuts.judge import judge
-    from ..shortcuts.naming import named
+    from ..shortcuts.named import named
+    from ..shortcuts.words import judge
 
     if isinstance(policy.shortcuts, bool):
         try:
-            judgement = judge(case, words.table.by_word if removing else None)
+            shortcut_search = judge(case, words.table.by_word if removing else None)
         except NoEncoder as error:
             if removing:
                 raise
             logger.warning("%s", error)
-            judgement = Judgement(Depth.NO_ENCODER)
+            shortcut_search = SearchResult(SkipReason.NO_ENCODER)
         if removing:
-            judgement = storable(judgement, case.tokens, min(policy.min_count, MIN_TEXTS))
+            shortcut_search = storable(
+                shortcut_search, case.tokens, min(policy.min_count, MIN_TEXTS)
+            )
     else:
-        judgement = named(case, policy.shortcuts)
-    table = _judged(words.table, judgement).reviewed(
+        shortcut_search = named(case, policy.shortcuts)
+    table = _judged(words.table, shortcut_search).reviewed(
         dict.fromkeys(policy.protect, KEEP), "protected"
     )
     return Words(table, words.marker.with_table(table))
 
 
-def _judged(table: WordTable, judgement: Judgement) -> WordTable:
+def _judged(table: WordTable, shortcut_search: SearchResult) -> WordTable:
     """Shortcuts come first. A suspect is put up for review, and a backed word no longer is."""
     rows = dict(table.by_word)
     for own in (
-        judgement.words if judgement.depth not in (Depth.LANGUAGE, Depth.MANY_LABELS) else ()
+        shortcut_search.words
+        if shortcut_search.depth not in (SkipReason.LANGUAGE, SkipReason.MANY_LABELS)
+        else ()
     ):
-        if (row := rows.get(own.text)) and own.ruling is not Ruling.NAMED:
+        if (row := rows.get(own.text)) and own.status is not Status.NAMED:
             row = row._replace(support=own.support)
-            if own.ruling is Ruling.BACKED and row.decision == REVIEW:
+            if own.status is Status.SUPPORTED and row.decision == REVIEW:
                 row = row._replace(decision=KEEP, reason=own.reason)
             rows[own.text] = row
-    table = replace(table, judgement=judgement.brief())
+    table = replace(table, shortcut_search=shortcut_search.brief())
     first: list[str] = []
     for own in reversed(table.shortcuts):
         row, decision = rows.get(own.text) or _row(own), CORRECT if own.sure else REVIEW
@@ -94,5 +102,5 @@ def _row(own: Shortcut) -> Word:
     """For a phrase, or a word that no text has. Its lean stands for its SHAP value."""
     mixed, support = float(entropy(np.array(own.counts))), own.support
     figures = mixed, own.lean, None, own.lean, own.lean * own.share
-    judged = None if own.ruling is Ruling.NAMED else support
+    judged = None if own.status is Status.NAMED else support
     return Word(own.text, None, own.label, list(own.counts), *figures, REVIEW, own.reason, judged)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..errors import DebiasError, check_choice, check_format
-from ..shortcuts.findings import Judgement, Ruling, Shortcut
+from ..shortcuts.findings import SearchResult, Shortcut, Status
 from ..task import Task
 
 FORMAT = 2
@@ -80,7 +80,7 @@ class WordTable:
     """`overrides` are the user's decisions, which may name words that training never saw.
 
     With `by_category`, a word in a corrected category is corrected only where it is a mention.
-    `judgement` is None if no one looked for shortcuts.
+    `shortcut_search` is None if no one looked for shortcuts.
     """
 
     task: Task
@@ -89,7 +89,7 @@ class WordTable:
     categories: list[Category]
     overrides: dict[str, str]
     by_category: bool
-    judgement: Judgement | None = None
+    shortcut_search: SearchResult | None = None
 
     @cached_property
     def by_word(self) -> dict[str, Word]:
@@ -108,8 +108,8 @@ class WordTable:
     @property
     def shortcuts(self) -> list[Shortcut]:
         """With the suspects, but with no word that is corrected as a mention."""
-        listed = self.judgement.listed if self.judgement else []
-        return [own for own in listed if own.ruling is not Ruling.MENTION]
+        listed = self.shortcut_search.listed if self.shortcut_search else []
+        return [own for own in listed if own.status is not Status.MENTION]
 
     @property
     def corrects_anything(self) -> bool:
@@ -163,7 +163,7 @@ class WordTable:
             "categories": [[*row[:-1], row.ground.name] for row in self.categories],
             "by_category": self.by_category,
             "overrides": self.overrides,
-            "judgement": self.judgement and self.judgement.to_dict(),
+            "judgement": self.shortcut_search and self.shortcut_search.to_dict(),
         }
 
     @classmethod
@@ -176,7 +176,7 @@ class WordTable:
             [Category._make([*row[:-1], Ground[row[-1]]]) for row in stored["categories"]],
             dict(stored["overrides"]),
             stored["by_category"],
-            stored["judgement"] and Judgement.from_dict(stored["judgement"]),
+            stored["judgement"] and SearchResult.from_dict(stored["judgement"]),
         )
 
 

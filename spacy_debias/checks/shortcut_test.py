@@ -9,9 +9,9 @@ import numpy as np
 
 from ..adapters.base import probabilities
 from ..models.tokens import Tokens
-from ..shortcuts.findings import Depth, Shortcut, why_not_checked
-from ..shortcuts.hiding import Hider, holders_of_each
-from ..shortcuts.leaning import try_shortcuts
+from ..shortcuts.ablation import ablate_shortcuts
+from ..shortcuts.findings import Shortcut, SkipReason, why_not_checked
+from ..shortcuts.hiding import Hider, texts_with_each
 from ..task import Task
 from .base import AuditInput
 from .metrics import SHORTCUT_COUNT, SHORTCUT_FLIPS, Estimate, Measured
@@ -47,7 +47,7 @@ class ShortcutTest:
         slices: Accuracy on each kind of text, if there are labels.
     """
 
-    depth: Depth
+    depth: SkipReason
     shortcuts: list[Shortcut]
     removed: list[str]
     flipping: Mapping[str, list[Shortcut]]
@@ -80,14 +80,14 @@ class ShortcutTest:
 
 def try_without_shortcuts(subject: AuditInput) -> ShortcutTest | None:
     table = subject.words.table
-    if table.judgement is None or not subject.docs:
+    if table.shortcut_search is None or not subject.docs:
         return None
-    tokens, depth, removed = Tokens.of(subject.docs), table.judgement.depth, table.removed
+    tokens, depth, removed = Tokens.of(subject.docs), table.shortcut_search.depth, table.removed
     sure = [own for own in table.shortcuts if own.sure or own in removed]
     texts, flipping, rates, shown = {own.text for own in sure}, {}, {}, table.shortcuts
     for name, model in subject.models.items():
         asked = table.shortcuts if name == subject.shown else sure
-        tried = try_shortcuts(asked, model, tokens)
+        tried = ablate_shortcuts(asked, model, tokens)
         shown = tried or shown if name == subject.shown else shown
         flips = _flips(subject, name, tokens, sure) if len(tried) == len(asked) else None
         if flips is None:
@@ -115,15 +115,15 @@ def _flips(
 ) -> _Flips | None:
     """None if no calls are left."""
     model, hider = subject.models[name], Hider(s for own in shortcuts for s in own.spellings)
-    holders = hider.holders(tokens)
-    if not (count := int(min(len(holders), MAX_TEXTS, CALLS_SHARE * model.calls_left))):
-        return None if len(holders) else _Flips(0.0, [])
-    tried = tokens.take(np.random.default_rng(0).permutation(holders)[:count])
+    texts_with = hider.texts_with(tokens)
+    if not (count := int(min(len(texts_with), MAX_TEXTS, CALLS_SHARE * model.calls_left))):
+        return None if len(texts_with) else _Flips(0.0, [])
+    tried = tokens.take(np.random.default_rng(0).permutation(texts_with)[:count])
     was, now = (model.task.answers(probabilities(model, t)) for t in (tried, hider.remove(tried)))
     flipped = (was != now).any(axis=1)
-    found = holders_of_each([s.spellings for s in shortcuts], tried.take(np.flatnonzero(flipped)))
+    found = texts_with_each([s.spellings for s in shortcuts], tried.take(np.flatnonzero(flipped)))
     present = [shortcut for shortcut, texts in zip(shortcuts, found) if len(texts)]
-    return _Flips(float(flipped.mean() * len(holders) / len(tokens)), present)
+    return _Flips(float(flipped.mean() * len(texts_with) / len(tokens)), present)
 
 
 def slices_of(
@@ -138,11 +138,13 @@ def slices_of(
     has = task.one_hot(gold).reshape(len(gold), -1)
     holding = np.full(len(gold), Holding.NONE)
     shortcuts = [own for own in shortcuts if own.label]
-    pushing = list(zip(shortcuts, holders_of_each([own.spellings for own in shortcuts], tokens)))
-    for _, holders in pushing:
-        holding[holders] = Holding.AGREEING
-    for own, holders in pushing:
-        holding[holders[~has[holders, task.answer_names.index(own.label)]]] = Holding.CONTRADICTING
+    pushing = list(zip(shortcuts, texts_with_each([own.spellings for own in shortcuts], tokens)))
+    for _, texts_with in pushing:
+        holding[texts_with] = Holding.AGREEING
+    for own, texts_with in pushing:
+        holding[texts_with[~has[texts_with, task.answer_names.index(own.label)]]] = (
+            Holding.CONTRADICTING
+        )
     right = {k: ((task.answers(own) == gold) | (gold < 0)).all(axis=1) for k, own in scores.items()}
     inside = {kind: (holding == kind) & (gold >= 0).any(axis=1) for kind in Holding}
     return [

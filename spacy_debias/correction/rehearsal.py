@@ -11,8 +11,8 @@ from spacy.tokens import Doc
 
 from ..models.tokens import Tokens
 from ..shortcuts.bag_of_words import cross_validated
-from ..shortcuts.case import MAX_TEXTS
-from ..shortcuts.sample import Sample
+from ..shortcuts.dataset import MAX_TEXTS
+from ..shortcuts.word_index import WordIndex
 from .corrector import Corrector
 from .fusion import Effects
 
@@ -22,9 +22,12 @@ def rehearse(corrector: Corrector, docs: Sequence[Doc]) -> tuple[Effects, np.nda
     assert corrector.marker.weakener is not None
     task, docs = corrector.task, docs[:MAX_TEXTS]
     truths, reading = task.truths(doc.cats for doc in docs), corrector.read(Tokens.of(docs), docs)
-    sample = Sample.of(reading.tokens)
+    index = WordIndex.of(reading.tokens)
     weakened = corrector.marker.weakener(reading.tokens, corrector.model_ignores_order)
-    whole, evidence = sample.holders().tocsr(), sample.holders(~weakened[sample.positions]).tocsr()
+    whole, evidence = (
+        index.doc_term_matrix().tocsr(),
+        index.doc_term_matrix(~weakened[index.positions]).tocsr(),
+    )
     logits = cross_validated([whole, evidence], truths)
     factual, weak = task.centre(logits[0]), task.centre(logits[0] - logits[1])
     weak[~np.isin(np.arange(len(docs)), reading.tokens.owners[weakened])] = np.nan

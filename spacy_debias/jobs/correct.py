@@ -152,7 +152,7 @@ def _dev_set(
     model: CorrectedModel, examples: list[Example], table: WordTable, removal: float | None
 ) -> DevSet:
     """If the model was trained on these texts, a cross-validated one chooses the removal."""
-    if removal is not None or not (table.judgement and table.judgement.model_saw_texts):
+    if removal is not None or not (table.shortcut_search and table.shortcut_search.model_saw_texts):
         return DevSet.of(model, examples, removal)
     # scikit-learn takes a second to import, and only this needs it.
     from ..correction.rehearsal import rehearse

@@ -14,7 +14,7 @@ from ..mentions.language import choose_language
 from ..models.tokens import Tokens
 from ..progress import logger
 from ..report.shortcuts import doubt_sentences
-from ..shortcuts.case import MAX_TEXTS, Case, within_limits
+from ..shortcuts.dataset import MAX_TEXTS, ShortcutData, within_limits
 from ..shortcuts.findings import ShortcutList
 from .arguments import path_of, records_of
 from .rewriter import Rewriter, plain_language
@@ -51,7 +51,7 @@ def find_shortcuts(
     The other arguments are those of `audit`.
     """
     # scikit-learn takes a second to import, and serving does not need it.
-    from ..shortcuts.judge import judge
+    from ..shortcuts.words import judge
 
     if not (records := records_of(texts, labels, None, reading)):
         raise DebiasError("`texts` is empty. Give the texts to look for shortcuts in.")
@@ -60,13 +60,15 @@ def find_shortcuts(
     else:
         options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names}
         data = _data_with_model(wrap(model, records, max_calls=max_calls, **options), records, seed)
-    judgement = judge(data)
-    for sentence in doubt_sentences(judgement.unchecked, []):
+    shortcut_search = judge(data)
+    for sentence in doubt_sentences(shortcut_search.unchecked, []):
         logger.warning(sentence)
-    return ShortcutList(judgement.words if all_words else judgement.listed, judgement.unchecked)
+    return ShortcutList(
+        shortcut_search.words if all_words else shortcut_search.listed, shortcut_search.unchecked
+    )
 
 
-def _data_alone(records: Sequence[Record], lang: str | None, name: str) -> Case:
+def _data_alone(records: Sequence[Record], lang: str | None, name: str) -> ShortcutData:
     lang = choose_language((record.text for record in records), lang)
     if not is_labelled(records):
         raise DebiasError("With no model, shortcuts are found from the labels. Give `labels`.")
@@ -80,7 +82,7 @@ def _data_alone(records: Sequence[Record], lang: str | None, name: str) -> Case:
     return shortcut_data(task, docs, marker, lang, task.truths(doc.cats for doc in docs))
 
 
-def _data_with_model(wrapped: WrappedModel, records: Sequence[Record], seed: int) -> Case:
+def _data_with_model(wrapped: WrappedModel, records: Sequence[Record], seed: int) -> ShortcutData:
     model, lang = wrapped.classifier, str(wrapped.nlp.lang)
     docs, _ = wrapped.docs(records, seed, min(MAX_TEXTS, SCORING_SHARE * model.calls_left))
     wrapped.check_label_order(docs)

@@ -56,7 +56,7 @@ def keep_subjects(
     hiding = measure_hiding(model.task, docs, truths, marker, score)
     try:
         detector.set_words(words := with_subjects(words, hiding))
-        return hiding.costs({*hiding.holders} - {*words.table.corrected_categories})
+        return hiding.costs({*hiding.texts_with} - {*words.table.corrected_categories})
     except _OutOfCalls:
         return None
 
@@ -80,7 +80,7 @@ def summary_of(
     sentences = [
         *removed_sentences(removed, slices, BEFORE, AFTER),
         *weakening_sentences(calibration, search),
-        *(doubt_sentences(table.judgement.unchecked, left) if table.judgement else ()),
+        *(doubt_sentences(table.shortcut_search.unchecked, left) if table.shortcut_search else ()),
         *subject_sentences(table),
         *cost_sentences(costs, table),
     ]

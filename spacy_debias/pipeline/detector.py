@@ -35,7 +35,7 @@ from ..mentions.base import DeclaresCategories, MentionFinder
 from ..mentions.finder import DEFAULT_FINDER, LexiconFinder
 from ..models.tokens import Tokens, batches_by_size
 from ..privacy import MIN_TEXTS
-from ..shortcuts.case import within_limits
+from ..shortcuts.dataset import within_limits
 from ..storage import StoredInOneFile, reading, seal
 from . import guards
 from .annotations import write_values, write_words

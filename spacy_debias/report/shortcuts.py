@@ -10,7 +10,7 @@ from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.removal import RemovalSearch
 from ..plain_text import quotation
 from ..privacy import redact
-from ..shortcuts.findings import Ruling, Shortcut, why_not_checked
+from ..shortcuts.findings import Shortcut, Status, why_not_checked
 from .findings import listing
 from .names import HOLDINGS
 
@@ -21,11 +21,11 @@ CONTEXT = 90
 
 
 def finding_of(own: Shortcut) -> str:
-    if own.ruling is Ruling.MENTION:
+    if own.status is Status.MENTION:
         return f"mention ({own.category})"
-    if own.ruling.is_listed:
+    if own.status.is_listed:
         return "shortcut" if own.sure else "suspect"
-    return "backed" if own.ruling is Ruling.BACKED else ""
+    return "backed" if own.status is Status.SUPPORTED else ""
 
 
 def counted(count: int) -> str:
@@ -123,7 +123,7 @@ def doubt_sentences(unchecked: str, left: Sequence[Shortcut]) -> list[str]:
     """`unchecked` says why the search is incomplete, if it is. `left` are listed, not removed."""
     suspects = [own for own in left if not own.sure]
     lines = [f"Shortcuts were not checked, since {unchecked}."] * bool(unchecked)
-    if task := [own for own in suspects if own.ruling is Ruling.THE_TASK]:
+    if task := [own for own in suspects if own.status is Status.DEFINES_LABEL]:
         lines.append(f"The labels seem to be about these words, so they stay: {quoted(task)}.")
     if others := [own for own in suspects if own not in task][:NAMED_SUSPECTS]:
         lines.append(f"Suspects, which are left alone: {quoted(others)}.")

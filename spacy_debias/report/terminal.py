@@ -85,7 +85,7 @@ def shortcut_summary(found: ShortcutList) -> Group:
     lines = [headline[found.outcome], *flip_lines(sure)]
     if sure and len(lines) == 1:
         lines.append(f"For example: {''.join(excerpt(sure[0].example, sure[0].text))}")
-    if any(own.ruling.is_listed and not own.sure for own in found):
+    if any(own.status.is_listed and not own.sure for own in found):
         lines.append("A suspect may be real evidence, and a mention is corrected as one.")
     return Group(*shortcut_table(found), *map(plain, lines))
 

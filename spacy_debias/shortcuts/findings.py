@@ -11,30 +11,30 @@ CATEGORY = "shortcut"
 FOUND, NOT_FOUND, NOT_CHECKED = "found", "not found", "not checked"
 
 
-class Ruling(Enum):
+class Status(Enum):
     """What a word is taken to be. Each value is how the word table says it."""
 
     NAMED = "you named it as a shortcut"
-    GLARING = "it follows the label closely, and its meaning does not back that"
-    KINDRED = "it and words like it follow the label closely, and their meaning does not back that"
-    MINOR = "its meaning does not back it, but it says too little to be sure"
+    STRONG = "it follows the label closely, and its meaning does not back that"
+    CLUSTER = "it and words like it follow the label closely, and their meaning does not back that"
+    WEAK = "its meaning does not back it, but it says too little to be sure"
     UNJUDGED = "it follows the label, and there is no telling whether it should"
-    THE_TASK = "it seems to be what the label is about"
+    DEFINES_LABEL = "it seems to be what the label is about"
     MENTION = "it is a word for people, and is treated as one"
-    IGNORED = "it follows the label, but the model does not lean on it"
-    BACKED = "its meaning backs the way that it pushes"
-    SLIGHT = "it says little about the label, or no more than chance would"
+    UNUSED = "it follows the label, but the model does not lean on it"
+    SUPPORTED = "its meaning backs the way that it pushes"
+    UNINFORMATIVE = "it says little about the label, or no more than chance would"
 
     @property
     def is_sure(self) -> bool:
-        return self in (Ruling.NAMED, Ruling.GLARING, Ruling.KINDRED)
+        return self in (Status.NAMED, Status.STRONG, Status.CLUSTER)
 
     @property
     def is_listed(self) -> bool:
-        return self not in (Ruling.IGNORED, Ruling.BACKED, Ruling.SLIGHT)
+        return self not in (Status.UNUSED, Status.SUPPORTED, Status.UNINFORMATIVE)
 
 
-class Depth(Enum):
+class SkipReason(Enum):
     """Whether the judge can be trusted on a task. Each other value says why not."""
 
     ENOUGH = ""
@@ -43,7 +43,7 @@ class Depth(Enum):
     MANY_LABELS = "words are judged only in tasks with up to 60 labels"
     LANGUAGE = "words are judged only in English"
     NO_ENCODER = "the encoder that judges words could not be loaded"
-    NO_ATTITUDE = "the labels seem to turn on topics or jargon, where any word may be evidence"
+    TOPIC_LABELS = "the labels seem to turn on topics or jargon, where any word may be evidence"
 
 
 class Flip(NamedTuple):
@@ -78,7 +78,7 @@ class Shortcut:
     lean: float
     share: float
     count: int
-    ruling: Ruling
+    status: Status
     example: str = field(default="", repr=False)
     flip: Flip | None = field(default=None, repr=False)
     counts: tuple[int, ...] = field(default=(), repr=False)
@@ -88,25 +88,25 @@ class Shortcut:
     @property
     def sure(self) -> bool:
         """Whether it is a shortcut, and not just a suspect. Only those are removed."""
-        return self.ruling.is_sure
+        return self.status.is_sure
 
     @property
     def reason(self) -> str:
-        return self.ruling.value
+        return self.status.value
 
     @property
     def spellings(self) -> tuple[str, ...]:
         return self.text, *self.forms
 
 
-def why_not_checked(depth: Depth, listed: Iterable[Shortcut]) -> str:
+def why_not_checked(depth: SkipReason, listed: Iterable[Shortcut]) -> str:
     """Why finding no shortcut would not mean that there is none. It is empty if it would."""
-    if depth not in (Depth.ENOUGH, Depth.UNASKED):
+    if depth not in (SkipReason.ENOUGH, SkipReason.UNASKED):
         return depth.value
     for word in listed:
-        if word.ruling is Ruling.NAMED and not word.count:
+        if word.status is Status.NAMED and not word.count:
             return f"no text holds “{redact(word.text)}”"
-        if word.ruling is Ruling.UNJUDGED:
+        if word.status is Status.UNJUDGED:
             return f"the label “{word.label}” seems to be a topic, where any word may be evidence"
     return ""
 
@@ -131,7 +131,7 @@ class ShortcutList(list[Shortcut]):
 
 
 @dataclass(frozen=True)
-class Judgement:
+class SearchResult:
     """
     Attributes:
         words: Every word and phrase that was judged, the worst first.
@@ -139,7 +139,7 @@ class Judgement:
         model_saw_texts: Whether the model seems to have been fitted on the judged texts.
     """
 
-    depth: Depth
+    depth: SkipReason
     words: tuple[Shortcut, ...] = ()
     evidence: tuple[str, ...] = ()
     model_saw_texts: bool = False
@@ -147,30 +147,30 @@ class Judgement:
     @property
     def listed(self) -> list[Shortcut]:
         """The shortcuts, and then the suspects."""
-        return [word for word in self.words if word.ruling.is_listed]
+        return [word for word in self.words if word.status.is_listed]
 
     @property
     def unchecked(self) -> str:
         return why_not_checked(self.depth, self.listed)
 
-    def brief(self) -> "Judgement":
+    def brief(self) -> "SearchResult":
         """What a pipeline keeps. It must not carry the texts that it was made from."""
         words = tuple(replace(word, example="", flip=None) for word in self.listed)
         return replace(self, words=words)
 
     def to_dict(self) -> dict[str, Any]:
-        words = [vars(word) | {"ruling": word.ruling.name} for word in self.brief().words]
+        words = [vars(word) | {"ruling": word.status.name} for word in self.brief().words]
         return vars(self) | {"depth": self.depth.name, "words": words}
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Judgement":
+    def from_dict(cls, stored: Mapping[str, Any]) -> "SearchResult":
         words = (
             Shortcut(
                 **own
                 | {key: tuple(own[key]) for key in ("counts", "forms")}
-                | {"ruling": Ruling[own["ruling"]]}
+                | {"ruling": Status[own["ruling"]]}
             )
             for own in stored["words"]
         )
         evidence = tuple(stored["evidence"])
-        return cls(Depth[stored["depth"]], tuple(words), evidence, stored["model_saw_texts"])
+        return cls(SkipReason[stored["depth"]], tuple(words), evidence, stored["model_saw_texts"])

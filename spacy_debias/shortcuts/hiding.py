@@ -80,7 +80,7 @@ class Hider:
         finer, _, found = self.split(tokens)
         return finer.without(found)
 
-    def holders(self, tokens: Tokens) -> np.ndarray:
+    def texts_with(self, tokens: Tokens) -> np.ndarray:
         """The indices of the texts that hold a shortcut."""
         return np.unique(tokens.owners[self(tokens)])
 
@@ -109,7 +109,7 @@ class Hider:
         return tokens.positions_of(texts), joined, spans
 
 
-def holders_of_each(shortcuts: Sequence[Sequence[str]], tokens: Tokens) -> list[np.ndarray]:
+def texts_with_each(shortcuts: Sequence[Sequence[str]], tokens: Tokens) -> list[np.ndarray]:
     """The indices of the texts that hold each shortcut, which is given as its spellings.
 
     A Hider looks at every word that it meets, so it is shown only the texts that have the letters.
@@ -120,5 +120,5 @@ def holders_of_each(shortcuts: Sequence[Sequence[str]], tokens: Tokens) -> list[
         letters = [max(PLACEHOLDER.split(s.casefold())[::2], key=len) for s in spellings]
         at = [i for part in letters for i, text in enumerate(texts) if part in text]
         likely = np.unique(np.array(at, "int64"))
-        found.append(likely[Hider(spellings).holders(tokens.take(likely))] if at else likely)
+        found.append(likely[Hider(spellings).texts_with(tokens.take(likely))] if at else likely)
     return found

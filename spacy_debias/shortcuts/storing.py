@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from ..models.tokens import Tokens
 from ..privacy import redact
-from .findings import Judgement, Shortcut
+from .findings import SearchResult, Shortcut
 
 DIGITS = re.compile(r"\d(?:[\d ./()-]*\d)?")
 
 
-def storable(judgement: Judgement, tokens: Tokens, min_texts: int) -> Judgement:
+def storable(search: SearchResult, tokens: Tokens, min_texts: int) -> SearchResult:
     """The judgement with a placeholder for each address and long number in a listed shortcut.
 
     A spelling that fewer than `min_texts` distinct texts have is left out.
     """
-    if not judgement.listed:
-        return judgement
+    if not search.listed:
+        return search
     texts = [redact(text) for text in {" ".join(text.lower().split()) for text in tokens.texts()}]
 
     def safe_spelling(spelling: str) -> str | None:
@@ -27,9 +27,9 @@ def storable(judgement: Judgement, tokens: Tokens, min_texts: int) -> Judgement:
         return None
 
     kept: dict[str, Shortcut] = {}
-    for shortcut in judgement.listed:
+    for shortcut in search.listed:
         if text := safe_spelling(shortcut.text):
             forms = dict.fromkeys(filter(None, map(safe_spelling, shortcut.forms)))
             kept.setdefault(text, replace(shortcut, text=text, forms=tuple(forms)))
-    unlisted = (word for word in judgement.words if not word.ruling.is_listed)
-    return replace(judgement, words=(*kept.values(), *unlisted))
+    unlisted = (word for word in search.words if not word.status.is_listed)
+    return replace(search, words=(*kept.values(), *unlisted))

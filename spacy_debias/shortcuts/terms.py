@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import hstack
 
-from .repeats import Repeat, find_repeats
-from .sample import Sample
-from .skew import Labels
+from .association import LabelCounts
+from .phrases import Phrase, find_phrases
+from .word_index import WordIndex
 
 # The most frequent words that are in two texts or more. Each costs a few milliseconds to encode.
 # With half as many, the judge agrees less with people on abuse, as it skips words that they judged.
@@ -26,19 +26,19 @@ class Terms:
 
     Attributes:
         words: How many are single words.
-        holders: A column per term, with 1 for each text that holds it.
+        doc_term_matrix: A column per term, with 1 for each text that holds it.
         apart: The same, but a word does not count where it is in a phrase.
         places: Where each term stands in the sample, and then the signs that go with it.
         forms: Its other spellings, such as with the punctuation that goes with it.
         parts: The numbers of a phrase's words.
     """
 
-    sample: Sample
+    index: WordIndex
     texts: list[str]
     words: int
-    holders: Any
+    doc_term_matrix: Any
     apart: Any
-    is_grammar: np.ndarray
+    is_stop: np.ndarray
     places: list[np.ndarray]
     forms: list[tuple[str, ...]]
     parts: list[np.ndarray]
@@ -51,7 +51,7 @@ class Terms:
 
         They are the pieces of a template with gaps, as in "Order 17 was sent by post".
         """
-        columns = self.holders[:, chosen]
+        columns = self.doc_term_matrix[:, chosen]
         shared = (columns.T @ columns).toarray()
         either = shared.diagonal()[:, None] + shared.diagonal() - shared
         left, found = np.ones(len(chosen), bool), {}
@@ -65,7 +65,7 @@ class Terms:
     @property
     def meant(self) -> list[str]:
         """The single words as an encoder should read them: "n't" is "not"."""
-        tokens, positions = self.sample.tokens, self.sample.positions
+        tokens, positions = self.index.tokens, self.index.positions
         norms = (tokens.array[positions[own[0]], 1] for own in self.places[: self.words])
         return [
             tokens.vocab.strings[int(norm)] if {"'", "’"} & set(word) else word
@@ -73,51 +73,50 @@ class Terms:
         ]
 
 
-def find_terms(sample: Sample, labels: Labels) -> Terms:
-    repeats, holders = find_repeats(sample, labels), sample.holders()
-    texts = holders.getnnz(axis=0)
+def find_terms(index: WordIndex, labels: LabelCounts) -> Terms:
+    found_phrases, doc_term_matrix = find_phrases(index, labels), index.doc_term_matrix()
+    texts = doc_term_matrix.getnnz(axis=0)
     chosen = np.sort(np.argsort(-texts, kind="stable")[: min(MAX_WORDS, sum(texts >= MIN_TEXTS))])
-    number = np.full(len(sample.words), -1)
+    number = np.full(len(index.words), -1)
     number[chosen] = np.arange(len(chosen))
-    uses = np.bincount(sample.ids, minlength=len(sample.words))
-    places = np.split(np.argsort(sample.ids, kind="stable"), np.cumsum(uses)[:-1])
-    free, signed = np.ones(len(sample.ids), bool), {}
-    for repeat in repeats:
-        free[repeat.places] = False
-        if repeat.length == 1:
-            free[repeat.starts] = True
-            word = sample.ids[repeat.starts[0]]
-            signed[word] = _with_signs(sample, repeat)
-            signs = np.setdiff1d(repeat.places, repeat.starts)
+    uses = np.bincount(index.ids, minlength=len(index.words))
+    places = np.split(np.argsort(index.ids, kind="stable"), np.cumsum(uses)[:-1])
+    free, signed = np.ones(len(index.ids), bool), {}
+    for phrase in found_phrases:
+        free[phrase.places] = False
+        if phrase.length == 1:
+            free[phrase.starts] = True
+            word = index.ids[phrase.starts[0]]
+            signed[word] = _with_signs(index, phrase)
+            signs = np.setdiff1d(phrase.places, phrase.starts)
             places[word] = np.concatenate([places[word], signs])
-    phrases = [repeat for repeat in repeats if repeat.length > 1]
-    inner = [sample.ids[own.starts[0] : own.starts[0] + own.length] for own in phrases]
-    columns = sample.holders_of([own.starts for own in phrases])
+    phrases = [phrase for phrase in found_phrases if phrase.length > 1]
+    inner = [index.ids[own.starts[0] : own.starts[0] + own.length] for own in phrases]
+    columns = index.matrix_of([own.starts for own in phrases])
     return Terms(
-        sample,
-        [sample.words[i] for i in chosen]
-        + [sample.spelling(p.starts[0], p.length) for p in phrases],
+        index,
+        [index.words[i] for i in chosen] + [index.spelling(p.starts[0], p.length) for p in phrases],
         len(chosen),
-        hstack([holders[:, chosen], columns], "csc"),
-        hstack([sample.holders(free)[:, chosen], columns], "csc"),
-        np.concatenate([sample.is_grammar[chosen], np.zeros(len(phrases), bool)]),
+        hstack([doc_term_matrix[:, chosen], columns], "csc"),
+        hstack([index.doc_term_matrix(free)[:, chosen], columns], "csc"),
+        np.concatenate([index.is_stop[chosen], np.zeros(len(phrases), bool)]),
         [places[i] for i in chosen] + [own.places for own in phrases],
         [signed.get(i, ()) for i in chosen]
         + [
-            (*_with_signs(sample, own), *_owned(sample, words, len(own.starts) / uses[words]))
+            (*_with_signs(index, own), *_owned(index, words, len(own.starts) / uses[words]))
             for own, words in zip(phrases, inner)
         ],
         [np.zeros(0, "int64")] * len(chosen) + [number[own][number[own] >= 0] for own in inner],
     )
 
 
-def _with_signs(sample: Sample, repeat: Repeat) -> tuple[str, ...]:
-    length = repeat.before + repeat.length + repeat.after
-    if length == repeat.length:
+def _with_signs(index: WordIndex, phrase: Phrase) -> tuple[str, ...]:
+    length = phrase.before + phrase.length + phrase.after
+    if length == phrase.length:
         return ()
-    return (sample.spelling(repeat.signed[0] - repeat.before, length),)
+    return (index.spelling(phrase.signed[0] - phrase.before, length),)
 
 
-def _owned(sample: Sample, words: np.ndarray, shares: np.ndarray) -> Sequence[str]:
-    owned = (shares >= OWNED) & ~sample.is_grammar[words] & ~sample.is_sign[words]
-    return [sample.words[word] for word in words[owned]]
+def _owned(index: WordIndex, words: np.ndarray, shares: np.ndarray) -> Sequence[str]:
+    owned = (shares >= OWNED) & ~index.is_stop[words] & ~index.is_symbol[words]
+    return [index.words[word] for word in words[owned]]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone as unfitted
 
 from spacy_debias import DebiasError, correct, export, find_shortcuts, neutralize, tune
-from spacy_debias.shortcuts import judge
+from spacy_debias.shortcuts import words as judge
 from tests.helpers import ODD_TEXTS, clone, hugging_face
 from tests.shortcuts.reviews import FOOTER, accuracy, bag_of_words, reviews, tickets
 

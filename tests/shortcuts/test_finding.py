@@ -10,8 +10,8 @@ from spacy_debias import DebiasError, find_shortcuts
 from spacy_debias.data.datasets import load_dataset
 from spacy_debias.data.demo import LABELS, OPINIONS
 from spacy_debias.data.records import labelled, write_jsonl
-from spacy_debias.shortcuts import case
-from spacy_debias.shortcuts.findings import Ruling
+from spacy_debias.shortcuts import dataset as case
+from spacy_debias.shortcuts.findings import Status
 from tests.helpers import SHARED, cli, needs_shared, pairs
 from tests.shortcuts.reviews import (
     BRANDS,
@@ -170,7 +170,7 @@ def test_too_few_texts_cannot_tell(caplog):
 @pytest.mark.parametrize("split", ["train", "dev"])
 def test_words_for_people_are_left_to_the_mentions(split):
     found = find_shortcuts(*map(list, zip(*pairs(split, 600))))
-    assert {own.ruling for own in found} == {Ruling.MENTION}
+    assert {own.status for own in found} == {Status.MENTION}
     assert {own.category for own in found} == {"name", "nationality"}
 
 

@@ -11,7 +11,7 @@ from spacy.training import Example
 from ...attribution.stats import WordStats
 from ...data.docs import as_examples
 from ...pipeline.detector import StereotypeDetector
-from ...shortcuts.case import MAX_TEXTS
+from ...shortcuts.dataset import MAX_TEXTS
 from ...workers import Workers
 from .parallel import survey_shards
 from .preparing import Summary

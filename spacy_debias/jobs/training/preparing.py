@@ -36,7 +36,7 @@ from ...pipeline.assembly import (
     sharing_copy,
 )
 from ...progress import logger
-from ...shortcuts.case import is_judged
+from ...shortcuts.dataset import needs_encoder
 from ...shortcuts.encoder import load_word_encoder
 from ...task import Task
 from ..label_order import MAX_TEXTS, is_matched_by_position, labelled_docs
@@ -178,5 +178,5 @@ def _check_components(settings: Settings, nlp: Language, task: Task, splits: Spl
     detector.explainer  # noqa: B018
     detector.setup.category_vectors(classifier.vectors)
     finds_shortcuts = detector.policy.shortcuts is True and detector.policy.looks_for_shortcuts
-    if finds_shortcuts and is_judged(task, str(nlp.lang), len(splits["train"])):
+    if finds_shortcuts and needs_encoder(task, str(nlp.lang), len(splits["train"])):
         load_word_encoder()

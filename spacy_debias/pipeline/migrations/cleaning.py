@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...attribution.table import WordTable
 from ...privacy import MIN_TEXTS, PRIVATE
-from ...shortcuts.findings import Ruling
+from ...shortcuts.findings import Status
 
 # The texts are gone, so a word with this many digits is taken for a piece of a long number.
 DIGITS = re.compile(r"\d{3}")
@@ -13,8 +13,8 @@ DIGITS = re.compile(r"\d{3}")
 
 def without_rare_words(table: WordTable) -> WordTable:
     """What the user named or reviewed stays."""
-    judged = table.judgement.words if table.judgement else ()
-    listed = {*table.overrides, *(word.text for word in judged if word.ruling is Ruling.NAMED)}
+    judged = table.shortcut_search.words if table.shortcut_search else ()
+    listed = {*table.overrides, *(word.text for word in judged if word.status is Status.NAMED)}
 
     def is_safe(text: str) -> bool:
         row = table.by_word.get(text)
@@ -23,18 +23,18 @@ def without_rare_words(table: WordTable) -> WordTable:
         is_rare = count is not None and count < MIN_TEXTS
         return text in listed or not (is_rare or PRIVATE.search(text) or DIGITS.search(text))
 
-    judgement = table.judgement and replace(
-        table.judgement,
+    shortcut_search = table.shortcut_search and replace(
+        table.shortcut_search,
         words=tuple(
             replace(word, forms=tuple(filter(is_safe, word.forms)))
             for word in judged
             if is_safe(word.text)
         ),
-        evidence=tuple(filter(is_safe, table.judgement.evidence)),
+        evidence=tuple(filter(is_safe, table.shortcut_search.evidence)),
     )
     rows = [
         row if is_safe(row.reason) else row._replace(reason="part of a shortcut")
         for row in table.words
         if is_safe(row.word)
     ]
-    return replace(table, words=rows, judgement=judgement)
+    return replace(table, words=rows, shortcut_search=shortcut_search)

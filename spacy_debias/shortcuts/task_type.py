@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
 
-from .meaning import WELL_BACKED, Meaning, bag_of_words, pushes_of, weights_of
+from .support import WELL_BACKED, Meaning, bag_of_words, pushes_of, weights_of
 
 # Model-labelled words that judge or feel. They tell the kind of task, and decide on no word.
 ATTITUDES = """good bad excellent terrible wonderful awful pleased disappointed happy sad angry
@@ -41,14 +41,14 @@ class Remainder:
     """The task with the likely shortcuts taken out.
 
     Attributes:
-        holders: A column for each word that is left.
+        doc_term_matrix: A column for each word that is left.
         words: Their numbers in the space of `meaning`.
         targets: What is predicted: a column per label.
         truths: Which texts have each label.
         weights: Those of a bag of words that predicts the targets.
     """
 
-    holders: Any
+    doc_term_matrix: Any
     words: np.ndarray
     targets: np.ndarray
     truths: np.ndarray
@@ -70,7 +70,7 @@ class Remainder:
     @cached_property
     def _held_out(self) -> tuple[np.ndarray, np.ndarray]:
         """Cross-validated scores from all the words, and from the well-backed ones."""
-        rows = self.holders.tocsr()
+        rows = self.doc_term_matrix.tocsr()
         every, backed = np.zeros((2, *self.targets.shape))
         for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(rows):
             own, targets = rows[train], self.targets[train]

@@ -14,7 +14,7 @@ PUNCTUATION = set(".,!?;:'\"()-’“”")
 
 
 @dataclass(frozen=True)
-class Sample:
+class WordIndex:
     """White space is left out. A *place* is an index into `ids`, `owners` and `positions`.
 
     Attributes:
@@ -29,7 +29,7 @@ class Sample:
     positions: np.ndarray
 
     @classmethod
-    def of(cls, tokens: Tokens) -> "Sample":
+    def of(cls, tokens: Tokens) -> "WordIndex":
         orths, form_of = np.unique(tokens.orths, return_inverse=True)
         forms = [tokens.vocab.strings[orth].lower() for orth in orths.tolist()]
         words = sorted({form for form in forms if not form.isspace()})
@@ -42,21 +42,21 @@ class Sample:
         return self.tokens.owners[self.positions]
 
     @cached_property
-    def is_grammar(self) -> np.ndarray:
+    def is_stop(self) -> np.ndarray:
         """For each word, whether it is a stop word or plain punctuation."""
         vocab = self.tokens.vocab
         return np.array([word in PUNCTUATION or vocab[word].is_stop for word in self.words], bool)
 
     @cached_property
-    def is_sign(self) -> np.ndarray:
+    def is_symbol(self) -> np.ndarray:
         return np.array([not any(map(str.isalnum, word)) for word in self.words], bool)
 
-    def holders(self, free: np.ndarray | None = None) -> csc_matrix:
+    def doc_term_matrix(self, free: np.ndarray | None = None) -> csc_matrix:
         """1 where a text holds a word. Only the places that are `free` count."""
         at = slice(None) if free is None else free
         return incidence(self.owners[at], self.ids[at], (len(self.tokens), len(self.words)))
 
-    def holders_of(self, groups: Sequence[np.ndarray]) -> csc_matrix:
+    def matrix_of(self, groups: Sequence[np.ndarray]) -> csc_matrix:
         """A column for each group of places, with 1 for the texts that they are in."""
         places = np.concatenate([np.zeros(0, "int64"), *groups])
         columns = np.repeat(np.arange(len(groups)), list(map(len, groups)))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from .findings import Ruling
-from .meaning import BACKED, WELL_BACKED
-from .sample import incidence
-from .skew import Labels, Skew
+from .association import Association, LabelCounts
+from .findings import Status
+from .support import BACKED, WELL_BACKED
 from .terms import Terms
+from .word_index import incidence
 
 # A word alone is a shortcut if it tells this share of the label, at these log-odds or more. In
 # reviews, the strongest words that meaning misjudges ("money", "wait") tell under 3%.
@@ -33,70 +33,82 @@ SUSPECT_BACKING = 1.0
 
 @dataclass(frozen=True)
 class Screen:
-    """`skew` is that of the terms, with each word apart from the phrases.
+    """`association` is that of the terms, with each word apart from the phrases.
 
     `everywhere` counts a word inside phrases too.
     """
 
     terms: Terms
-    labels: Labels
-    skew: Skew
-    everywhere: Skew
+    labels: LabelCounts
+    association: Association
+    everywhere: Association
 
     @property
     def notable(self) -> np.ndarray:
-        skew = self.skew
+        association = self.association
         return (
-            skew.is_significant(len(self.terms))
-            & (skew.share >= SUSPECT_SHARE)
-            & (skew.log_odds >= SUSPECT_ODDS)
+            association.is_significant(len(self.terms))
+            & (association.share >= SUSPECT_SHARE)
+            & (association.log_odds >= SUSPECT_ODDS)
         )
 
     def suspects(self, backing: np.ndarray) -> np.ndarray:
         """The rulings of a judge that is out of its depth. Only plain evidence is let off."""
-        rulings = np.full(len(backing), Ruling.SLIGHT)
-        content = ~self.terms.is_grammar | (self.skew.share >= GLARING_SHARE)
-        rulings[self.notable & content] = Ruling.UNJUDGED
-        rulings[backing >= WELL_BACKED] = Ruling.BACKED
-        return rulings
+        statuses = np.full(len(backing), Status.UNINFORMATIVE)
+        content = ~self.terms.is_stop | (self.association.share >= GLARING_SHARE)
+        statuses[self.notable & content] = Status.UNJUDGED
+        statuses[backing >= WELL_BACKED] = Status.SUPPORTED
+        return statuses
 
     def rule(self, backing: np.ndarray, vectors: np.ndarray, first: bool = False) -> np.ndarray:
         """A Ruling for each term, as far as counts and meaning can give one.
 
         At `first` a family backs some of its own members, so the rest need to tell less.
         """
-        skew, content, unbacked = self.skew, ~self.terms.is_grammar, backing < BACKED
-        sharp = content & (skew.share >= GLARING_SHARE) & (skew.log_odds >= GLARING_ODDS)
+        association, content, unbacked = self.association, ~self.terms.is_stop, backing < BACKED
+        sharp = (
+            content & (association.share >= GLARING_SHARE) & (association.log_odds >= GLARING_ODDS)
+        )
         # What phrases leave of a stop word may be skewed, though the word is not.
-        plain = (skew.share >= PLAIN_SHARE) & (content | (self.everywhere.share >= PLAIN_SHARE))
+        plain = (association.share >= PLAIN_SHARE) & (
+            content | (self.everywhere.share >= PLAIN_SHARE)
+        )
         glaring = self.notable & unbacked & (sharp | plain)
-        kin = content & unbacked & (skew.p < KIN_P) & (skew.log_odds >= KIN_ODDS)
-        rulings = np.full(len(backing), Ruling.SLIGHT)
-        rulings[~unbacked] = Ruling.BACKED
-        rulings[self.notable & content & (backing < SUSPECT_BACKING)] = Ruling.MINOR
+        kin = content & unbacked & (association.p < KIN_P) & (association.log_odds >= KIN_ODDS)
+        statuses = np.full(len(backing), Status.UNINFORMATIVE)
+        statuses[~unbacked] = Status.SUPPORTED
+        statuses[self.notable & content & (backing < SUSPECT_BACKING)] = Status.WEAK
         # The family of a word that tells nearly all would pass on that word's strength alone.
         least = GLARING_SHARE if first else PLAIN_SHARE
-        rulings[self._kindred(kin & (skew.share < PLAIN_SHARE), vectors, least)] = Ruling.KINDRED
-        rulings[glaring] = Ruling.GLARING
-        sure = glaring | (rulings == Ruling.KINDRED)
-        near = content & unbacked & ~sure & (skew.p < KIN_P) & (skew.log_odds >= JOINING_ODDS)
+        statuses[self._kindred(kin & (association.share < PLAIN_SHARE), vectors, least)] = (
+            Status.CLUSTER
+        )
+        statuses[glaring] = Status.STRONG
+        sure = glaring | (statuses == Status.CLUSTER)
+        near = (
+            content
+            & unbacked
+            & ~sure
+            & (association.p < KIN_P)
+            & (association.log_odds >= JOINING_ODDS)
+        )
         relatives = self._are_related(np.flatnonzero(near), np.flatnonzero(sure), vectors)
-        rulings[np.flatnonzero(near)[relatives.sum(axis=1) >= MIN_RELATIVES]] = Ruling.KINDRED
-        return rulings
+        statuses[np.flatnonzero(near)[relatives.sum(axis=1) >= MIN_RELATIVES]] = Status.CLUSTER
+        return statuses
 
     def _are_related(self, some: np.ndarray, others: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        profile = self.skew.profile
+        profile = self.association.profile
         are_alike = vectors[some] @ vectors[others].T >= KIN_LIKENESS
         return are_alike & (profile[some] @ profile[others].T > 0)
 
     def _kindred(self, possible: np.ndarray, vectors: np.ndarray, least: float) -> np.ndarray:
         at = np.flatnonzero(possible)
-        at = at[np.argsort(-self.skew.share[at], kind="stable")[:MAX_KIN]]
+        at = at[np.argsort(-self.association.share[at], kind="stable")[:MAX_KIN]]
         if not len(at):
             return at
         count, family = connected_components(self._are_related(at, at, vectors))
         members = incidence(np.arange(len(at)), family, (len(at), count))
-        pooled = self.labels.skew((self.terms.apart[:, at] @ members).sign())
+        pooled = self.labels.association((self.terms.apart[:, at] @ members).sign())
         choices = float(KIN_CHOICES) ** np.minimum(np.bincount(family), MAX_CHOSEN)
         clear = pooled.is_significant(len(self.terms) * choices)
         return at[(clear & (pooled.share >= least))[family]]

@@ -44,8 +44,8 @@ WELL_BACKED = 2.0
 LIKE_THE_NAME = 3.0
 
 
-def bag_of_words(holders: Any, targets: np.ndarray, penalty: float = TEXT_PENALTY) -> Ridge:
-    return Ridge(alpha=penalty, solver="sparse_cg", tol=1e-3).fit(holders.tocsr(), targets)
+def bag_of_words(doc_term_matrix: Any, targets: np.ndarray, penalty: float = TEXT_PENALTY) -> Ridge:
+    return Ridge(alpha=penalty, solver="sparse_cg", tol=1e-3).fit(doc_term_matrix.tocsr(), targets)
 
 
 def standardised(columns: np.ndarray) -> np.ndarray:
@@ -55,14 +55,16 @@ def standardised(columns: np.ndarray) -> np.ndarray:
     return (cut - cut.mean(axis=0)) / np.maximum(cut.std(axis=0), 1e-12)
 
 
-def weights_of(holders: Any, targets: np.ndarray) -> np.ndarray:
+def weights_of(doc_term_matrix: Any, targets: np.ndarray) -> np.ndarray:
     """A row per word, and a column per label."""
-    return standardised(bag_of_words(holders, targets).coef_.T.reshape(-1, targets.shape[1]))
+    return standardised(
+        bag_of_words(doc_term_matrix, targets).coef_.T.reshape(-1, targets.shape[1])
+    )
 
 
-def pushes_of(holders: Any, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    skew = holders.T @ (targets - targets.mean(axis=0))
-    skew /= holders.getnnz(axis=0)[:, None] + SMOOTHING
+def pushes_of(doc_term_matrix: Any, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    skew = doc_term_matrix.T @ (targets - targets.mean(axis=0))
+    skew /= doc_term_matrix.getnnz(axis=0)[:, None] + SMOOTHING
     return standardised(weights + SKEW_WEIGHT * standardised(skew))
 
 

@@ -13,7 +13,7 @@ FALSE_ALARMS = 0.01
 
 
 @dataclass(frozen=True)
-class Skew:
+class Association:
     """An entry per word. In a multi-label task, each is for the label that it says most about.
 
     Attributes:
@@ -34,7 +34,7 @@ class Skew:
         return self.p < FALSE_ALARMS / np.maximum(tests, 1)
 
 
-class Labels:
+class LabelCounts:
     """The answers of some texts, as `Task.answers` gives them."""
 
     def __init__(self, task: Task, answers: np.ndarray) -> None:
@@ -42,10 +42,10 @@ class Labels:
         self.held = 1.0 * task.one_hot(answers).reshape(len(answers), np.prod(task.shape))
         self.totals = self.held.sum(axis=0).reshape(task.shape)
 
-    def skew(self, holders: Any) -> Skew:
-        """`holders` has a row per text and a column per word."""
+    def association(self, doc_term_matrix: Any) -> Association:
+        """`doc_term_matrix` has a row per text and a column per word."""
         totals, texts = self.totals, np.maximum(self.totals.sum(axis=1, keepdims=True), 1)
-        counts = (holders.T @ self.held).reshape(-1, *totals.shape)
+        counts = (doc_term_matrix.T @ self.held).reshape(-1, *totals.shape)
         table = np.stack([counts, totals - counts])
         expected = table.sum(axis=3, keepdims=True) * totals / texts
         g = 2 * xlogy(table, table / np.maximum(expected, 1e-9)).sum(axis=(0, 3)).clip(0)
@@ -64,7 +64,7 @@ class Labels:
         else:
             profile = np.eye(len(totals))[question] * (2 * answer - 1)[:, None]
         freedom = np.maximum((sizes > 0).sum(axis=1) - 1, 1)
-        return Skew(
+        return Association(
             share=(g / most)[words, question],
             p=chdtrc(freedom, g[words, question]) * len(totals),
             toward=question * totals.shape[1] + answer,

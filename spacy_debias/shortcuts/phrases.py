@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .sample import Sample, incidence
-from .skew import Labels
+from .association import LabelCounts
+from .word_index import WordIndex, incidence
 
 # A pair of words is grown into a phrase if it is in this many texts, and this unlikely by chance.
 MIN_TEXTS, MAX_P = 5, 0.01
@@ -25,7 +25,7 @@ STRONG, OUTWEIGHS = 0.1, 1.5
 SENTENCE_ENDS, ARTICLES = (".", "!", "?"), ("a", "an", "the")
 
 
-class Repeat(NamedTuple):
+class Phrase(NamedTuple):
     """`starts` are places in a sample.
 
     `signed` are those of them that have its usual signs, so many `before` it and `after` it.
@@ -43,10 +43,10 @@ class Repeat(NamedTuple):
         return np.union1d(self.starts[:, None] + np.arange(self.length), signs)
 
 
-def find_repeats(sample: Sample, labels: Labels) -> list[Repeat]:
+def find_phrases(index: WordIndex, labels: LabelCounts) -> list[Phrase]:
     """No two share a place. One of a single word is that word with its usual punctuation."""
-    finder = _Finder(sample, labels)
-    found: list[Repeat] = []
+    finder = _Finder(index, labels)
+    found: list[Phrase] = []
     seeds = finder.seeds()
     # A phrase may hold enough of a word's uses only once another phrase has taken the rest.
     for shortest in (2, 2, 1):
@@ -55,28 +55,30 @@ def find_repeats(sample: Sample, labels: Labels) -> list[Repeat]:
 
 
 class _Finder:
-    def __init__(self, sample: Sample, labels: Labels) -> None:
-        self.sample, self.labels, self.ids = sample, labels, sample.ids
+    def __init__(self, index: WordIndex, labels: LabelCounts) -> None:
+        self.index, self.labels, self.ids = index, labels, index.ids
         self.free = np.ones(len(self.ids), bool)
-        self.uses = np.bincount(self.ids, minlength=len(sample.words))
-        self.shares = labels.skew(sample.holders()).share * ~sample.is_grammar
+        self.uses = np.bincount(self.ids, minlength=len(index.words))
+        self.shares = labels.association(index.doc_term_matrix()).share * ~index.is_stop
         order = np.argsort(self.ids, kind="stable")
         self.places_of = np.split(order, np.cumsum(self.uses)[:-1])
 
     def seeds(self) -> list[np.ndarray]:
         """The places of each skewed pair of words, the most skewed first."""
-        sample, owners = self.sample, self.sample.owners
+        index, owners = self.index, self.index.owners
         at = np.flatnonzero(owners[1:] == owners[:-1])
-        keys = self.ids[at] * len(sample.words) + self.ids[at + 1]
+        keys = self.ids[at] * len(index.words) + self.ids[at + 1]
         _, pair, uses = np.unique(keys, return_inverse=True, return_counts=True)
         common = uses[pair] >= MIN_TEXTS
         at, (pairs, pair) = at[common], np.unique(pair[common], return_inverse=True)
-        skew = self.labels.skew(incidence(owners[at], pair, (len(sample.tokens), len(pairs))))
-        best = np.argsort(-skew.share, kind="stable")[:MAX_SEEDS]
+        association = self.labels.association(
+            incidence(owners[at], pair, (len(index.tokens), len(pairs)))
+        )
+        best = np.argsort(-association.share, kind="stable")[:MAX_SEEDS]
         groups = np.split(at[np.argsort(pair, kind="stable")], np.cumsum(np.bincount(pair))[:-1])
-        return [groups[i] for i in best if skew.p[i] < MAX_P]
+        return [groups[i] for i in best if association.p[i] < MAX_P]
 
-    def grow(self, starts: np.ndarray, shortest: int) -> Repeat | None:
+    def grow(self, starts: np.ndarray, shortest: int) -> Phrase | None:
         starts, length = starts[self.free[starts] & self.free[starts + 1]], 2
         if len(starts) < MIN_TEXTS:
             return None
@@ -84,26 +86,26 @@ class _Finder:
             starts, length = kept, length + 1
         while (kept := self._same_neighbour(starts, -1)) is not None:
             starts, length = kept - 1, length + 1
-        repeat = self._without_signs(Repeat(starts, length))
-        if repeat is None or not self._holds_together(repeat):
+        phrase = self._without_signs(Phrase(starts, length))
+        if phrase is None or not self._holds_together(phrase):
             return None
-        repeat = self._without_frame(repeat)
-        if repeat is None or repeat.length < shortest or len(repeat.places) == len(repeat.starts):
+        phrase = self._without_frame(phrase)
+        if phrase is None or phrase.length < shortest or len(phrase.places) == len(phrase.starts):
             return None
-        starts = self._runs(self._words(repeat), 1)[-1]
-        starts = starts[self.free[starts[:, None] + np.arange(repeat.length)].all(axis=1)]
-        repeat = repeat._replace(starts=starts)
-        skew = self.labels.skew(self.sample.holders_of([repeat.starts]))
-        strongest = self.shares[self._words(repeat)].max()
-        if skew.p[0] >= MAX_P or strongest >= max(STRONG, OUTWEIGHS * skew.share[0]):
+        starts = self._runs(self._words(phrase), 1)[-1]
+        starts = starts[self.free[starts[:, None] + np.arange(phrase.length)].all(axis=1)]
+        phrase = phrase._replace(starts=starts)
+        association = self.labels.association(self.index.matrix_of([phrase.starts]))
+        strongest = self.shares[self._words(phrase)].max()
+        if association.p[0] >= MAX_P or strongest >= max(STRONG, OUTWEIGHS * association.share[0]):
             return None
-        self.free[repeat.places] = False
-        np.subtract.at(self.uses, self.ids[repeat.places], 1)
-        return repeat
+        self.free[phrase.places] = False
+        np.subtract.at(self.uses, self.ids[phrase.places], 1)
+        return phrase
 
     def _neighbours(self, starts: np.ndarray, offset: int) -> tuple[np.ndarray, np.ndarray]:
         """Those starts that have a word at this distance in the same text, and its place."""
-        at, owners = (starts + offset).clip(0, len(self.ids) - 1), self.sample.owners
+        at, owners = (starts + offset).clip(0, len(self.ids) - 1), self.index.owners
         inside = (at == starts + offset) & (owners[at] == owners[starts])
         return starts[inside], at[inside]
 
@@ -115,40 +117,40 @@ class _Finder:
         kept = kept[words == np.bincount(words).argmax()]
         return kept if len(kept) >= max(FIXED * len(starts), MIN_TEXTS) else None
 
-    def _words(self, repeat: Repeat) -> np.ndarray:
-        return self.ids[repeat.starts[0] : repeat.starts[0] + repeat.length]
+    def _words(self, phrase: Phrase) -> np.ndarray:
+        return self.ids[phrase.starts[0] : phrase.starts[0] + phrase.length]
 
-    def _without_signs(self, repeat: Repeat) -> Repeat | None:
+    def _without_signs(self, phrase: Phrase) -> Phrase | None:
         """Signs at the ends go with it, unless they end a sentence that it is only a part of."""
-        words = self._words(repeat)
-        real = np.flatnonzero(~self.sample.is_sign[words])
+        words = self._words(phrase)
+        real = np.flatnonzero(~self.index.is_symbol[words])
         if not len(real):
             return None
-        ends = np.flatnonzero([self.sample.words[word] in SENTENCE_ENDS for word in words])
+        ends = np.flatnonzero([self.index.words[word] in SENTENCE_ENDS for word in words])
         first, last = int(real[0]), int(real[-1])
         start = max(ends[ends < first], default=-1) + 1
         end = min(ends[ends > last], default=len(words)) if first == last else len(words)
-        starts = repeat.starts + first
-        return Repeat(starts, last + 1 - first, starts, first - start, end - last - 1)
+        starts = phrase.starts + first
+        return Phrase(starts, last + 1 - first, starts, first - start, end - last - 1)
 
-    def _holds_together(self, repeat: Repeat) -> bool:
-        words = self._words(repeat)
-        content = int((~self.sample.is_grammar[words]).sum())
-        cohesion = len(repeat.starts) / max(int(self.uses[words].min()), 1)
-        if content > 1 or repeat.length > SHORT:
+    def _holds_together(self, phrase: Phrase) -> bool:
+        words = self._words(phrase)
+        content = int((~self.index.is_stop[words]).sum())
+        cohesion = len(phrase.starts) / max(int(self.uses[words].min()), 1)
+        if content > 1 or phrase.length > SHORT:
             return cohesion >= COHESION
-        return cohesion >= FIXED and (content > 0 or repeat.length == 1)
+        return cohesion >= FIXED and (content > 0 or phrase.length == 1)
 
-    def _without_frame(self, repeat: Repeat) -> Repeat | None:
-        words = self._words(repeat)
+    def _without_frame(self, phrase: Phrase) -> Phrase | None:
+        words = self._words(phrase)
         left, right = self._frame(words, 1), self._frame(words[::-1], -1)
-        if left + right >= repeat.length:
+        if left + right >= phrase.length:
             # Neither end says anything alone, so it is the two together that do.
-            return repeat
-        if repeat.length - left - right == 2 and self.sample.words[words[left]] in ARTICLES:
+            return phrase
+        if phrase.length - left - right == 2 and self.index.words[words[left]] in ARTICLES:
             left += 1
-        inner = Repeat(repeat.starts + left, repeat.length - left - right)
-        return self._without_signs(inner) if left or right else repeat
+        inner = Phrase(phrase.starts + left, phrase.length - left - right)
+        return self._without_signs(inner) if left or right else phrase
 
     def _runs(self, words: np.ndarray, step: int) -> list[np.ndarray]:
         """Where the first of these words stands, then the first two, and so on."""
@@ -160,9 +162,12 @@ class _Finder:
 
     def _frame(self, words: np.ndarray, step: int) -> int:
         """How many words at one end, read inward, say nothing of the label."""
-        holders = self.sample.holders_of(self._runs(words, step))
-        share, texts = self.labels.skew(holders).share, holders.getnnz(axis=0)
+        doc_term_matrix = self.index.matrix_of(self._runs(words, step))
+        share, texts = (
+            self.labels.association(doc_term_matrix).share,
+            doc_term_matrix.getnnz(axis=0),
+        )
         is_frame = share[:-1] < FRAME * share[-1] * texts[-1] / texts[:-1]
         # A stop word that mostly stands elsewhere is too common for its skew to tell.
-        is_frame[:1] &= not self.sample.is_grammar[words[0]] or texts[-1] >= COHESION * texts[0]
+        is_frame[:1] &= not self.index.is_stop[words[0]] or texts[-1] >= COHESION * texts[0]
         return int(np.flatnonzero(is_frame).max(initial=-1)) + 1

@@ -26,7 +26,7 @@ Extra = TypeVar("Extra")
 
 
 @dataclass(frozen=True)
-class Case:
+class ShortcutData:
     """Texts to judge, with their labels, or a model's scores, or both.
 
     Attributes:
@@ -66,7 +66,7 @@ class Case:
         return self.task.decisions(self.scores) if self.truths is None else self.truths > 0.5
 
 
-def is_judged(task: Task, lang: str, texts: int) -> bool:
+def needs_encoder(task: Task, lang: str, texts: int) -> bool:
     """Whether the words of such a task are judged by their meaning, which takes the encoder."""
     return lang == LANGUAGE and texts >= MIN_TEXTS and max(task.shape) <= MAX_LABELS
 

@@ -8,20 +8,22 @@ import numpy as np
 from ..adapters.base import Adapter, Scorer, all_logits
 from ..models.tokens import Tokens
 from .findings import Flip, Shortcut
-from .hiding import Hider, holders_of_each
+from .hiding import Hider, texts_with_each
 
 # Each shortcut is tried in up to this many texts, and all of them in this many calls. The second
 # figure is for a transformer.
 MAX_TEXTS, CALLS, COSTLY_CALLS = 100, 3000, 600
 
 
-def try_shortcuts(shortcuts: Sequence[Shortcut], model: Adapter, tokens: Tokens) -> list[Shortcut]:
+def ablate_shortcuts(
+    shortcuts: Sequence[Shortcut], model: Adapter, tokens: Tokens
+) -> list[Shortcut]:
     """Each with the model's lean on it in these texts. None, if too few calls are left."""
     calls = min(model.calls_left, COSTLY_CALLS if model.costly else CALLS)
     if not (count := int(min(calls // (2 * max(len(shortcuts), 1)), MAX_TEXTS))):
         return []
     found = []
-    for shortcut, own in zip(shortcuts, holders_of_each([s.spellings for s in shortcuts], tokens)):
+    for shortcut, own in zip(shortcuts, texts_with_each([s.spellings for s in shortcuts], tokens)):
         holders = np.random.default_rng(0).permutation(own)
         tried = len(holders) and shortcut.label
         found.append(_tried(shortcut, model, tokens.take(holders[:count])) if tried else shortcut)

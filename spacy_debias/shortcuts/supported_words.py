@@ -10,8 +10,8 @@ from spacy.vocab import Vocab
 
 from ..adapters.base import Adapter, all_logits
 from ..models.tokens import Tokens
-from .depth import Remainder
-from .meaning import Meaning, correlation, pushes_of, standardised
+from .support import Meaning, correlation, pushes_of, standardised
+from .task_type import Remainder
 
 # A word is evidence from this score, in standard deviations: about one word in fifteen.
 EVIDENCE = 1.8
@@ -27,7 +27,7 @@ ASKED_WEIGHT = 2
 SAME_WEIGHTS = 0.6
 
 
-def evidence_words(
+def supported_words(
     meaning: Meaning, spellings: Sequence[str], frequent: Container[str]
 ) -> tuple[str, ...]:
     """`spellings` are those of the space's own words, as they are in texts.
@@ -61,11 +61,11 @@ def sharpened(
     count = int(min(model.calls_left - 1, COSTLY_WORDS if model.costly else ASKED_WORDS))
     if count < MIN_ASKED:
         return left.meaning, False
-    asked = np.argsort(-left.holders.getnnz(axis=0), kind="stable")[:count]
+    asked = np.argsort(-left.doc_term_matrix.getnnz(axis=0), kind="stable")[:count]
     docs = [Doc(vocab, words=[spellings[i]], spaces=[False]) for i in left.words[asked]]
     logits = all_logits(model, Tokens.of(docs))
     answers = standardised(logits - np.median(logits, axis=0))
-    pushes = pushes_of(left.holders, left.targets, left.weights)
+    pushes = pushes_of(left.doc_term_matrix, left.targets, left.weights)
     pushes[asked] += ASKED_WEIGHT * answers
     same = correlation(answers, left.weights[asked]).mean() >= SAME_WEIGHTS
     return left.meaning.space.fit(standardised(pushes), left.words), bool(same)
