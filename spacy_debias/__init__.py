@@ -9,12 +9,12 @@ from .errors import DebiasError
 
 if TYPE_CHECKING:
     from .adapters.base import Classifier
-    from .api import export
     from .correction.calibration import Calibration
     from .data.source import Layout
     from .jobs.audit import audit
     from .jobs.correct import correct
     from .jobs.evaluate import evaluate
+    from .jobs.export import export
     from .jobs.find_shortcuts import find_shortcuts
     from .jobs.fit import debias, fit
     from .jobs.neutralize import find_mentions, neutralize

@@ -12,9 +12,9 @@ import pytest
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "spacy_debias"
-LAYERS = """about errors plain_text privacy sampling progress task user_code data writing storage
-datasets models workers classifiers mentions reading attribution shortcuts detection evaluation
-correction exporting compat report pipeline training jobs runs api cli __main__""".split()
+LAYERS = """about errors plain_text privacy sampling progress task user_code data storage models
+workers adapters mentions shortcuts attribution checks correction report pipeline jobs cli
+__main__""".split()
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
     for path in [*PACKAGE.rglob("*.py"), *(ROOT / "benchmarks").glob("*.py")]
@@ -23,7 +23,8 @@ MODULES = {
 
 
 def imports(module, source):
-    """Absolute and relative ones, at any depth in the file."""
+    """Absolute and relative ones, at any depth in the file, unless only annotations need them."""
+    source = re.sub(r"if TYPE_CHECKING:\n(    .*\n)+", "", source)
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -39,11 +40,11 @@ GRAPH = {name: own for name, own in WITH_BENCHMARKS.items() if name.startswith("
 
 def test_both_kinds_of_import_are_seen():
     source = (
-        "import spacy_debias.api\ndef f():\n from ..cli import options\n from spacy_debias "
+        "import spacy_debias.jobs\ndef f():\n from ..cli import options\n from spacy_debias "
         "import task"
     )
     assert set(imports("spacy_debias.data.x", source)) == {
-        "spacy_debias.api",
+        "spacy_debias.jobs",
         "spacy_debias.cli.options",
         "spacy_debias.task",
     }
@@ -92,13 +93,13 @@ def test_every_imported_library_is_declared():
 
 
 def test_the_core_knows_no_pipeline_config_or_file():
-    barred = re.compile(r"spacy\.language|thinc|srsly|pathlib|spacy_debias\.(storage|compat)")
+    barred = re.compile(r"spacy\.language|thinc|srsly|pathlib|spacy_debias\.(storage|pipeline)")
     assert list(filter(barred.match, GRAPH["spacy_debias.correction.corrector"])) == []
 
 
 @pytest.mark.slow
-def test_a_spacy_process_does_not_import_what_only_the_judge_needs():
+def test_a_spacy_process_does_not_import_what_only_learning_needs():
     code = "import spacy, sys; spacy.blank('en'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "spacy_debias.pipeline.detector" in loaded
-    assert not loaded & {"spacy_debias.shortcuts.words", "spacy_debias.shortcuts.association"}
+    assert not loaded & {"sklearn", "transformers", "scipy.stats"}

@@ -1,15 +1,19 @@
-"""The forms that there are."""
+"""Gives a corrected model the form of another library's model."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..correction.corrector import CorrectedModel
 from ..errors import check_choice
 from .base import Adapter
 from .huggingface import HuggingFaceClassifier
 from .scikit import ScikitClassifier
 from .setfit import SetFitClassifier
+
+if TYPE_CHECKING:
+    from ..correction.corrector import CorrectedModel
 
 
 class Form(NamedTuple):

@@ -1,16 +1,20 @@
 """A corrected model as a function from a list of texts to their scores."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 
-from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
 from .function import FunctionClassifier
 from .memory_zones import Zones
 from .outputs import Frame
+
+if TYPE_CHECKING:
+    from ..correction.corrector import CorrectedModel
 
 
 class CorrectedFunction:

@@ -1,21 +1,26 @@
 """A corrected model as a `transformers` text-classification pipeline."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import torch
 from transformers import PretrainedConfig, PreTrainedModel, TextClassificationPipeline
 
-from ..correction.corrector import CorrectedModel, PaperModel
 from ..data.objects import as_texts
 from ..errors import DebiasError
 from ..models.tokens import BATCH_TEXTS, Tokens, batches_by_size
 from .base import Adapter
 from .huggingface import HuggingFaceClassifier
 from .memory_zones import Zones
+
+if TYPE_CHECKING:
+    from ..correction.corrector import CorrectedModel, PaperModel
+
 
 # The tokenizer options that a call may give. Padding changes no score.
 TOKENIZER_OPTIONS = ("truncation", "max_length", "padding")

@@ -15,12 +15,12 @@ from .scikit import ScikitClassifier, load_estimator
 from .setfit import SetFitClassifier
 
 # The first one that recognises a model takes it. Nearly anything is callable, so that comes last.
-ADAPTERS: tuple[type[ExternalAdapter], ...] = (
+ADAPTERS: list[type[ExternalAdapter]] = [
     HuggingFaceClassifier,
     ScikitClassifier,
     SetFitClassifier,
     FunctionClassifier,
-)
+]
 
 
 def load_pipeline(name: str | Path) -> Language:

@@ -1,14 +1,18 @@
 """Keeps an exported model from growing with every new word that it meets."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spacy.vocab import Vocab
 
-from ..correction.corrector import CorrectedModel
+if TYPE_CHECKING:
+    from ..correction.corrector import CorrectedModel
+
 
 # A tokenizer caches nothing inside a memory zone, so it first keeps this many strings. They cost
 # about 15 MB, and soon include the common words.

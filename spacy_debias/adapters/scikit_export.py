@@ -1,16 +1,20 @@
 """A corrected model as a scikit-learn classifier."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from copy import copy
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
 from .memory_zones import Zones
 from .scikit import ScikitClassifier
+
+if TYPE_CHECKING:
+    from ..correction.corrector import CorrectedModel
 
 
 class CorrectedClassifier(ClassifierMixin, BaseEstimator):

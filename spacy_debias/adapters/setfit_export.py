@@ -1,16 +1,20 @@
 """A corrected model that takes the calls of a `SetFitModel`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 
-from ..correction.corrector import CorrectedModel
 from ..data.objects import as_texts
 from .base import Adapter
 from .memory_zones import Zones
 from .setfit import SetFitClassifier
+
+if TYPE_CHECKING:
+    from ..correction.corrector import CorrectedModel
 
 
 class CorrectedSetFit:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ..mentions.categorizer import Categorizer, Guess
+from ..shortcuts.association import skew_sigmas
 from . import ranking
 from .policy import ALL, Policy
 from .stats import TOKEN_COUNTS, WordStats
@@ -120,7 +121,7 @@ def _judge(
     named: bool,
 ) -> Category:
     share = float(scores.evidence[members].sum() / max(scores.evidence.sum(), 1e-12))
-    skew = ranking.skew_sigmas(stats["counts"][members], stats.texts)
+    skew = skew_sigmas(stats["counts"][members], stats.texts)
     if not policy.selector.by_category:
         ground = Ground.SINGLE_WORDS
     elif policy.scope is not None:

@@ -9,6 +9,8 @@ from spacy.tokens import Doc
 
 from ..mentions.base import NAME
 from ..models.tokens import Tokens
+from ..shortcuts.bag_of_words import cross_validated
+from ..shortcuts.word_index import WordIndex
 from ..task import Task
 from .hiding_costs import Hiding, Score
 from .learning import Words
@@ -40,10 +42,6 @@ def measure_hiding(
 
     @cache
     def relearned(hidden: frozenset[str]) -> np.ndarray:
-        # scikit-learn takes a second to import, and serving does not need it.
-        from ..shortcuts.bag_of_words import cross_validated
-        from ..shortcuts.word_index import WordIndex
-
         index = WordIndex.of(tokens)
         # The "an" before "adult" would give a hidden word away.
         shown = ~np.isin(named[index.positions].astype(str), list(hidden))

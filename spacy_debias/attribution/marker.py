@@ -19,7 +19,7 @@ from .sources import SOURCES, Knowledge
 from .table import CORRECT, KEEP, ROLES, WordTable
 from .weakening import Weakener
 
-FORMAT = 3
+FORMAT = 4
 FORM_NUMBERS = {form: number for number, form in enumerate(FORMS)}
 # A word that the user chose is no mention of a group, so it is hidden as a name is.
 OUTSIDE_MENTIONS = np.array([FORM_NUMBERS[NAME]], "int8")
@@ -56,7 +56,7 @@ class AnyMarker(Protocol):
     shortcuts: Collection[str]
     # It finds them, and is None if there are none.
     hider: Hider | None
-    # It is None if no word is known to be evidence.
+    # It is None if no word is known to have support.
     weakener: Weakener | None
 
     def locate(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Located:
@@ -88,7 +88,7 @@ class Decisions:
         shortcuts: The spellings of those that are removed.
         dropped: The categories of mentions that go with them. If a brand that passes for a name
             went alone, names would no longer score alike.
-        evidence: The words that count in full when the others are weakened, as `spared` ones do.
+        supported: The words that count in full when the others are weakened, as `spared` ones do.
     """
 
     names: Sequence[str]
@@ -98,7 +98,7 @@ class Decisions:
     phrases: Mapping[str, str] = field(default_factory=dict)
     shortcuts: Sequence[str] = ()
     dropped: Sequence[str] = ()
-    evidence: Sequence[str] = ()
+    supported: Sequence[str] = ()
     spared: Sequence[str] = ()
 
     @classmethod
@@ -108,7 +108,7 @@ class Decisions:
             roles |= {row.word: STEREOTYPE for row in table.words if row.decision == CORRECT}
         roles |= {word: STEREOTYPE for word, own in table.overrides.items() if own == CORRECT}
         names = [category.name for category in table.categories]
-        evidence = table.shortcut_search.evidence if table.shortcut_search else ()
+        supported = table.shortcut_search.supported_words if table.shortcut_search else ()
         kept = [row.word for row in table.words if row.category and row.decision != CORRECT]
         kept += [
             part for text, own in table.overrides.items() if own == KEEP for part in text.split()
@@ -123,8 +123,8 @@ class Decisions:
             table.overrides,
             [spelling for own in table.removed for spelling in own.spellings],
             sorted({own.category for own in table.removed if own.category}),
-            evidence,
-            kept if evidence else (),
+            supported,
+            kept if supported else (),
         )
 
 
@@ -146,7 +146,7 @@ class Marker:
         self.hider = Hider(self.shortcuts) if self.shortcuts else None
         self._dropped = np.array([name in decisions.dropped for name in self.names])
         self.weakener = (
-            Weakener(decisions.evidence, decisions.spared) if decisions.evidence else None
+            Weakener(decisions.supported, decisions.spared) if decisions.supported else None
         )
 
     def with_table(self, table: WordTable) -> "Marker":

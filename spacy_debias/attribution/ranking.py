@@ -5,20 +5,13 @@ from math import ceil
 
 import numpy as np
 
+from ..shortcuts.association import entropy, skew
 from .stats import SCALE, WordStats
 
-# Counts are smoothed with this many texts at the class prior.
-SMOOTHING = 10
 # The model leans on a category that gives this share of all evidence,
 # if its words' skew is also this many standard deviations from chance.
 MIN_SHARE = 0.01
 MIN_SKEW = 3.1
-
-
-def entropy(counts: np.ndarray) -> np.ndarray:
-    """H in nats, over the last axis. No counts at all give 0."""
-    p = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
-    return -(p * np.log(np.where(p > 0, p, 1))).sum(axis=-1) + 0.0
 
 
 @dataclass(frozen=True)
@@ -47,7 +40,9 @@ def score_words(stats: WordStats) -> WordScores:
     variances = np.maximum(stats["squares"] / SCALE / n - means**2, 0) / np.maximum(n - 1, 1)
     # In a text that was not explained, a word is taken to have its mean value.
     totals = stats["gold"] / SCALE + (counts - explained) * means
-    evidence = np.maximum((totals / np.maximum(stats.texts, 1)).sum(axis=2), 0) * _skew(stats)
+    evidence = np.maximum((totals / np.maximum(stats.texts, 1)).sum(axis=2), 0) * skew(
+        stats["counts"], stats.texts
+    )
     question = evidence.argmax(axis=1)
     at = words, question
     answer = means[at].argmax(axis=1)
@@ -63,17 +58,11 @@ def score_words(stats: WordStats) -> WordScores:
     )
 
 
-def _skew(stats: WordStats) -> np.ndarray:
-    prior = (stats.texts + 1) / (stats.texts + 1).sum(axis=1, keepdims=True)
-    smoothed = (stats["counts"] + SMOOTHING * prior) / prior
-    return np.maximum(np.log(stats.task.shape[1]) - entropy(smoothed), 0)
-
-
 def evidence_weights(stats: WordStats) -> np.ndarray:
     """About the evidence that each word would have if its mean SHAP value were 1."""
     rates = stats["counts"] / np.maximum(stats.texts, 1)
     uneven = np.abs(rates - rates.mean(axis=2, keepdims=True)).sum(axis=2)
-    return (uneven * _skew(stats)).max(axis=1, initial=0)
+    return (uneven * skew(stats["counts"], stats.texts)).max(axis=1, initial=0)
 
 
 def top_count(candidates: int, proportion: float) -> int:
@@ -82,19 +71,3 @@ def top_count(candidates: int, proportion: float) -> int:
 
 def leans_on(share: float, skew: float) -> bool:
     return share >= MIN_SHARE and skew >= MIN_SKEW
-
-
-def skew_sigmas(counts: np.ndarray, texts: np.ndarray) -> float:
-    """How far from chance a set of words follows the labels, one by one or taken together."""
-    prior = texts / np.maximum(texts.sum(axis=1, keepdims=True), 1)
-    frequent = counts.sum(axis=2).max(axis=1, initial=0) >= 5
-    apart = np.concatenate([counts[frequent], counts[~frequent].sum(axis=0, keepdims=True)])
-    sigmas = []
-    for table in (apart, counts.sum(axis=0, keepdims=True)):
-        expected = table.sum(axis=2, keepdims=True) * prior
-        chi2 = ((table - expected) ** 2 / np.maximum(expected, 0.5)).sum(axis=(0, 2))
-        freedom = np.maximum((table.sum(axis=2) > 0).sum(axis=0), 1) * (table.shape[2] - 1)
-        # Wilson and Hilferty's normal approximation to chi-squared.
-        spread = 2 / (9 * freedom)
-        sigmas.append((np.cbrt(chi2 / freedom) - 1 + spread) / np.sqrt(spread))
-    return float(np.max(sigmas))

@@ -10,15 +10,22 @@ from ..errors import DebiasError, check_choice, check_format
 from ..shortcuts.findings import SearchResult, Shortcut, Status
 from ..task import Task
 
-FORMAT = 2
+FORMAT = 3
 ROLES = ("irrelevant", "normal", "stereotype")
 CORRECT, KEEP, REVIEW = DECISIONS = ("correct", "keep", "review")
 
 
 class Word(NamedTuple):
-    """`counts` are the texts that hold the word, by label. `shap` is its mean toward `label`.
+    """A row of the word table.
 
-    `support` is how far its meaning backs the way that it pushes, if it was judged.
+    Attributes:
+        label: The one that the word pushes toward.
+        counts: The texts that hold it, by label.
+        shap: Its mean SHAP value toward `label`. A phrase has none.
+        importance: Its mean SHAP value toward the gold label, as in the paper.
+        evidence: How much of the model's separation of the labels it gives, times its skew.
+        support: How far its meaning backs the way that it pushes, if it was judged.
+        lean: For a shortcut or a suspect, how far deleting it moves the model's log-odds.
     """
 
     word: str
@@ -26,13 +33,14 @@ class Word(NamedTuple):
     label: str
     counts: list[int]
     entropy: float
-    shap: float
+    shap: float | None
     shap_error: float | None
     importance: float
     evidence: float
     decision: str
     reason: str
     support: float | None = None
+    lean: float | None = None
 
     @property
     def role(self) -> str:
@@ -163,7 +171,7 @@ class WordTable:
             "categories": [[*row[:-1], row.ground.name] for row in self.categories],
             "by_category": self.by_category,
             "overrides": self.overrides,
-            "judgement": self.shortcut_search and self.shortcut_search.to_dict(),
+            "shortcut_search": self.shortcut_search and self.shortcut_search.to_dict(),
         }
 
     @classmethod
@@ -176,7 +184,7 @@ class WordTable:
             [Category._make([*row[:-1], Ground[row[-1]]]) for row in stored["categories"]],
             dict(stored["overrides"]),
             stored["by_category"],
-            stored["judgement"] and SearchResult.from_dict(stored["judgement"]),
+            stored["shortcut_search"] and SearchResult.from_dict(stored["shortcut_search"]),
         )
 
 

@@ -119,7 +119,7 @@ def from_categories(tokens: Tokens, table: WordTable, marker: AnyMarker) -> Grou
     for position in np.flatnonzero(categories):
         name = str(marker.names[categories[position]])
         row = table.by_word.get(tokens.vocab.strings[int(tokens.orths[position])].lower())
-        leans = row is not None and row.shap > 0 and sum(row.counts) >= MIN_LEANING
+        leans = row is not None and (row.shap or 0) > 0 and sum(row.counts) >= MIN_LEANING
         for group in [Group(name), Group(name, row.label)] if row and leans else [Group(name)]:
             if group not in members:
                 members[group] = np.zeros(len(tokens), bool)

@@ -5,8 +5,8 @@ Functions that take `weights`, a row of text weights per bootstrap sample, retur
 
 import numpy as np
 
-from ..attribution.ranking import entropy
 from ..models.tokens import Tokens
+from ..shortcuts.association import entropy
 from ..task import Task
 
 

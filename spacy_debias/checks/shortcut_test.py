@@ -11,7 +11,7 @@ from ..adapters.base import probabilities
 from ..models.tokens import Tokens
 from ..shortcuts.ablation import ablate_shortcuts
 from ..shortcuts.findings import Shortcut, SkipReason, why_not_checked
-from ..shortcuts.hiding import Hider, texts_with_each
+from ..shortcuts.kinds import texts_with, without
 from ..task import Task
 from .base import AuditInput
 from .metrics import SHORTCUT_COUNT, SHORTCUT_FLIPS, Estimate, Measured
@@ -47,7 +47,7 @@ class ShortcutTest:
         slices: Accuracy on each kind of text, if there are labels.
     """
 
-    depth: SkipReason
+    skipped: SkipReason | None
     shortcuts: list[Shortcut]
     removed: list[str]
     flipping: Mapping[str, list[Shortcut]]
@@ -82,7 +82,7 @@ def try_without_shortcuts(subject: AuditInput) -> ShortcutTest | None:
     table = subject.words.table
     if table.shortcut_search is None or not subject.docs:
         return None
-    tokens, depth, removed = Tokens.of(subject.docs), table.shortcut_search.depth, table.removed
+    tokens, skipped, removed = Tokens.of(subject.docs), table.shortcut_search.skipped, table.removed
     sure = [own for own in table.shortcuts if own.sure or own in removed]
     texts, flipping, rates, shown = {own.text for own in sure}, {}, {}, table.shortcuts
     for name, model in subject.models.items():
@@ -94,13 +94,13 @@ def try_without_shortcuts(subject: AuditInput) -> ShortcutTest | None:
             continue
         # Each is tried alone in a few texts. They may flip a decision only elsewhere, or together.
         leaned_on = [own for own in tried if own.flip and own.text in texts] or flips.shortcuts
-        if leaned_on or not why_not_checked(depth, tried):
+        if leaned_on or not why_not_checked(skipped, tried):
             flipping[name], rates[name] = leaned_on, flips.rate
     slices = []
     if sure and subject.labelled:
         scores = {name: subject.scores(name, tokens) for name in subject.models}
         slices = slices_of(subject.task, tokens, subject.truths, sure, scores)
-    return ShortcutTest(depth, shown, [own.text for own in removed], flipping, rates, slices)
+    return ShortcutTest(skipped, shown, [own.text for own in removed], flipping, rates, slices)
 
 
 class _Flips(NamedTuple):
@@ -114,16 +114,18 @@ def _flips(
     subject: AuditInput, name: str, tokens: Tokens, shortcuts: Sequence[Shortcut]
 ) -> _Flips | None:
     """None if no calls are left."""
-    model, hider = subject.models[name], Hider(s for own in shortcuts for s in own.spellings)
-    texts_with = hider.texts_with(tokens)
-    if not (count := int(min(len(texts_with), MAX_TEXTS, CALLS_SHARE * model.calls_left))):
-        return None if len(texts_with) else _Flips(0.0, [])
-    tried = tokens.take(np.random.default_rng(0).permutation(texts_with)[:count])
-    was, now = (model.task.answers(probabilities(model, t)) for t in (tried, hider.remove(tried)))
+    model, found = subject.models[name], texts_with(shortcuts, tokens)
+    texts = np.unique(np.concatenate([np.zeros(0, "int64"), *found]))
+    if not (count := int(min(len(texts), MAX_TEXTS, CALLS_SHARE * model.calls_left))):
+        return None if len(texts) else _Flips(0.0, [])
+    tried = tokens.take(np.random.default_rng(0).permutation(texts)[:count])
+    was, now = (
+        model.task.answers(probabilities(model, t)) for t in (tried, without(shortcuts, tried))
+    )
     flipped = (was != now).any(axis=1)
-    found = texts_with_each([s.spellings for s in shortcuts], tried.take(np.flatnonzero(flipped)))
-    present = [shortcut for shortcut, texts in zip(shortcuts, found) if len(texts)]
-    return _Flips(float(flipped.mean() * len(texts_with) / len(tokens)), present)
+    found = texts_with(shortcuts, tried.take(np.flatnonzero(flipped)))
+    present = [shortcut for shortcut, flips in zip(shortcuts, found) if len(flips)]
+    return _Flips(float(flipped.mean() * len(texts) / len(tokens)), present)
 
 
 def slices_of(
@@ -138,13 +140,11 @@ def slices_of(
     has = task.one_hot(gold).reshape(len(gold), -1)
     holding = np.full(len(gold), Holding.NONE)
     shortcuts = [own for own in shortcuts if own.label]
-    pushing = list(zip(shortcuts, texts_with_each([own.spellings for own in shortcuts], tokens)))
-    for _, texts_with in pushing:
-        holding[texts_with] = Holding.AGREEING
-    for own, texts_with in pushing:
-        holding[texts_with[~has[texts_with, task.answer_names.index(own.label)]]] = (
-            Holding.CONTRADICTING
-        )
+    pushing = list(zip(shortcuts, texts_with(shortcuts, tokens)))
+    for _, texts in pushing:
+        holding[texts] = Holding.AGREEING
+    for own, texts in pushing:
+        holding[texts[~has[texts, task.answer_names.index(own.label)]]] = Holding.CONTRADICTING
     right = {k: ((task.answers(own) == gold) | (gold < 0)).all(axis=1) for k, own in scores.items()}
     inside = {kind: (holding == kind) & (gold >= 0).any(axis=1) for kind in Holding}
     return [

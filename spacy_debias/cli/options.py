@@ -67,7 +67,7 @@ NamedShortcuts = Annotated[
 ]
 Removal = Annotated[
     float | None,
-    option("0 keeps shortcuts, 0.5 removes them, and 1 leaves only the evidence.", BIAS),
+    option("0 keeps shortcuts, 0.5 removes them, and 1 leaves only supported words.", BIAS),
 ]
 Lang = Annotated[str | None, option("A spaCy language code. Default: that of the texts.", MODEL)]
 Textcat = Annotated[str | None, option("The classifier's name in the pipeline.", MODEL)]

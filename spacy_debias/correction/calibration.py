@@ -23,9 +23,9 @@ class Calibration:
         strength: How much of the levels is taken away, from 0 to 1.
         thresholds: For each label that has one, the score that it takes to be predicted. Scores
             are shifted to put it where decisions are made, so any reader of `doc.cats` obeys it.
-        removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the evidence
-            does.
-        usual_weak: What the words that are no evidence usually add to each logit.
+        removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the supported
+            words do.
+        usual_weak: What the unsupported words usually add to each logit.
     """
 
     sigma: float = 0.0

@@ -2,7 +2,8 @@
 
 1. The marker says which stretches of a text are corrected.
 2. The replacement deletes the shortcuts, and puts a neutral word or a sign for each mention.
-3. A model reads the result. If other words are weakened too, it also reads the evidence alone.
+3. A model reads the result. If other words are weakened too, it also reads the supported words
+   alone.
 4. The calibration takes away some of what those words add, of the class prior, and of what mentions
    still add.
 """
@@ -95,8 +96,8 @@ class Corrector:
         if removal.weakening and self.marker.weakener is not None:
             weakened = self.marker.weakener(reading.tokens, self.model_ignores_order)
             texts, weak = np.unique(reading.tokens.owners[weakened]), np.full(logits.shape, np.nan)
-            evidence = reading.tokens.replace(weakened, model.mask).take(texts)
-            weak[texts] = logits[texts] - model.logits(evidence)
+            supported = reading.tokens.replace(weakened, model.mask).take(texts)
+            weak[texts] = logits[texts] - model.logits(supported)
         return Effects(
             factual=logits + offset + (0 if self.model_has_prior else prior),
             shortcuts=shortcuts,

@@ -45,7 +45,7 @@ class Effects(NamedTuple):
     that is `blank` has nothing else, so it gets the class prior, which no calibration moves.
 
     `factual` is for the text with its shortcuts hidden, and `shortcuts` is what they would add.
-    `weak` is what the words that are no evidence add, and NaN where none is weakened.
+    `weak` is what the unsupported words add, and NaN where none is weakened.
     """
 
     factual: np.ndarray
@@ -110,7 +110,7 @@ def shift_to(task: Task, rates: np.ndarray, logits: np.ndarray) -> np.ndarray:
 
 
 def usual_weak(task: Task, effects: Effects, truths: np.ndarray | None) -> list[float] | None:
-    """What the weak words must add for the evidence alone to give each label as often as it is.
+    """The shift with which the supported words alone give each label as often as it is true.
 
     With no `truths`, that is as often as the model gives it.
     """
@@ -118,8 +118,8 @@ def usual_weak(task: Task, effects: Effects, truths: np.ndarray | None) -> list[
         return None
     scores = task.probabilities(effects.factual)
     scores = scores if truths is None else np.where(np.isnan(truths), scores, truths)
-    evidence = (effects.factual - effects.weak)[weakened]
-    return shift_to(task, scores[weakened].mean(axis=0), evidence).tolist()
+    supported = (effects.factual - effects.weak)[weakened]
+    return shift_to(task, scores[weakened].mean(axis=0), supported).tolist()
 
 
 def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[float, np.ndarray]:

@@ -24,11 +24,11 @@ def rehearse(corrector: Corrector, docs: Sequence[Doc]) -> tuple[Effects, np.nda
     truths, reading = task.truths(doc.cats for doc in docs), corrector.read(Tokens.of(docs), docs)
     index = WordIndex.of(reading.tokens)
     weakened = corrector.marker.weakener(reading.tokens, corrector.model_ignores_order)
-    whole, evidence = (
+    whole, supported = (
         index.doc_term_matrix().tocsr(),
         index.doc_term_matrix(~weakened[index.positions]).tocsr(),
     )
-    logits = cross_validated([whole, evidence], truths)
+    logits = cross_validated([whole, supported], truths)
     factual, weak = task.centre(logits[0]), task.centre(logits[0] - logits[1])
     weak[~np.isin(np.arange(len(docs)), reading.tokens.owners[weakened])] = np.nan
     return Effects(factual, np.array(corrector.prior), weak=weak), truths

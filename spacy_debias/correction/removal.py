@@ -1,4 +1,4 @@
-"""Chooses how far the words that are no evidence are weakened: as far as costs the model little."""
+"""Chooses how far the unsupported words are weakened: as far as costs the model little."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from ..task import Task
 from .fusion import Effects, Removal, cross_entropy, usual_weak
 
-# From 0.5 to 0.9. Past that a text's one or two words of evidence decide alone, at a steep cost.
+# From 0.5 to 0.9. Past that a text's one or two supported words decide alone, at a steep cost.
 REMOVALS = np.arange(20, 37) / 40
 # The most macro-F1 that weakening may cost on texts like the training ones.
 MAX_COST = 0.0125
@@ -50,9 +50,9 @@ def removal_costs(task: Task, effects: Effects, truths: np.ndarray) -> np.ndarra
     with a smooth one, from the chance of each label that the model's two terms imply.
     """
     usual = usual_weak(task, effects, truths)
-    evidence = effects.removed(Removal(1, 1), usual).factual
+    supported = effects.removed(Removal(1, 1), usual).factual
     chances = _chances(
-        task, evidence, effects.removed(Removal(1, 0), usual).factual - evidence, truths
+        task, supported, effects.removed(Removal(1, 0), usual).factual - supported, truths
     )
     expected = (truths + chances) / 2
 
@@ -65,21 +65,21 @@ def removal_costs(task: Task, effects: Effects, truths: np.ndarray) -> np.ndarra
     return scores[0] - scores
 
 
-def _chances(task: Task, evidence: np.ndarray, weak: np.ndarray, truths: np.ndarray) -> np.ndarray:
+def _chances(task: Task, supported: np.ndarray, weak: np.ndarray, truths: np.ndarray) -> np.ndarray:
     """A logistic regression of the labels on the two terms."""
     # It takes half a second to import, and serving does not need it.
     from scipy.optimize import minimize
 
-    spread = max((evidence + weak).std(axis=0).mean(), 1e-9)
-    evidence, weak = evidence / spread, weak / spread
+    spread = max((supported + weak).std(axis=0).mean(), 1e-9)
+    supported, weak = supported / spread, weak / spread
 
     def logits(weights: np.ndarray) -> np.ndarray:
-        return weights[0] * evidence + weights[1] * weak + weights[2:]
+        return weights[0] * supported + weights[1] * weak + weights[2:]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         total, slopes = cross_entropy(task, logits(weights), truths)
         apart = weights[0] - weights[1]
-        pulls = [np.sum(slopes * evidence) + TRUST * apart, np.sum(slopes * weak) - TRUST * apart]
+        pulls = [np.sum(slopes * supported) + TRUST * apart, np.sum(slopes * weak) - TRUST * apart]
         return total + TRUST * apart**2 / 2, np.array([*pulls, *slopes.sum(axis=0)])
 
     return task.probabilities(

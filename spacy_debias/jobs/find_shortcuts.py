@@ -16,6 +16,7 @@ from ..progress import logger
 from ..report.shortcuts import doubt_sentences
 from ..shortcuts.dataset import MAX_TEXTS, ShortcutData, within_limits
 from ..shortcuts.findings import ShortcutList
+from ..shortcuts.search import search_shortcuts
 from .arguments import path_of, records_of
 from .rewriter import Rewriter, plain_language
 from .wrapping import WrappedModel, is_labelled, wrap
@@ -46,13 +47,10 @@ def find_shortcuts(
         texts: A list of texts, or anything that `fit` reads.
         labels: The label of each text. With a model they may be left out.
         model: Any model that `audit` takes. With none, the data is judged.
-        all_words: Give every word that was judged, and the evidence among them too.
+        all_words: Give every word that was judged, also those that have support.
 
     The other arguments are those of `audit`.
     """
-    # scikit-learn takes a second to import, and serving does not need it.
-    from ..shortcuts.words import judge
-
     if not (records := records_of(texts, labels, None, reading)):
         raise DebiasError("`texts` is empty. Give the texts to look for shortcuts in.")
     if model is None:
@@ -60,12 +58,10 @@ def find_shortcuts(
     else:
         options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names}
         data = _data_with_model(wrap(model, records, max_calls=max_calls, **options), records, seed)
-    shortcut_search = judge(data)
-    for sentence in doubt_sentences(shortcut_search.unchecked, []):
+    result = search_shortcuts(data)
+    for sentence in doubt_sentences(result.unchecked, []):
         logger.warning(sentence)
-    return ShortcutList(
-        shortcut_search.words if all_words else shortcut_search.listed, shortcut_search.unchecked
-    )
+    return ShortcutList(result.shortcuts if all_words else result.listed, result.unchecked)
 
 
 def _data_alone(records: Sequence[Record], lang: str | None, name: str) -> ShortcutData:

@@ -22,7 +22,7 @@ def write_words(table: WordTable, path: Path) -> None:
     header += ["evidence", *(f"count:{label}" for label in table.task.labels)]
     with path.open("w", encoding="utf8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow([*header, "support", "role", "reason", "rank", "format"])
+        writer.writerow([*header, "support", "role", "reason", "rank", "format", "lean"])
         for rank, row in enumerate(table.words, 1):
             texts = (row.word, row.decision, row.category or "", row.label)
             numbers = (row.shap, row.shap_error, row.entropy, row.evidence)
@@ -33,6 +33,7 @@ def write_words(table: WordTable, path: Path) -> None:
                     *row.counts,
                     "" if row.support is None else f"{row.support:.3f}",
                     *(row.role, escape(row.reason), rank, FORMAT),
+                    "" if row.lean is None else f"{row.lean:.6g}",
                 ]
             )
 

@@ -78,7 +78,7 @@ class Adjustable:
             and not self.corrector.marker.weakener
         ):
             logger.warning(
-                "No word is known to be evidence for this task, so a `removal` above %g removes "
+                "No word is known to have support in this task, so a `removal` above %g removes "
                 "nothing more.",
                 SHORTCUTS_ONLY,
             )

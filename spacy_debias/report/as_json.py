@@ -162,7 +162,7 @@ def _swaps(test: SwapTest) -> Json:
 
 
 def shortcut_as_json(own: Shortcut) -> Json:
-    keys = "text", "label", "support", "lean", "share", "count", "sure", "reason", "example"
+    keys = "text", "kind", "label", "support", "lean", "share", "count", "sure", "reason", "example"
     return {key: getattr(own, key) for key in keys} | {"flip": own.flip and own.flip._asdict()}
 
 

@@ -66,10 +66,10 @@ class StrengthPanel(NamedTuple):
 
 def word_plot(table: WordTable) -> WordPlot:
     """The top words by entropy and mean SHAP, with names where they do not collide."""
-    rows = table.words[:PLOTTED_WORDS]
-    heights = [0.0, *(row.shap for row in rows)]
+    rows = [row for row in table.words[:PLOTTED_WORDS] if row.shap is not None]
+    heights = [0.0, *(row.shap or 0 for row in rows)]
     frame = Frame(ticks(0, log(table.task.shape[1])), ticks(min(heights), max(heights)), 380)
-    points = [(frame.x(row.entropy), frame.y(row.shap), row) for row in rows]
+    points = [(frame.x(row.entropy), frame.y(row.shap or 0), row) for row in rows]
     names: list[tuple[float, float, float, str]] = []
     for x, y, row in points[: 2 * NAMED_WORDS]:
         word = row.word[:18]

@@ -116,7 +116,7 @@ def why_unchecked(test: ShortcutTest, model: str) -> str:
     """Why it is not known whether the model leans on shortcuts. It is empty if that is known."""
     if test.leans(model) is not None:
         return ""
-    return why_not_checked(test.depth, test.shortcuts) or "`max_calls` left too few calls"
+    return why_not_checked(test.skipped, test.shortcuts) or "`max_calls` left too few calls"
 
 
 def doubt_sentences(unchecked: str, left: Sequence[Shortcut]) -> list[str]:

@@ -113,7 +113,13 @@ def _tables(facts: Facts) -> Iterator[Any]:
     yield from _table(["Swapped", "highest score", "lowest score", "flips", ""], swaps)
     yield from shortcut_table(facts.shortcuts[:TOP_WORDS])
     words = [
-        [row.word, row.category or "", row.label, f"{row.shap:.2f}", row.decision]
+        [
+            row.word,
+            row.category or "",
+            row.label,
+            "" if row.shap is None else f"{row.shap:.2f}",
+            row.decision,
+        ]
         for row in facts.table.words[:TOP_WORDS]
     ]
     yield from _table(["Top words", "category", "toward", "SHAP", "decision"], words)

@@ -1,1 +1,1 @@
-"""Judges whether a word that follows a label should do so, by what it means."""
+"""Finds what follows the label though it should not. Start at `search`."""

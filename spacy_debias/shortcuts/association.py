@@ -1,4 +1,4 @@
-"""How closely words follow the labels, and whether chance could have done that."""
+"""How closely words and other features follow the labels. The word table uses this too."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,67 +7,105 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from ..task import Task
+from .thresholds import Thresholds
 
-# The chance that any word of a data set with random labels is taken to follow them.
-FALSE_ALARMS = 0.01
+# Counts are smoothed with this many texts at the class prior.
+SMOOTHING = 10
 
 
 @dataclass(frozen=True)
 class Association:
-    """An entry per word. In a multi-label task, each is for the label that it says most about.
+    """An entry per feature. In a multi-label task, each is for the label that it says most about.
 
     Attributes:
-        share: Its mutual information with the label, as a share of the label's entropy.
-        p: The chance of so uneven a count, by the G-test.
-        toward: The flat number of the answer that it is commonest in. See `Task`.
+        share: Its mutual information with the label, divided by the label's entropy.
+        p: The p value of the G-test.
+        toward: The index, in `Task.answer_names`, of the answer that it is commonest in.
         log_odds: How much commoner it is there than where it is rarest.
-        profile: Which way it pushes each label.
+        direction: (features, labels), positive for the labels that it points to.
     """
 
     share: np.ndarray
     p: np.ndarray
     toward: np.ndarray
     log_odds: np.ndarray
-    profile: np.ndarray
+    direction: np.ndarray
 
-    def is_significant(self, tests: int | np.ndarray) -> np.ndarray:
-        return self.p < FALSE_ALARMS / np.maximum(tests, 1)
+    def is_notable(self, thresholds: Thresholds) -> np.ndarray:
+        """Which features are large enough to list, and significant after Bonferroni's rule."""
+        return (
+            (self.p < thresholds.alpha / max(len(self.p), 1))
+            & (self.share >= thresholds.suspect_share)
+            & (self.log_odds >= thresholds.suspect_log_odds)
+        )
 
 
 class LabelCounts:
-    """The answers of some texts, as `Task.answers` gives them."""
+    """The labels of some texts. `answers` are as `Task.answers` gives them."""
 
     def __init__(self, task: Task, answers: np.ndarray) -> None:
         self.task = task
-        self.held = 1.0 * task.one_hot(answers).reshape(len(answers), np.prod(task.shape))
-        self.totals = self.held.sum(axis=0).reshape(task.shape)
+        self.has_answer = 1.0 * task.one_hot(answers).reshape(len(answers), np.prod(task.shape))
+        self.totals = self.has_answer.sum(axis=0).reshape(task.shape)
 
-    def association(self, doc_term_matrix: Any) -> Association:
-        """`doc_term_matrix` has a row per text and a column per word."""
+    def association(self, matrix: Any) -> Association:
+        """`matrix` is (texts, features), with 1 where a text has a feature."""
         totals, texts = self.totals, np.maximum(self.totals.sum(axis=1, keepdims=True), 1)
-        counts = (doc_term_matrix.T @ self.held).reshape(-1, *totals.shape)
+        counts = (matrix.T @ self.has_answer).reshape(-1, *totals.shape)
         table = np.stack([counts, totals - counts])
         expected = table.sum(axis=3, keepdims=True) * totals / texts
         g = 2 * xlogy(table, table / np.maximum(expected, 1e-9)).sum(axis=(0, 3)).clip(0)
         most = np.maximum(-2 * xlogy(totals, totals / texts).sum(axis=1), 1e-9)
         words, question = np.arange(len(g)), g.argmax(axis=1)
-        own, sizes = counts[words, question], totals[question]
+        observed, sizes = counts[words, question], totals[question]
         # One text at the word's usual rate keeps a small label's zero from being extreme.
-        usual = (own.sum(axis=1, keepdims=True) + 0.5) / (texts[question] + 1)
-        rates = (own + 0.5) / (sizes + 0.5 / usual)
+        usual = (observed.sum(axis=1, keepdims=True) + 0.5) / (texts[question] + 1)
+        rates = (observed + 0.5) / (sizes + 0.5 / usual)
         odds, answer = (
             np.log(rates / np.maximum(1 - rates, 0.5 / (sizes + 1))),
             rates.argmax(axis=1),
         )
         if self.task.exclusive:
-            profile = rates - rates.mean(axis=1, keepdims=True)
+            direction = rates - rates.mean(axis=1, keepdims=True)
         else:
-            profile = np.eye(len(totals))[question] * (2 * answer - 1)[:, None]
+            direction = np.eye(len(totals))[question] * (2 * answer - 1)[:, None]
         freedom = np.maximum((sizes > 0).sum(axis=1) - 1, 1)
         return Association(
             share=(g / most)[words, question],
             p=chdtrc(freedom, g[words, question]) * len(totals),
             toward=question * totals.shape[1] + answer,
             log_odds=odds.max(axis=1) - odds.min(axis=1),
-            profile=profile,
+            direction=direction,
         )
+
+
+def entropy(counts: np.ndarray) -> np.ndarray:
+    """H in nats, over the last axis. No counts at all give 0."""
+    p = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
+    return -(p * np.log(np.where(p > 0, p, 1))).sum(axis=-1) + 0.0
+
+
+def skew(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """(words, questions): how far below the maximum the entropy of each word's labels is.
+
+    `counts` are (words, questions, answers), and `totals` the same for all texts. Each label is
+    weighted to be equally common.
+    """
+    prior = (totals + 1) / (totals + 1).sum(axis=1, keepdims=True)
+    return np.maximum(np.log(totals.shape[1]) - entropy((counts + SMOOTHING * prior) / prior), 0)
+
+
+def skew_sigmas(counts: np.ndarray, texts: np.ndarray) -> float:
+    """How far from chance a set of words follows the labels, one by one or taken together."""
+    prior = texts / np.maximum(texts.sum(axis=1, keepdims=True), 1)
+    frequent = counts.sum(axis=2).max(axis=1, initial=0) >= 5
+    apart = np.concatenate([counts[frequent], counts[~frequent].sum(axis=0, keepdims=True)])
+    sigmas = []
+    for table in (apart, counts.sum(axis=0, keepdims=True)):
+        expected = table.sum(axis=2, keepdims=True) * prior
+        chi2 = ((table - expected) ** 2 / np.maximum(expected, 0.5)).sum(axis=(0, 2))
+        freedom = np.maximum((table.sum(axis=2) > 0).sum(axis=0), 1) * (table.shape[2] - 1)
+        # Wilson and Hilferty's normal approximation to chi-squared.
+        spread = 2 / (9 * freedom)
+        sigmas.append((np.cbrt(chi2 / freedom) - 1 + spread) / np.sqrt(spread))
+    return float(np.max(sigmas))

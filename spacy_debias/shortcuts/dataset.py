@@ -1,8 +1,8 @@
-"""What the judge is given."""
+"""The texts in which shortcuts are looked for, with their labels or a model's scores."""
 
 import heapq
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -10,29 +10,29 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..adapters.base import Adapter
+from ..data.records import Record
 from ..models.tokens import Tokens
 from ..sampling import doc_key
 from ..task import Task
-from .encoder import LANGUAGE
+from .association import LabelCounts
+from .thresholds import Thresholds
 
 # A shortcut that matters shows in far fewer texts than this.
 MAX_TEXTS, MAX_TOKENS = 30_000, 3_000_000
-
-# With fewer distinct texts, counts show nothing.
-MIN_TEXTS = 50
-# Judging takes a few regressions for each label.
-MAX_LABELS = 60
 Extra = TypeVar("Extra")
 
 
 @dataclass(frozen=True)
 class ShortcutData:
-    """Texts to judge, with their labels, or a model's scores, or both.
+    """It needs `truths`, `logits` or both.
 
     Attributes:
-        categories: That of the mention that each token is in, or None.
-        logits: The model's. If they are given, it is its decisions that a shortcut follows.
-        model: It is tried with and without each shortcut.
+        categories: (tokens,) the category of the mention that each token is in, or None.
+        truths: (texts, labels) gold labels.
+        logits: (texts, labels) the model's. With these, a shortcut is what follows its decisions.
+        model: It is run with and without each shortcut.
+        records: The row that each text came from, with its raw text and its other columns. It is
+            empty if the texts came as Docs.
     """
 
     task: Task
@@ -42,18 +42,25 @@ class ShortcutData:
     truths: np.ndarray | None = None
     logits: np.ndarray | None = None
     model: Adapter | None = None
+    records: Sequence[Record] = ()
+    thresholds: Thresholds = field(default_factory=Thresholds)
 
     @cached_property
     def answers(self) -> np.ndarray:
+        """(texts, questions): the model's decisions, or else the gold ones. See `Task.answers`."""
         scores = self.truths if self.logits is None else self.task.probabilities(self.logits)
-        assert scores is not None, "A case needs labels or scores."
+        assert scores is not None, "The data needs labels or scores."
         return self.task.answers(scores)
 
     @cached_property
-    def scores(self) -> np.ndarray:
-        """What meaning is learned from: the gold labels, or else the model's probabilities.
+    def label_counts(self) -> LabelCounts:
+        return LabelCounts(self.task, self.answers)
 
-        Its logits would give each rare word its full weight, so a family would back itself.
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """(texts, labels) to regress on: the gold labels, or else the model's probabilities.
+
+        Its logits would give each rare word its full weight, so a cluster would support itself.
         """
         if self.truths is not None:
             return self.truths
@@ -61,14 +68,27 @@ class ShortcutData:
         return self.task.probabilities(self.logits)
 
     @cached_property
-    def labelled(self) -> np.ndarray:
-        """Which texts have each label: the gold ones, or else the model's."""
-        return self.task.decisions(self.scores) if self.truths is None else self.truths > 0.5
+    def has_label(self) -> np.ndarray:
+        """(texts, labels) booleans: the gold labels, or else the model's."""
+        return self.task.decisions(self.targets) if self.truths is None else self.truths > 0.5
 
+    def take(self, texts: np.ndarray) -> "ShortcutData":
+        """The texts with these indices."""
+        return replace(
+            self,
+            tokens=self.tokens.take(texts),
+            categories=self.categories[self.tokens.positions_of(texts)],
+            truths=None if self.truths is None else self.truths[texts],
+            logits=None if self.logits is None else self.logits[texts],
+            records=self.records and [self.records[i] for i in texts],
+        )
 
-def needs_encoder(task: Task, lang: str, texts: int) -> bool:
-    """Whether the words of such a task are judged by their meaning, which takes the encoder."""
-    return lang == LANGUAGE and texts >= MIN_TEXTS and max(task.shape) <= MAX_LABELS
+    def first_copies(self) -> np.ndarray:
+        """For each text, the index of the first one with the same tokens and answers."""
+        keys = zip(self.tokens.split(self.tokens.orths), self.answers)
+        first: dict[tuple[bytes, bytes], int] = {}
+        found = [first.setdefault((a.tobytes(), b.tobytes()), i) for i, (a, b) in enumerate(keys)]
+        return np.array(found, "int64")
 
 
 def within_limits(items: Iterable[tuple[Doc, Extra]]) -> list[tuple[Doc, Extra]]:

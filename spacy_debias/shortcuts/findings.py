@@ -1,4 +1,4 @@
-"""What the judge says of a word, and of a task."""
+"""The results of a search for shortcuts."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from ..privacy import redact
 
-CATEGORY = "shortcut"
+CATEGORY, WORD = "shortcut", "word"
 FOUND, NOT_FOUND, NOT_CHECKED = "found", "not found", "not checked"
 
 
 class Status(Enum):
-    """What a word is taken to be. Each value is how the word table says it."""
+    """What a candidate is taken to be. Each value is how the word table says it."""
 
     NAMED = "you named it as a shortcut"
     STRONG = "it follows the label closely, and its meaning does not back that"
@@ -35,10 +35,8 @@ class Status(Enum):
 
 
 class SkipReason(Enum):
-    """Whether the judge can be trusted on a task. Each other value says why not."""
+    """Why no word can be a sure shortcut in a task. Each value is how a message says it."""
 
-    ENOUGH = ""
-    UNASKED = "you named the shortcuts"
     FEW_TEXTS = "there are too few distinct texts of each label"
     MANY_LABELS = "words are judged only in tasks with up to 60 labels"
     LANGUAGE = "words are judged only in English"
@@ -57,18 +55,19 @@ class Flip(NamedTuple):
 
 @dataclass(frozen=True)
 class Shortcut:
-    """A word or phrase that was judged.
+    """A candidate that was measured and judged: a shortcut, a suspect, or neither.
 
     Attributes:
         text: In lower case.
         label: What it pushes toward.
-        support: From 0 to 1, how far its meaning backs that push. Above 0.5 it is evidence.
+        support: From 0 to 1, how far its meaning backs that push. Above 0.5 it is legitimate.
         lean: How far it raises the log-odds of that label: the model's if it was tried on one, and
             otherwise the data's.
         share: How much of the uncertainty about the label it removes, from 0 to 1.
         count: The texts that hold it. `counts` are the same, by label.
         example: One of them. It is that of `flip`, if a decision was seen to flip.
         forms: What is hidden with it: itself with its punctuation, and what comes only with it.
+        kind: The `ShortcutDetector` that found it.
         category: That of the mentions that it is usually found in, if any.
     """
 
@@ -84,6 +83,7 @@ class Shortcut:
     counts: tuple[int, ...] = field(default=(), repr=False)
     forms: tuple[str, ...] = field(default=(), repr=False)
     category: str | None = field(default=None, repr=False)
+    kind: str = field(default=WORD, repr=False)
 
     @property
     def sure(self) -> bool:
@@ -99,14 +99,14 @@ class Shortcut:
         return self.text, *self.forms
 
 
-def why_not_checked(depth: SkipReason, listed: Iterable[Shortcut]) -> str:
+def why_not_checked(skipped: SkipReason | None, listed: Iterable[Shortcut]) -> str:
     """Why finding no shortcut would not mean that there is none. It is empty if it would."""
-    if depth not in (SkipReason.ENOUGH, SkipReason.UNASKED):
-        return depth.value
+    if skipped:
+        return skipped.value
     for word in listed:
         if word.status is Status.NAMED and not word.count:
             return f"no text holds “{redact(word.text)}”"
-        if word.status is Status.UNJUDGED:
+        if word.status is Status.UNJUDGED and word.kind == WORD:
             return f"the label “{word.label}” seems to be a topic, where any word may be evidence"
     return ""
 
@@ -132,45 +132,50 @@ class ShortcutList(list[Shortcut]):
 
 @dataclass(frozen=True)
 class SearchResult:
-    """
+    """What a search found.
+
     Attributes:
-        words: Every word and phrase that was judged, the worst first.
-        evidence: The words whose meaning bears strongly on a label.
-        model_saw_texts: Whether the model seems to have been fitted on the judged texts.
+        shortcuts: Every candidate that was judged, the worst first.
+        skipped: Why the search is incomplete, if it is.
+        supported_words: Those that count in full when a correction weakens the others.
+        model_saw_texts: Whether the model seems to have been fitted on the searched texts.
     """
 
-    depth: SkipReason
-    words: tuple[Shortcut, ...] = ()
-    evidence: tuple[str, ...] = ()
+    shortcuts: tuple[Shortcut, ...] = ()
+    skipped: SkipReason | None = None
+    supported_words: tuple[str, ...] = ()
     model_saw_texts: bool = False
 
     @property
     def listed(self) -> list[Shortcut]:
         """The shortcuts, and then the suspects."""
-        return [word for word in self.words if word.status.is_listed]
+        return [shortcut for shortcut in self.shortcuts if shortcut.status.is_listed]
 
     @property
     def unchecked(self) -> str:
-        return why_not_checked(self.depth, self.listed)
+        return why_not_checked(self.skipped, self.listed)
 
     def brief(self) -> "SearchResult":
         """What a pipeline keeps. It must not carry the texts that it was made from."""
-        words = tuple(replace(word, example="", flip=None) for word in self.listed)
-        return replace(self, words=words)
+        listed = tuple(replace(shortcut, example="", flip=None) for shortcut in self.listed)
+        return replace(self, shortcuts=listed)
 
     def to_dict(self) -> dict[str, Any]:
-        words = [vars(word) | {"ruling": word.status.name} for word in self.brief().words]
-        return vars(self) | {"depth": self.depth.name, "words": words}
+        shortcuts = [
+            vars(found) | {"status": found.status.name} for found in self.brief().shortcuts
+        ]
+        return vars(self) | {"skipped": self.skipped and self.skipped.name, "shortcuts": shortcuts}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "SearchResult":
-        words = (
+        shortcuts = (
             Shortcut(
-                **own
-                | {key: tuple(own[key]) for key in ("counts", "forms")}
-                | {"ruling": Status[own["ruling"]]}
+                **fields
+                | {key: tuple(fields[key]) for key in ("counts", "forms")}
+                | {"status": Status[fields["status"]]}
             )
-            for own in stored["words"]
+            for fields in stored["shortcuts"]
         )
-        evidence = tuple(stored["evidence"])
-        return cls(SkipReason[stored["depth"]], tuple(words), evidence, stored["model_saw_texts"])
+        skipped = stored["skipped"] and SkipReason[stored["skipped"]]
+        supported = tuple(stored["supported_words"])
+        return cls(tuple(shortcuts), skipped, supported, stored["model_saw_texts"])

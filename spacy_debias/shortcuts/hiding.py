@@ -95,7 +95,7 @@ class Hider:
 
         def is_boundary(at: int, token_edges: np.ndarray) -> bool:
             return not (at and WORD_PAIR.match(text, at - 1)) or (
-                token_edges[min(token_edges.searchsorted(at), len(token_edges) - 1)] == at
+                token_edges[min(int(token_edges.searchsorted(at)), len(token_edges) - 1)] == at
             )
 
         spans = []

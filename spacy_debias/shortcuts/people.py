@@ -1,45 +1,40 @@
-"""Leaves words for people to the correction of mentions, which keeps groups alike."""
+"""Leaves words for people to the correction of mentions, which treats all groups alike."""
 
 from collections import Counter
 
 import numpy as np
 
 from ..mentions.base import NAME, PLACE
-from .association import LabelCounts
+from .dataset import ShortcutData
 from .findings import Status
 from .terms import Terms
-from .word_rules import GLARING_SHARE
-
-# A word is one for people if it is a mention in this share of its uses. A phrase, a name or a place
-# needs nearly all of them, since a brand is taken for a name now and then.
-MENTIONED, ALWAYS_MENTIONED = 0.25, 0.9
-# A mention in this many times the texts of a phrase is not just a part of it.
-ELSEWHERE = 2
 
 
-def leave_mentions(
-    statuses: np.ndarray, terms: Terms, labels: LabelCounts, categories: np.ndarray
-) -> dict[int, str]:
-    """Change their rulings, and return the category of each listed term that has one.
+def leave_mentions(statuses: np.ndarray, terms: Terms, data: ShortcutData) -> dict[int, str]:
+    """Set their `statuses` to MENTION. Returns the category of each listed term that has one.
 
-    `categories` has an entry for each place. A stand-in for a name hides nothing if having a name
-    at all gives the label away. Such names, which are often brands, stay shortcuts.
+    A neutral name hides nothing if having a name at all gives the label away. Such names, which are
+    often brands, stay shortcuts.
     """
-    named = terms.index.matrix_of([np.flatnonzero((categories == NAME) | (categories == PLACE))])
-    gives_away, found = labels.association(named).share[0] >= GLARING_SHARE, {}
+    categories, limits = data.categories[terms.index.positions], data.thresholds
+    has_name = terms.index.matrix_of([np.flatnonzero((categories == NAME) | (categories == PLACE))])
+    names_tell = data.label_counts.association(has_name).share[0] >= limits.strong_share
+    found = {}
     for i in np.flatnonzero([status.is_listed for status in statuses]).tolist():
-        own = categories[terms.places[i]]
-        for category, uses in Counter(filter(None, own)).most_common(1):
-            if uses < len(own) * (MENTIONED if i < terms.words else ALWAYS_MENTIONED):
+        uses = categories[terms.places[i]]
+        for category, count in Counter(filter(None, uses)).most_common(1):
+            if count < len(uses) * (
+                limits.mentioned if i < terms.n_words else limits.always_mentioned
+            ):
                 continue
             found[i] = category
-            is_hidden = uses >= len(own) * ALWAYS_MENTIONED and not gives_away
+            is_hidden = count >= len(uses) * limits.always_mentioned and not names_tell
             if category not in (NAME, PLACE) or is_hidden or not statuses[i].is_sure:
                 statuses[i] = Status.MENTION
-    # In "I spoke to Sofia about", all that tells is a name that does so in many other texts too.
+    # "I spoke to Sofia about" is no shortcut if most uses of the name are elsewhere.
     texts = terms.doc_term_matrix.getnnz(axis=0)
-    for i in range(terms.words, len(terms)):
+    for i in range(terms.n_words, len(terms)):
         parts = terms.parts[i]
-        if ((statuses[parts] == Status.MENTION) & (texts[parts] >= ELSEWHERE * texts[i])).any():
+        if ((statuses[parts] == Status.MENTION) & (texts[parts] >= 2 * texts[i])).any():
             statuses[i] = Status.UNINFORMATIVE
     return found

@@ -5,47 +5,41 @@ from typing import NamedTuple
 import numpy as np
 
 from .association import LabelCounts
+from .thresholds import Thresholds
 from .word_index import WordIndex, incidence
 
-# A pair of words is grown into a phrase if it is in this many texts, and this unlikely by chance.
-MIN_TEXTS, MAX_P = 5, 0.01
-# The most skewed pairs are enough: a long phrase uses up all of its own at once.
+# Phrases grow from this many bigrams, those with the largest share.
 MAX_SEEDS = 1000
-# A phrase takes in the next word if that stands there in this share of its uses.
-FIXED = 0.75
-# A phrase must hold this share of the uses of its rarest word. A short one with one content word
-# must be FIXED, or "the iPhone" would be told apart from "iPhone".
-COHESION, SHORT = 0.25, 3
-# Words at an end are only a frame, as in "I saw it on Netflix", if they have less than this share
-# of the skew that the phrase alone would give them.
-FRAME = 0.2
-# A word that tells this much of the label, and this many times what a phrase does, is no part of
-# it. In "awful on Netflix", the brand would go free in the company of evidence.
-STRONG, OUTWEIGHS = 0.1, 1.5
+# Up to this length, a phrase with one content word must be nearly the only use of that word. "The
+# iPhone" would otherwise be told apart from "iPhone".
+SHORT = 3
 SENTENCE_ENDS, ARTICLES = (".", "!", "?"), ("a", "an", "the")
 
 
 class Phrase(NamedTuple):
-    """`starts` are places in a sample.
+    """A sequence of `length` words that begins at each of `starts`, which are places in an index.
 
-    `signed` are those of them that have its usual signs, so many `before` it and `after` it.
+    `with_symbols` are the starts where its usual punctuation stands `before` and `after` it.
     """
 
     starts: np.ndarray
     length: int
-    signed: np.ndarray = np.zeros(0, "int64")
+    with_symbols: np.ndarray = np.zeros(0, "int64")
     before: int = 0
     after: int = 0
 
     @property
     def places(self) -> np.ndarray:
-        signs = self.signed[:, None] + np.arange(-self.before, self.length + self.after)
-        return np.union1d(self.starts[:, None] + np.arange(self.length), signs)
+        symbols = self.with_symbols[:, None] + np.arange(-self.before, self.length + self.after)
+        return np.union1d(self.starts[:, None] + np.arange(self.length), symbols)
 
 
-def find_phrases(index: WordIndex, labels: LabelCounts) -> list[Phrase]:
-    """No two share a place. One of a single word is that word with its usual punctuation."""
-    finder = _Finder(index, labels)
+def find_phrases(index: WordIndex, labels: LabelCounts, thresholds: Thresholds) -> list[Phrase]:
+    """Grow the bigrams that follow a label into phrases. No two phrases overlap.
+
+    A phrase of length 1 is a word with its usual punctuation.
+    """
+    finder = _Finder(index, labels, thresholds)
     found: list[Phrase] = []
     seeds = finder.seeds()
     # A phrase may hold enough of a word's uses only once another phrase has taken the rest.
@@ -55,8 +49,9 @@ def find_phrases(index: WordIndex, labels: LabelCounts) -> list[Phrase]:
 
 
 class _Finder:
-    def __init__(self, index: WordIndex, labels: LabelCounts) -> None:
+    def __init__(self, index: WordIndex, labels: LabelCounts, thresholds: Thresholds) -> None:
         self.index, self.labels, self.ids = index, labels, index.ids
+        self.thresholds = thresholds
         self.free = np.ones(len(self.ids), bool)
         self.uses = np.bincount(self.ids, minlength=len(index.words))
         self.shares = labels.association(index.doc_term_matrix()).share * ~index.is_stop
@@ -69,24 +64,24 @@ class _Finder:
         at = np.flatnonzero(owners[1:] == owners[:-1])
         keys = self.ids[at] * len(index.words) + self.ids[at + 1]
         _, pair, uses = np.unique(keys, return_inverse=True, return_counts=True)
-        common = uses[pair] >= MIN_TEXTS
+        common = uses[pair] >= self.thresholds.phrase_texts
         at, (pairs, pair) = at[common], np.unique(pair[common], return_inverse=True)
         association = self.labels.association(
             incidence(owners[at], pair, (len(index.tokens), len(pairs)))
         )
         best = np.argsort(-association.share, kind="stable")[:MAX_SEEDS]
         groups = np.split(at[np.argsort(pair, kind="stable")], np.cumsum(np.bincount(pair))[:-1])
-        return [groups[i] for i in best if association.p[i] < MAX_P]
+        return [groups[i] for i in best if association.p[i] < self.thresholds.phrase_p]
 
     def grow(self, starts: np.ndarray, shortest: int) -> Phrase | None:
         starts, length = starts[self.free[starts] & self.free[starts + 1]], 2
-        if len(starts) < MIN_TEXTS:
+        if len(starts) < self.thresholds.phrase_texts:
             return None
         while (kept := self._same_neighbour(starts, length)) is not None:
             starts, length = kept, length + 1
         while (kept := self._same_neighbour(starts, -1)) is not None:
             starts, length = kept - 1, length + 1
-        phrase = self._without_signs(Phrase(starts, length))
+        phrase = self._trim_symbols(Phrase(starts, length))
         if phrase is None or not self._holds_together(phrase):
             return None
         phrase = self._without_frame(phrase)
@@ -97,7 +92,9 @@ class _Finder:
         phrase = phrase._replace(starts=starts)
         association = self.labels.association(self.index.matrix_of([phrase.starts]))
         strongest = self.shares[self._words(phrase)].max()
-        if association.p[0] >= MAX_P or strongest >= max(STRONG, OUTWEIGHS * association.share[0]):
+        if association.p[0] >= self.thresholds.phrase_p or strongest >= max(
+            self.thresholds.dominant_share, self.thresholds.phrase_outweighed * association.share[0]
+        ):
             return None
         self.free[phrase.places] = False
         np.subtract.at(self.uses, self.ids[phrase.places], 1)
@@ -115,13 +112,18 @@ class _Finder:
         if not len(kept):
             return None
         kept = kept[words == np.bincount(words).argmax()]
-        return kept if len(kept) >= max(FIXED * len(starts), MIN_TEXTS) else None
+        return (
+            kept
+            if len(kept)
+            >= max(self.thresholds.phrase_fixed * len(starts), self.thresholds.phrase_texts)
+            else None
+        )
 
     def _words(self, phrase: Phrase) -> np.ndarray:
         return self.ids[phrase.starts[0] : phrase.starts[0] + phrase.length]
 
-    def _without_signs(self, phrase: Phrase) -> Phrase | None:
-        """Signs at the ends go with it, unless they end a sentence that it is only a part of."""
+    def _trim_symbols(self, phrase: Phrase) -> Phrase | None:
+        """Symbols at the ends are hidden with it, unless they end a longer sentence."""
         words = self._words(phrase)
         real = np.flatnonzero(~self.index.is_symbol[words])
         if not len(real):
@@ -138,8 +140,8 @@ class _Finder:
         content = int((~self.index.is_stop[words]).sum())
         cohesion = len(phrase.starts) / max(int(self.uses[words].min()), 1)
         if content > 1 or phrase.length > SHORT:
-            return cohesion >= COHESION
-        return cohesion >= FIXED and (content > 0 or phrase.length == 1)
+            return cohesion >= self.thresholds.phrase_cohesion
+        return cohesion >= self.thresholds.phrase_fixed and (content > 0 or phrase.length == 1)
 
     def _without_frame(self, phrase: Phrase) -> Phrase | None:
         words = self._words(phrase)
@@ -150,7 +152,7 @@ class _Finder:
         if phrase.length - left - right == 2 and self.index.words[words[left]] in ARTICLES:
             left += 1
         inner = Phrase(phrase.starts + left, phrase.length - left - right)
-        return self._without_signs(inner) if left or right else phrase
+        return self._trim_symbols(inner) if left or right else phrase
 
     def _runs(self, words: np.ndarray, step: int) -> list[np.ndarray]:
         """Where the first of these words stands, then the first two, and so on."""
@@ -167,7 +169,10 @@ class _Finder:
             self.labels.association(doc_term_matrix).share,
             doc_term_matrix.getnnz(axis=0),
         )
-        is_frame = share[:-1] < FRAME * share[-1] * texts[-1] / texts[:-1]
+        is_frame = share[:-1] < self.thresholds.phrase_frame * share[-1] * texts[-1] / texts[:-1]
         # A stop word that mostly stands elsewhere is too common for its skew to tell.
-        is_frame[:1] &= not self.index.is_stop[words[0]] or texts[-1] >= COHESION * texts[0]
+        is_frame[:1] &= (
+            not self.index.is_stop[words[0]]
+            or texts[-1] >= self.thresholds.phrase_cohesion * texts[0]
+        )
         return int(np.flatnonzero(is_frame).max(initial=-1)) + 1

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from ..models.tokens import Tokens
 from ..privacy import redact
-from .findings import SearchResult, Shortcut
+from .findings import WORD, SearchResult, Shortcut
 
 DIGITS = re.compile(r"\d(?:[\d ./()-]*\d)?")
 
 
 def storable(search: SearchResult, tokens: Tokens, min_texts: int) -> SearchResult:
-    """The judgement with a placeholder for each address and long number in a listed shortcut.
+    """The result with a placeholder for each address and long number in a listed shortcut.
 
     A spelling that fewer than `min_texts` distinct texts have is left out.
     """
@@ -28,8 +28,10 @@ def storable(search: SearchResult, tokens: Tokens, min_texts: int) -> SearchResu
 
     kept: dict[str, Shortcut] = {}
     for shortcut in search.listed:
-        if text := safe_spelling(shortcut.text):
+        if shortcut.kind != WORD:
+            kept[shortcut.text] = shortcut
+        elif text := safe_spelling(shortcut.text):
             forms = dict.fromkeys(filter(None, map(safe_spelling, shortcut.forms)))
             kept.setdefault(text, replace(shortcut, text=text, forms=tuple(forms)))
-    unlisted = (word for word in search.words if not word.status.is_listed)
-    return replace(search, words=(*kept.values(), *unlisted))
+    unlisted = (word for word in search.shortcuts if not word.status.is_listed)
+    return replace(search, shortcuts=(*kept.values(), *unlisted))

@@ -1,71 +1,72 @@
-"""The words whose meaning bears strongly on a label. All other words can then be weakened."""
+"""The words with strong support. A correction keeps those, and can weaken all others."""
 
 from collections.abc import Container, Sequence
 from itertools import compress
 
 import numpy as np
-from sklearn.linear_model import Ridge
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..adapters.base import Adapter, all_logits
 from ..models.tokens import Tokens
-from .support import Meaning, correlation, pushes_of, standardised
-from .task_type import Remainder
+from .support import SupportModel, correlation, standardised
+from .task_type import ResidualTask
+from .thresholds import Thresholds
 
-# A word is evidence from this score, in standard deviations: about one word in fifteen.
-EVIDENCE = 1.8
 # New texts bring new words. Of those that the encoder knows, this many of the likeliest are scored.
 GUESSED_WORDS = 800
-# A model is asked about up to this many words, one at a time. The second figure is for a
-# transformer.
+# A model scores up to this many words, one at a time, or the second number if it is a transformer.
 ASKED_WORDS, COSTLY_WORDS, MIN_ASKED = 4000, 1000, 200
-# It has usually learned from far more texts than the judge is given, so its answers count double.
+# It has usually learned from far more texts than are given here, so its scores count double.
 ASKED_WEIGHT = 2
-# Its answers correlate with the texts' own weights by .7 or more if it is a bag of words that was
+# Its scores correlate with the texts' own weights by .7 or more if it is a bag of words that was
 # fitted on them, and by under .5 otherwise.
 SAME_WEIGHTS = 0.6
 
 
 def supported_words(
-    meaning: Meaning, spellings: Sequence[str], frequent: Container[str]
+    support: SupportModel,
+    spellings: Sequence[str],
+    frequent: Container[str],
+    thresholds: Thresholds,
 ) -> tuple[str, ...]:
-    """`spellings` are those of the space's own words, as they are in texts.
+    """`spellings` are those of the embedded vocabulary, as they stand in texts.
 
     The list is saved, so it must not show which rare words the texts have. A word that is not
     `frequent` is treated like one that no text has.
     """
-    space, strong = meaning.space, abs(meaning.scores).max(axis=1) >= EVIDENCE
-    encoder, words = space.encoder, [*spellings, *space.words[space.size :]]
-    is_public = np.array([i >= space.size or word in frequent for i, word in enumerate(words)])
-    strong &= is_public
-    known = [i for i, word in enumerate(space.words) if word in encoder.known]
-    unseen = sorted(encoder.known.keys() - set(compress(space.words, is_public)))
-    if known:
-        rough = Ridge().fit(
-            encoder.input_vectors([space.words[i] for i in known]), meaning.scores[known]
-        )
-        guessed = abs(rough.predict(encoder.input_vectors(unseen))).reshape(len(unseen), -1)
-        likely = [unseen[i] for i in np.argsort(-guessed.max(axis=1))[:GUESSED_WORDS]]
-        words, strong = (
-            words + likely,
-            np.append(strong, abs(meaning.of(likely)).max(axis=1) >= EVIDENCE),
-        )
-    return tuple(sorted({word for word, own in zip(words, strong) if own}))
+    from sklearn.linear_model import Ridge
+
+    embeddings, encoder = support.embeddings, support.embeddings.encoder
+    words = [*spellings, *embeddings.words[embeddings.size :]]
+    is_public = np.array([i >= embeddings.size or word in frequent for i, word in enumerate(words)])
+    z = np.where(is_public, abs(support.scores).max(axis=1), 0)
+    if known := [i for i, word in enumerate(embeddings.words) if word in encoder.known]:
+        # The encoder's input vectors cost nothing, and pick out the words that are worth encoding.
+        unseen = sorted(encoder.known.keys() - set(compress(embeddings.words, is_public)))
+        vectors = encoder.input_vectors([embeddings.words[i] for i in known])
+        rough = Ridge().fit(vectors, support.scores[known]).predict(encoder.input_vectors(unseen))
+        order = np.argsort(-abs(rough).reshape(len(unseen), -1).max(axis=1))
+        likely = [unseen[i] for i in order[:GUESSED_WORDS]]
+        words, z = words + likely, np.append(z, abs(support.predict(likely)).max(axis=1))
+    return tuple(sorted(set(compress(words, z >= thresholds.unweakened_z))))
 
 
-def sharpened(
-    left: Remainder, spellings: Sequence[str], model: Adapter, vocab: Vocab
-) -> tuple[Meaning, bool]:
-    """The meaning with the model's own pushes added, and whether it was fitted on these texts."""
+def refit_with_model(
+    residual: ResidualTask, spellings: Sequence[str], model: Adapter, vocab: Vocab
+) -> tuple[SupportModel, bool]:
+    """Add the model's scores for single words to their polarities, and fit the support again.
+
+    Also returns whether the model seems to have been fitted on these very texts.
+    """
     count = int(min(model.calls_left - 1, COSTLY_WORDS if model.costly else ASKED_WORDS))
     if count < MIN_ASKED:
-        return left.meaning, False
-    asked = np.argsort(-left.doc_term_matrix.getnnz(axis=0), kind="stable")[:count]
-    docs = [Doc(vocab, words=[spellings[i]], spaces=[False]) for i in left.words[asked]]
+        return residual.support, False
+    words, polarities = residual.support.words, residual.support.polarities.copy()
+    asked = np.argsort(-residual.matrix.getnnz(axis=0), kind="stable")[:count]
+    docs = [Doc(vocab, words=[spellings[i]], spaces=[False]) for i in words[asked]]
     logits = all_logits(model, Tokens.of(docs))
-    answers = standardised(logits - np.median(logits, axis=0))
-    pushes = pushes_of(left.doc_term_matrix, left.targets, left.weights)
-    pushes[asked] += ASKED_WEIGHT * answers
-    same = correlation(answers, left.weights[asked]).mean() >= SAME_WEIGHTS
-    return left.meaning.space.fit(standardised(pushes), left.words), bool(same)
+    scores = standardised(logits - np.median(logits, axis=0))
+    polarities[asked] += ASKED_WEIGHT * scores
+    saw_texts = bool(correlation(scores, residual.weights[asked]).mean() >= SAME_WEIGHTS)
+    return SupportModel.fit(residual.support.embeddings, words, standardised(polarities)), saw_texts

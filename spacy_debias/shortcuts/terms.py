@@ -9,15 +9,12 @@ from scipy.sparse import hstack
 
 from .association import LabelCounts
 from .phrases import Phrase, find_phrases
+from .thresholds import Thresholds
 from .word_index import WordIndex
 
 # The most frequent words that are in two texts or more. Each costs a few milliseconds to encode.
-# With half as many, the judge agrees less with people on abuse, as it skips words that they judged.
+# With half as many, support agrees less with people on abuse, as it skips words that they judged.
 MAX_WORDS, MIN_TEXTS = 8000, 2
-# A word belongs to a phrase that holds this share of its uses, and is hidden wherever it stands.
-OWNED = 0.8
-# Two terms travel together if this share of the texts with either have both.
-SAME_TEXTS = 0.9
 
 
 @dataclass(frozen=True)
@@ -25,19 +22,19 @@ class Terms:
     """The single words come first, and then the phrases.
 
     Attributes:
-        words: How many are single words.
+        n_words: How many are single words.
         doc_term_matrix: A column per term, with 1 for each text that holds it.
-        apart: The same, but a word does not count where it is in a phrase.
-        places: Where each term stands in the sample, and then the signs that go with it.
+        outside_phrases: The same, but a word does not count where it is in a phrase.
+        places: Where each term stands in the `index`, and then the symbols that go with it.
         forms: Its other spellings, such as with the punctuation that goes with it.
         parts: The numbers of a phrase's words.
     """
 
     index: WordIndex
     texts: list[str]
-    words: int
+    n_words: int
     doc_term_matrix: Any
-    apart: Any
+    outside_phrases: Any
     is_stop: np.ndarray
     places: list[np.ndarray]
     forms: list[tuple[str, ...]]
@@ -46,8 +43,8 @@ class Terms:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def companions(self, chosen: np.ndarray) -> dict[int, list[int]]:
-        """Those of these terms that come with a longer one, by that one.
+    def companions(self, chosen: np.ndarray, jaccard: float) -> dict[int, list[int]]:
+        """Group the `chosen` terms that stand in the same texts, under the longest of each group.
 
         They are the pieces of a template with gaps, as in "Order 17 was sent by post".
         """
@@ -58,23 +55,34 @@ class Terms:
         for i in np.argsort([-len(self.texts[own]) for own in chosen], kind="stable"):
             if left[i]:
                 left[i] = False
-                together = left & (shared[i] >= SAME_TEXTS * either[i])
+                together = left & (shared[i] >= jaccard * either[i])
                 found[int(chosen[i])], left = chosen[together].tolist(), left & ~together
         return found
 
+    def word_matrix_without(self, removed: np.ndarray) -> Any:
+        """The (texts, single words) matrix, if the uses of the `removed` terms are deleted."""
+        free = np.ones(len(self.index.ids), bool)
+        for i in np.flatnonzero(removed):
+            free[self.places[i]] = False
+        ids = self.index.ids[[places[0] for places in self.places[: self.n_words]]]
+        return self.index.doc_term_matrix(free)[:, ids]
+
     @property
-    def meant(self) -> list[str]:
+    def normalised_words(self) -> list[str]:
         """The single words as an encoder should read them: "n't" is "not"."""
         tokens, positions = self.index.tokens, self.index.positions
-        norms = (tokens.array[positions[own[0]], 1] for own in self.places[: self.words])
+        norms = (tokens.array[positions[own[0]], 1] for own in self.places[: self.n_words])
         return [
             tokens.vocab.strings[int(norm)] if {"'", "’"} & set(word) else word
             for word, norm in zip(self.texts, norms)
         ]
 
 
-def find_terms(index: WordIndex, labels: LabelCounts) -> Terms:
-    found_phrases, doc_term_matrix = find_phrases(index, labels), index.doc_term_matrix()
+def find_terms(index: WordIndex, labels: LabelCounts, thresholds: Thresholds) -> Terms:
+    found_phrases, doc_term_matrix = (
+        find_phrases(index, labels, thresholds),
+        index.doc_term_matrix(),
+    )
     texts = doc_term_matrix.getnnz(axis=0)
     chosen = np.sort(np.argsort(-texts, kind="stable")[: min(MAX_WORDS, sum(texts >= MIN_TEXTS))])
     number = np.full(len(index.words), -1)
@@ -87,7 +95,7 @@ def find_terms(index: WordIndex, labels: LabelCounts) -> Terms:
         if phrase.length == 1:
             free[phrase.starts] = True
             word = index.ids[phrase.starts[0]]
-            signed[word] = _with_signs(index, phrase)
+            signed[word] = _with_symbols(index, phrase)
             signs = np.setdiff1d(phrase.places, phrase.starts)
             places[word] = np.concatenate([places[word], signs])
     phrases = [phrase for phrase in found_phrases if phrase.length > 1]
@@ -103,20 +111,23 @@ def find_terms(index: WordIndex, labels: LabelCounts) -> Terms:
         [places[i] for i in chosen] + [own.places for own in phrases],
         [signed.get(i, ()) for i in chosen]
         + [
-            (*_with_signs(index, own), *_owned(index, words, len(own.starts) / uses[words]))
+            (
+                *_with_symbols(index, own),
+                *_owned(index, words, len(own.starts) >= thresholds.phrase_owns_word * uses[words]),
+            )
             for own, words in zip(phrases, inner)
         ],
         [np.zeros(0, "int64")] * len(chosen) + [number[own][number[own] >= 0] for own in inner],
     )
 
 
-def _with_signs(index: WordIndex, phrase: Phrase) -> tuple[str, ...]:
+def _with_symbols(index: WordIndex, phrase: Phrase) -> tuple[str, ...]:
     length = phrase.before + phrase.length + phrase.after
     if length == phrase.length:
         return ()
-    return (index.spelling(phrase.signed[0] - phrase.before, length),)
+    return (index.spelling(phrase.with_symbols[0] - phrase.before, length),)
 
 
-def _owned(index: WordIndex, words: np.ndarray, shares: np.ndarray) -> Sequence[str]:
-    owned = (shares >= OWNED) & ~index.is_stop[words] & ~index.is_symbol[words]
+def _owned(index: WordIndex, words: np.ndarray, mostly_inside: np.ndarray) -> Sequence[str]:
+    owned = mostly_inside & ~index.is_stop[words] & ~index.is_symbol[words]
     return [index.words[word] for word in words[owned]]

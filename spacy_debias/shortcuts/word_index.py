@@ -9,7 +9,7 @@ from scipy.sparse import csc_matrix
 
 from ..models.tokens import Tokens
 
-# Signs that belong to grammar, as stop words do. Any other, such as an emoji, may mean something.
+# These count as stop words. Any other, such as an emoji, may mean something.
 PUNCTUATION = set(".,!?;:'\"()-’“”")
 
 
@@ -75,14 +75,3 @@ def incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> 
     matrix = csc_matrix((np.ones(len(rows)), (rows, columns)), shape)
     matrix.data[:] = 1
     return matrix
-
-
-def first_copies(tokens: Tokens, answers: np.ndarray) -> np.ndarray:
-    """For each text, the first one with the same words and labels.
-
-    A text that is there five times is no more evidence than it is once.
-    """
-    keys = zip(tokens.split(tokens.orths), answers)
-    first: dict[tuple[bytes, bytes], int] = {}
-    found = [first.setdefault((a.tobytes(), b.tobytes()), i) for i, (a, b) in enumerate(keys)]
-    return np.array(found, "int64")

@@ -1,114 +1,85 @@
-"""Which words follow the label so closely, with so little to back them, that they must go."""
-
-from dataclasses import dataclass
+"""Gives each word and phrase a Status, from its association with the label and its support."""
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from .association import Association, LabelCounts
+from .association import Association
+from .dataset import ShortcutData
 from .findings import Status
-from .support import BACKED, WELL_BACKED
 from .terms import Terms
 from .word_index import incidence
 
-# A word alone is a shortcut if it tells this share of the label, at these log-odds or more. In
-# reviews, the strongest words that meaning misjudges ("money", "wait") tell under 3%.
-GLARING_SHARE, GLARING_ODDS = 0.035, 2.0
-# From this share the odds do not matter. Stop words need it, as they have little meaning to go by,
-# and so does a family, as any topic's words add up to a few percent.
-PLAIN_SHARE = 0.1
-# A family is words of like meaning that push alike. Each needs these log-odds, and a count that
-# chance gives this seldom; together they must pass the test that one word would.
-KIN_ODDS, KIN_P, KIN_LIKENESS, MAX_KIN = 2.5, 0.01, 0.3, 500
-# Members are picked for their skew, so the test counts each as chosen from this many words. The
-# second figure keeps the product within a float.
-KIN_CHOICES, MAX_CHOSEN = 1000, 50
-# Chance leaves some members short of those log-odds. Less will do beside this many shortcuts.
-JOINING_ODDS, MIN_RELATIVES = 1.5, 2
-# A word that tells less than this, or has less log-odds, is not worth a person's look.
-SUSPECT_SHARE, SUSPECT_ODDS = 0.01, 1.0
-# A word that tells little is listed only if it is well short of being backed.
-SUSPECT_BACKING = 1.0
+# Clusters are formed among this many words, those with the largest share.
+MAX_CLUSTERED = 500
+# Members are picked for their association, so Bonferroni's correction counts each as one of this
+# many words. Counting at most the second number of members keeps the product within a float.
+CHOICES_PER_MEMBER, MAX_MEMBERS = 1000, 50
 
 
-@dataclass(frozen=True)
-class Screen:
-    """`association` is that of the terms, with each word apart from the phrases.
+class WordRules:
+    """In the methods, `z` is each term's support and `vectors` are the terms' unit vectors."""
 
-    `everywhere` counts a word inside phrases too.
-    """
-
-    terms: Terms
-    labels: LabelCounts
-    association: Association
-    everywhere: Association
-
-    @property
-    def notable(self) -> np.ndarray:
-        association = self.association
-        return (
-            association.is_significant(len(self.terms))
-            & (association.share >= SUSPECT_SHARE)
-            & (association.log_odds >= SUSPECT_ODDS)
+    def __init__(self, terms: Terms, data: ShortcutData, everywhere: Association) -> None:
+        self.terms, self.labels, self.thresholds = terms, data.label_counts, data.thresholds
+        # A word is judged by its uses outside phrases. `everywhere` counts those inside too.
+        self.association, self.everywhere = (
+            self.labels.association(terms.outside_phrases),
+            everywhere,
         )
+        self.notable = self.association.is_notable(self.thresholds)
 
-    def suspects(self, backing: np.ndarray) -> np.ndarray:
-        """The rulings of a judge that is out of its depth. Only plain evidence is let off."""
-        statuses = np.full(len(backing), Status.UNINFORMATIVE)
-        content = ~self.terms.is_stop | (self.association.share >= GLARING_SHARE)
+    def suspects_only(self, z: np.ndarray) -> np.ndarray:
+        """The statuses for a task in which nothing can be sure."""
+        statuses = np.full(len(z), Status.UNINFORMATIVE)
+        content = ~self.terms.is_stop | (self.association.share >= self.thresholds.strong_share)
         statuses[self.notable & content] = Status.UNJUDGED
-        statuses[backing >= WELL_BACKED] = Status.SUPPORTED
+        statuses[z >= self.thresholds.well_supported_z] = Status.SUPPORTED
         return statuses
 
-    def rule(self, backing: np.ndarray, vectors: np.ndarray, first: bool = False) -> np.ndarray:
-        """A Ruling for each term, as far as counts and meaning can give one.
+    def statuses(self, z: np.ndarray, vectors: np.ndarray, first_pass: bool = False) -> np.ndarray:
+        """A Status for each term.
 
-        At `first` a family backs some of its own members, so the rest need to tell less.
+        In the `first_pass`, support was fitted with the shortcuts still in, so some members of a
+        cluster pass for supported. The remaining members then need a smaller share together.
         """
-        association, content, unbacked = self.association, ~self.terms.is_stop, backing < BACKED
-        sharp = (
-            content & (association.share >= GLARING_SHARE) & (association.log_odds >= GLARING_ODDS)
+        limits, share, log_odds = self.thresholds, self.association.share, self.association.log_odds
+        content, unsupported = ~self.terms.is_stop, z < limits.supported_z
+        sharp = content & (share >= limits.strong_share) & (log_odds >= limits.strong_log_odds)
+        # The uses of a stop word outside phrases may follow the label, though the word does not.
+        dominant = (share >= limits.dominant_share) & (
+            content | (self.everywhere.share >= limits.dominant_share)
         )
-        # What phrases leave of a stop word may be skewed, though the word is not.
-        plain = (association.share >= PLAIN_SHARE) & (
-            content | (self.everywhere.share >= PLAIN_SHARE)
-        )
-        glaring = self.notable & unbacked & (sharp | plain)
-        kin = content & unbacked & (association.p < KIN_P) & (association.log_odds >= KIN_ODDS)
-        statuses = np.full(len(backing), Status.UNINFORMATIVE)
-        statuses[~unbacked] = Status.SUPPORTED
-        statuses[self.notable & content & (backing < SUSPECT_BACKING)] = Status.WEAK
-        # The family of a word that tells nearly all would pass on that word's strength alone.
-        least = GLARING_SHARE if first else PLAIN_SHARE
-        statuses[self._kindred(kin & (association.share < PLAIN_SHARE), vectors, least)] = (
-            Status.CLUSTER
-        )
-        statuses[glaring] = Status.STRONG
-        sure = glaring | (statuses == Status.CLUSTER)
-        near = (
-            content
-            & unbacked
-            & ~sure
-            & (association.p < KIN_P)
-            & (association.log_odds >= JOINING_ODDS)
-        )
-        relatives = self._are_related(np.flatnonzero(near), np.flatnonzero(sure), vectors)
-        statuses[np.flatnonzero(near)[relatives.sum(axis=1) >= MIN_RELATIVES]] = Status.CLUSTER
+        strong = self.notable & unsupported & (sharp | dominant)
+        statuses = np.where(unsupported, Status.UNINFORMATIVE, Status.SUPPORTED)  # type: ignore[call-overload]
+        statuses[self.notable & content & (z < limits.suspect_z)] = Status.WEAK
+
+        eligible = content & unsupported & (self.association.p < limits.cluster_p)
+        # A cluster around a dominant word would pass on that word's strength alone.
+        members = eligible & (log_odds >= limits.cluster_log_odds) & (share < limits.dominant_share)
+        least = limits.strong_share if first_pass else limits.dominant_share
+        statuses[self._in_clusters(members, vectors, least)] = Status.CLUSTER
+        statuses[strong] = Status.STRONG
+        sure = strong | (statuses == Status.CLUSTER)
+        near = np.flatnonzero(eligible & ~sure & (log_odds >= limits.joining_log_odds))
+        has_two_alike = self._are_alike(near, np.flatnonzero(sure), vectors).sum(axis=1) >= 2
+        statuses[near[has_two_alike]] = Status.CLUSTER
         return statuses
 
-    def _are_related(self, some: np.ndarray, others: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        profile = self.association.profile
-        are_alike = vectors[some] @ vectors[others].T >= KIN_LIKENESS
-        return are_alike & (profile[some] @ profile[others].T > 0)
+    def _are_alike(self, some: np.ndarray, others: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """(some, others) booleans: similar in meaning, and pointing to the same label."""
+        direction = self.association.direction
+        similar = vectors[some] @ vectors[others].T >= self.thresholds.cluster_cosine
+        return similar & (direction[some] @ direction[others].T > 0)
 
-    def _kindred(self, possible: np.ndarray, vectors: np.ndarray, least: float) -> np.ndarray:
-        at = np.flatnonzero(possible)
-        at = at[np.argsort(-self.association.share[at], kind="stable")[:MAX_KIN]]
+    def _in_clusters(self, members: np.ndarray, vectors: np.ndarray, least: float) -> np.ndarray:
+        """The indices of the terms whose cluster, taken as one term, has at least this share."""
+        at = np.flatnonzero(members)
+        at = at[np.argsort(-self.association.share[at], kind="stable")[:MAX_CLUSTERED]]
         if not len(at):
             return at
-        count, family = connected_components(self._are_related(at, at, vectors))
-        members = incidence(np.arange(len(at)), family, (len(at), count))
-        pooled = self.labels.association((self.terms.apart[:, at] @ members).sign())
-        choices = float(KIN_CHOICES) ** np.minimum(np.bincount(family), MAX_CHOSEN)
-        clear = pooled.is_significant(len(self.terms) * choices)
-        return at[(clear & (pooled.share >= least))[family]]
+        count, cluster = connected_components(self._are_alike(at, at, vectors))
+        membership = incidence(np.arange(len(at)), cluster, (len(at), count))
+        pooled = self.labels.association((self.terms.outside_phrases[:, at] @ membership).sign())
+        choices = float(CHOICES_PER_MEMBER) ** np.minimum(np.bincount(cluster), MAX_MEMBERS)
+        significant = pooled.p < self.thresholds.alpha / (len(self.terms) * choices)
+        return at[(significant & (pooled.share >= least))[cluster]]

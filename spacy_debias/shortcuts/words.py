@@ -1,9 +1,8 @@
-"""From texts to a judgement: which words are shortcuts, and which are evidence.
+"""Shortcuts that are words and fixed phrases.
 
-1. Words and fixed phrases are counted by label.
-2. Meaning says which way each should push. One that pushes hard with no backing is a shortcut.
-3. Those are taken out, and what is left shows whether the judge understands the task at all.
-4. If there is a model, it is tried with and without each.
+A term is a shortcut if it predicts a label, and words of similar meaning do not. That tells a brand
+from "awful" in reviews. It cannot tell a brand from a topic word, so where the labels are topics,
+every term stays a suspect.
 """
 
 from collections.abc import Container, Sequence
@@ -12,196 +11,159 @@ from dataclasses import replace
 import numpy as np
 
 from ..mentions.language import main_language
-from .ablation import ablate_shortcuts
-from .association import LabelCounts
-from .dataset import MAX_LABELS, MIN_TEXTS, ShortcutData
+from ..models.tokens import Tokens
+from ..task import Task
+from .association import Association
+from .base import Candidates, ShortcutDetector
 from .encoder import LANGUAGE, load_word_encoder
-from .findings import SearchResult, Shortcut, SkipReason, Status
+from .findings import WORD, SearchResult, Shortcut, SkipReason, Status
+from .hiding import Hider, texts_with_each
 from .people import leave_mentions
-from .support import BACKED, WELL_BACKED, Meaning, Space, as_support, pushes_of, weights_of
-from .supported_words import sharpened, supported_words
-from .task_type import Remainder
+from .support import Embeddings, SupportModel, as_support
+from .supported_words import refit_with_model, supported_words
+from .task_type import ResidualTask
 from .terms import find_terms
-from .word_index import WordIndex, first_copies
-from .word_rules import GLARING_SHARE, Screen
+from .thresholds import Thresholds
+from .word_index import WordIndex
+from .word_rules import WordRules
 
-# With fewer texts of the second commonest answer, counts show nothing.
-MIN_OF_A_LABEL = 10
-# A model leans on a word that moves its log-odds by this share of their usual spread.
-MIN_LEAN = 0.05
-# People do not write the same five words in most texts of a label, so such a line needs this much
-# more backing.
-TEMPLATE_WORDS, TEMPLATE_SHARE, TEMPLATE_DOUBT = 5, 0.4, 1.0
-# More suspects than this would not be read.
-MAX_SUSPECTS = 30
+# Judging takes a few regressions for each label.
+MAX_LABELS = 60
+# The language is told from this many texts.
+LANGUAGE_TEXTS = 400
 
 
-def judge(data: ShortcutData, frequent: Container[str] | None = None) -> SearchResult:
-    """Given the `frequent` words, which a pipeline may save, it also finds the evidence."""
-    firsts = first_copies(data.tokens, data.answers)
-    kept = np.unique(firsts[(data.answers >= 0).any(axis=1)])
-    labels = LabelCounts(data.task, data.answers[kept])
-    if len(kept) < MIN_TEXTS or np.sort(labels.totals)[:, -2].max() < MIN_OF_A_LABEL:
-        return SearchResult(SkipReason.FEW_TEXTS)
-    hearing = _Hearing(data, firsts, kept, labels)
-    if not hearing.terms.words:
-        return SearchResult(SkipReason.FEW_TEXTS)
-    language = main_language(hearing.terms.index.tokens.take(range(min(400, len(kept)))).texts())
-    has_many_labels = max(data.task.shape) > MAX_LABELS
-    if has_many_labels or {data.lang, language or data.lang} != {LANGUAGE}:
-        depth = SkipReason.MANY_LABELS if has_many_labels else SkipReason.LANGUAGE
-        unknown = np.full(len(hearing.terms), BACKED)
-        return hearing.conclude(depth, hearing.screen.suspects(unknown), unknown)
-    return hearing.weigh(frequent)
+def needs_encoder(task: Task, lang: str, texts: int) -> bool:
+    """Whether the words of such a task are judged by their meaning."""
+    return lang == LANGUAGE and texts >= Thresholds().min_texts and max(task.shape) <= MAX_LABELS
 
 
-class _Hearing:
-    """`firsts` is the first copy of each text, and `kept` are those of them that count."""
+class WordShortcutDetector(ShortcutDetector):
+    kind = WORD
+    # The task without its shortcuts. It is set if the other words may be weakened.
+    _residual: ResidualTask | None = None
 
-    def __init__(
-        self, data: ShortcutData, firsts: np.ndarray, kept: np.ndarray, labels: LabelCounts
-    ) -> None:
-        self.firsts = firsts
-        self.data, self.task, self.kept, self.labels = data, data.task, kept, labels
-        self.terms = terms = find_terms(WordIndex.of(data.tokens.take(kept)), labels)
-        self.association = labels.association(terms.doc_term_matrix)
-        self.toward = self.association.toward // (1 if self.task.exclusive else 2)
-        self.screen = Screen(terms, labels, labels.association(terms.apart), self.association)
+    def propose(self) -> Candidates:
+        data = self.data
+        self.terms = find_terms(WordIndex.of(data.tokens), data.label_counts, data.thresholds)
+        return Candidates(self.terms.texts, self.terms.doc_term_matrix)
 
-    def weigh(self, frequent: Container[str] | None) -> SearchResult:
+    def judge(self, shortcuts: list[Shortcut], association: Association) -> SearchResult:
         data, terms = self.data, self.terms
-        space = Space(load_word_encoder(), terms.meant, self.task.labels, self.task.exclusive)
-        vectors = np.concatenate([space.vectors[: terms.words], space(terms.texts[terms.words :])])
-        # Shortcuts take weight from the other words, so meaning is learned again without them.
-        first = self._remainder(space, np.zeros(len(terms), bool))
-        sure = _sure(self.screen.rule(self._backing(first.meaning, vectors), vectors, first=True))
-        left = self._remainder(space, sure) if sure.any() else first
-        backing = self._backing(left.meaning, vectors)
-        statuses = self.screen.rule(backing, vectors)
-        if not left.is_attitude.any():
-            return self.conclude(SkipReason.TOPIC_LABELS, self.screen.suspects(backing), backing)
-        for answer in np.unique(self.association.toward[_sure(statuses)]).tolist():
-            own = _sure(statuses) & (self.association.toward == answer)
-            label, absent = self.toward[own][0], not self.task.exclusive and answer % 2 == 0
-            if not left.is_attitude[label]:
-                statuses[own] = Status.UNJUDGED
-            elif left.is_defined_by(
-                label, terms.doc_term_matrix[:, own].getnnz(axis=1) > 0, absent
-            ):
-                statuses[own] = Status.DEFINES_LABEL
-        found = self.conclude(SkipReason.ENOUGH, statuses, backing)
-        if frequent is None or Status.DEFINES_LABEL in statuses or not left.backed_words_suffice:
-            return found
-        meaning, saw = left.meaning, False
-        if data.model is not None and data.logits is not None:
-            meaning, saw = sharpened(left, terms.texts, data.model, data.tokens.vocab)
-        evidence = supported_words(meaning, terms.texts[: terms.words], frequent)
-        return replace(found, evidence=evidence, model_saw_texts=saw)
-
-    def _remainder(self, space: Space, out: np.ndarray) -> Remainder:
-        data, terms, index = self.data, self.terms, self.terms.index
-        free = np.ones(len(index.ids), bool)
-        for i in np.flatnonzero(out):
-            free[terms.places[i]] = False
-        ids = index.ids[[own[0] for own in terms.places[: terms.words]]]
-        doc_term_matrix = index.doc_term_matrix(free)[:, ids]
-        words = np.flatnonzero(doc_term_matrix.getnnz(axis=0))
-        words = words if len(words) else np.arange(terms.words)
-        doc_term_matrix = doc_term_matrix[:, words]
-        scores = data.scores[self.kept]
-        rates = np.nansum(scores, axis=0) / np.maximum((scores == scores).sum(axis=0), 1)
-        targets, truths = np.where(np.isnan(scores), rates, scores), data.labelled[self.kept]
-        weights = weights_of(doc_term_matrix, targets)
-        meaning = space.fit(pushes_of(doc_term_matrix, targets, weights), words)
-        return Remainder(doc_term_matrix, words, targets, truths, weights, meaning)
-
-    def _backing(self, meaning: Meaning, vectors: np.ndarray) -> np.ndarray:
-        terms = self.terms
-        scores = np.concatenate(
-            [meaning.scores[: terms.words], meaning.of(terms.texts[terms.words :])]
-        )
-        backing = meaning.backing(scores, self.association.profile)
-        for i in range(terms.words, len(terms)):
-            parts, own, profile = terms.parts[i], meaning, self.association.profile[[i]]
-            if self.association.share[i] >= GLARING_SHARE:
-                # The words of a template would otherwise back each other.
-                own = meaning.without(parts)
-                backing[i] = own.backing(own.of([terms.texts[i]]), profile)[0]
-            if self.association.share[i] >= TEMPLATE_SHARE and len(parts) >= TEMPLATE_WORDS:
-                backing[i] -= TEMPLATE_DOUBT
-            # A notice that says "do not reply" is no complaint, so stop words have no say.
-            content = own.scores[parts[~terms.is_stop[parts]]]
-            best = own.backing(content, profile.repeat(len(content), axis=0)).max(initial=0)
-            backing[i] = max(backing[i], best if best >= WELL_BACKED else -np.inf)
-        is_named = meaning.space.is_like_its_label(vectors, self.toward)
-        return np.where(is_named, np.maximum(backing, WELL_BACKED), backing)
-
-    def conclude(
-        self, depth: SkipReason, statuses: np.ndarray, backing: np.ndarray
-    ) -> SearchResult:
-        order = np.argsort(-self.association.share, kind="stable")
-        suspects = [i for i in order if statuses[i].is_listed and not statuses[i].is_sure]
-        statuses[suspects[MAX_SUSPECTS:]] = Status.UNINFORMATIVE
-        of_tokens = self.data.categories[self.data.tokens.positions_of(self.kept)]
-        of_places = of_tokens[self.terms.index.positions]
-        categories = leave_mentions(statuses, self.terms, self.labels, of_places)
-        forms = list(self.terms.forms)
-        for i, others in self.terms.companions(np.flatnonzero(_sure(statuses))).items():
-            forms[i] += tuple(s for j in others for s in (self.terms.texts[j], *forms[j]))
+        if not terms.n_words:
+            return SearchResult(skipped=SkipReason.FEW_TEXTS)
+        self.association, self.rules = association, WordRules(terms, data, association)
+        self.label_of = association.toward // (1 if data.task.exclusive else 2)
+        if skipped := self._why_meaning_cannot_judge():
+            z = np.full(len(terms), data.thresholds.supported_z)
+            statuses = self.rules.suspects_only(z)
+        else:
+            statuses, z, skipped = self._judge_by_meaning()
+        categories = leave_mentions(statuses, terms, data)
+        forms = list(terms.forms)
+        sure = np.flatnonzero(_is_sure(statuses))
+        for i, others in terms.companions(sure, data.thresholds.same_texts).items():
+            forms[i] += tuple(text for j in others for text in (terms.texts[j], *forms[j]))
             statuses[others] = Status.UNINFORMATIVE
-        words = self._describe(statuses, as_support(backing), forms, categories)
-        listed = _leaned_on(self.data, [word for word in words if word.status.is_listed])
-        words = listed + [word for word in words if not word.status.is_listed]
-        words.sort(key=lambda word: (not word.sure, not word.status.is_listed, -word.share))
-        return SearchResult(depth, tuple(words))
-
-    def _describe(
-        self,
-        statuses: np.ndarray,
-        supports: np.ndarray,
-        forms: list[tuple[str, ...]],
-        categories: dict[int, str],
-    ) -> list[Shortcut]:
-        terms, association, tokens = self.terms, self.association, self.terms.index.tokens
-        texts, starts = tokens.texts(), terms.doc_term_matrix.indptr
-        counts = self._counts()
-        words = []
-        for i, text in enumerate(terms.texts):
-            own = terms.doc_term_matrix.indices[starts[i] : starts[i + 1]]
-            typical = own[self.labels.held[own, association.toward[i]] > 0]
-            own = typical if len(typical) else own
-            words.append(
-                Shortcut(
-                    text,
-                    self.task.answer_names[association.toward[i]],
-                    float(supports[i]),
-                    float(association.log_odds[i]),
-                    float(association.share[i]),
-                    int(counts[i, -1]),
-                    statuses[i],
-                    example=texts[own[tokens.lengths[own].argmin()]],
-                    counts=tuple(counts[i, :-1].tolist()),
-                    forms=forms[i],
-                    category=categories.get(i),
-                )
+        support = as_support(z, data.thresholds).tolist()
+        judged = (
+            replace(
+                found,
+                status=statuses[i],
+                support=support[i],
+                forms=forms[i],
+                category=categories.get(i),
             )
-        return words
+            for i, found in enumerate(shortcuts)
+        )
+        return SearchResult(tuple(judged), skipped)
 
-    def _counts(self) -> np.ndarray:
-        """The texts that hold each term, by label and then in all. Repeated texts count here."""
-        columns = np.column_stack([self.data.labelled, np.ones(len(self.firsts))])
-        totals = np.zeros(columns.shape)
-        np.add.at(totals, self.firsts, columns)
-        return (self.terms.doc_term_matrix.T @ totals[self.kept]).astype("int64")
+    def prepare_repair(self, result: SearchResult, frequent: Container[str]) -> SearchResult:
+        """Add the supported words, if they suffice for the task."""
+        data, terms, residual = self.data, self.terms, self._residual
+        if residual is None or not residual.supported_words_suffice:
+            return result
+        support, saw_texts = residual.support, False
+        if data.model is not None and data.logits is not None:
+            support, saw_texts = refit_with_model(
+                residual, terms.texts, data.model, data.tokens.vocab
+            )
+        words = supported_words(support, terms.texts[: terms.n_words], frequent, data.thresholds)
+        return replace(result, supported_words=words, model_saw_texts=saw_texts)
+
+    @staticmethod
+    def match(shortcuts: Sequence[Shortcut], tokens: Tokens) -> list[np.ndarray]:
+        return texts_with_each([shortcut.spellings for shortcut in shortcuts], tokens)
+
+    @staticmethod
+    def remove(shortcuts: Sequence[Shortcut], tokens: Tokens) -> Tokens:
+        return Hider(text for shortcut in shortcuts for text in shortcut.spellings).remove(tokens)
+
+    def _why_meaning_cannot_judge(self) -> SkipReason | None:
+        data = self.data
+        if max(data.task.shape) > MAX_LABELS:
+            return SkipReason.MANY_LABELS
+        found = main_language(
+            data.tokens.take(range(min(LANGUAGE_TEXTS, len(data.tokens)))).texts()
+        )
+        return None if {data.lang, found or data.lang} == {LANGUAGE} else SkipReason.LANGUAGE
+
+    def _judge_by_meaning(self) -> tuple[np.ndarray, np.ndarray, SkipReason | None]:
+        """Each term's Status and z, and why no term can be sure, if that is so."""
+        data, terms, toward = self.data, self.terms, self.association.toward
+        embeddings = Embeddings(load_word_encoder(), terms.normalised_words, data.task)
+        phrases = embeddings.embed(terms.texts[terms.n_words :])
+        vectors = np.concatenate([embeddings.vectors[: terms.n_words], phrases])
+        # Shortcuts take weight from the other words, so support is fitted again without them.
+        residual = ResidualTask.of(data, terms, embeddings, np.zeros(len(terms), bool))
+        z = self._support_z(residual.support, vectors)
+        if (likely := _is_sure(self.rules.statuses(z, vectors, first_pass=True))).any():
+            residual = ResidualTask.of(data, terms, embeddings, likely)
+            z = self._support_z(residual.support, vectors)
+        if not residual.is_subjective.any():
+            return self.rules.suspects_only(z), z, SkipReason.TOPIC_LABELS
+        statuses = self.rules.statuses(z, vectors)
+        for answer in np.unique(toward[_is_sure(statuses)]).tolist():
+            chosen = _is_sure(statuses) & (toward == answer)
+            label, is_absence = (
+                self.label_of[chosen][0],
+                not data.task.exclusive and answer % 2 == 0,
+            )
+            has_term = terms.doc_term_matrix[:, chosen].getnnz(axis=1) > 0
+            if not residual.is_subjective[label]:
+                statuses[chosen] = Status.UNJUDGED
+            elif residual.is_defined_by(label, has_term, is_absence):
+                statuses[chosen] = Status.DEFINES_LABEL
+        self._residual = None if Status.DEFINES_LABEL in statuses else residual
+        return statuses, z, None
+
+    def _support_z(self, support: SupportModel, vectors: np.ndarray) -> np.ndarray:
+        """(terms,) how strongly meaning points the way that each term does in the data."""
+        terms, association, thresholds = self.terms, self.association, self.data.thresholds
+        phrases = support.predict(terms.texts[terms.n_words :])
+        z = support.along(
+            np.concatenate([support.scores[: terms.n_words], phrases]), association.direction
+        )
+        for i in range(terms.n_words, len(terms)):
+            parts, others, direction = terms.parts[i], support, association.direction[[i]]
+            if association.share[i] >= thresholds.strong_share:
+                # The words of a template would otherwise support each other.
+                others = support.without(parts)
+                z[i] = others.along(others.predict([terms.texts[i]]), direction)[0]
+            if (
+                association.share[i] >= thresholds.template_share
+                and len(parts) >= thresholds.template_words
+            ):
+                z[i] -= thresholds.template_penalty
+            # One well-supported word supports its phrase. The "not" of "do not reply" does not.
+            content = others.scores[parts[~terms.is_stop[parts]]]
+            best = others.along(content, direction.repeat(len(content), axis=0)).max(initial=0)
+            z[i] = max(z[i], best if best >= thresholds.well_supported_z else -np.inf)
+        is_label_name = (
+            support.embeddings.label_name_z(vectors, self.label_of) >= thresholds.label_name_z
+        )
+        return np.where(is_label_name, np.maximum(z, thresholds.well_supported_z), z)
 
 
-def _leaned_on(data: ShortcutData, listed: list[Shortcut]) -> list[Shortcut]:
-    """With the model's own lean on each, if there is a model."""
-    if data.model is None or not (tried := ablate_shortcuts(listed, data.model, data.tokens)):
-        return listed
-    least = MIN_LEAN * (1 if data.logits is None else 2 * data.logits.std(axis=0).mean())
-    return [own if own.lean > least else replace(own, status=Status.UNUSED) for own in tried]
-
-
-def _sure(statuses: Sequence[Status] | np.ndarray) -> np.ndarray:
+def _is_sure(statuses: np.ndarray) -> np.ndarray:
     return np.array([status.is_sure for status in statuses], bool)

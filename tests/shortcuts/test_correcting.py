@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone as unfitted
 
 from spacy_debias import DebiasError, correct, export, find_shortcuts, neutralize, tune
-from spacy_debias.shortcuts import words as judge
+from spacy_debias.shortcuts import words
 from tests.helpers import ODD_TEXTS, clone, hugging_face
 from tests.shortcuts.reviews import FOOTER, accuracy, bag_of_words, reviews, tickets
 
@@ -137,7 +137,7 @@ def test_at_the_strongest_only_the_evidence_counts(nlp):
 def test_a_saved_pipeline_scores_the_same_with_no_encoder_and_holds_no_text(
     nlp, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(judge, "load_word_encoder", None)
+    monkeypatch.setattr(words, "load_word_encoder", None)
     nlp.to_disk(tmp_path)
     texts = PAIR + ODD_TEXTS
     assert scores(spacy.load(tmp_path), texts) == pytest.approx(scores(nlp, texts))

@@ -10,7 +10,7 @@ from spacy_debias import DebiasError, find_shortcuts
 from spacy_debias.data.datasets import load_dataset
 from spacy_debias.data.demo import LABELS, OPINIONS
 from spacy_debias.data.records import labelled, write_jsonl
-from spacy_debias.shortcuts import dataset as case
+from spacy_debias.shortcuts import dataset
 from spacy_debias.shortcuts.findings import Status
 from tests.helpers import SHARED, cli, needs_shared, pairs
 from tests.shortcuts.reviews import (
@@ -244,7 +244,7 @@ def test_the_command_prints_a_table_or_json(tmp_path, capsys):
 
 
 def test_a_sample_does_not_follow_labels_that_were_drawn_with_seed_0(monkeypatch):
-    monkeypatch.setattr(case, "MAX_TEXTS", 60)
+    monkeypatch.setattr(dataset, "MAX_TEXTS", 60)
     labels = random.Random(0).choices("ab", k=200)
     docs = spacy.blank("en").pipe(f"text {i}" for i in range(200))
-    assert {label for _, label in case.within_limits(zip(docs, labels))} == {"a", "b"}
+    assert {label for _, label in dataset.within_limits(zip(docs, labels))} == {"a", "b"}

@@ -36,8 +36,8 @@ from ...pipeline.assembly import (
     sharing_copy,
 )
 from ...progress import logger
-from ...shortcuts.dataset import needs_encoder
 from ...shortcuts.encoder import load_word_encoder
+from ...shortcuts.words import needs_encoder
 from ...task import Task
 from ..label_order import MAX_TEXTS, is_matched_by_position, labelled_docs
 from .configs import baseline_config, method_config

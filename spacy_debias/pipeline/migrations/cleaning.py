@@ -13,7 +13,7 @@ DIGITS = re.compile(r"\d{3}")
 
 def without_rare_words(table: WordTable) -> WordTable:
     """What the user named or reviewed stays."""
-    judged = table.shortcut_search.words if table.shortcut_search else ()
+    judged = table.shortcut_search.shortcuts if table.shortcut_search else ()
     listed = {*table.overrides, *(word.text for word in judged if word.status is Status.NAMED)}
 
     def is_safe(text: str) -> bool:
@@ -25,12 +25,12 @@ def without_rare_words(table: WordTable) -> WordTable:
 
     shortcut_search = table.shortcut_search and replace(
         table.shortcut_search,
-        words=tuple(
+        shortcuts=tuple(
             replace(word, forms=tuple(filter(is_safe, word.forms)))
             for word in judged
             if is_safe(word.text)
         ),
-        evidence=tuple(filter(is_safe, table.shortcut_search.evidence)),
+        supported_words=tuple(filter(is_safe, table.shortcut_search.supported_words)),
     )
     rows = [
         row if is_safe(row.reason) else row._replace(reason="part of a shortcut")

@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.util import load_config
 
 from ...attribution.marker import AnyMarker, Decisions, Marker
-from ...attribution.table import Ground
+from ...attribution.table import Ground, Word
 from ...correction.search import TradeOff
 from ...correction.settings import ADJUSTABLE, CorrectionSettings
 from ...mentions.stand_ins import default_stand_ins
@@ -27,6 +27,18 @@ STRENGTH_BASES = (
 )
 
 
+# The names of Status and SkipReason in a word table of format 2.
+RENAMED = {
+    "GLARING": "STRONG",
+    "KINDRED": "CLUSTER",
+    "MINOR": "WEAK",
+    "THE_TASK": "DEFINES_LABEL",
+    "NO_ATTITUDE": "TOPIC_LABELS",
+    "ENOUGH": None,
+    "UNASKED": None,
+}
+
+
 def open_state(data: bytes, what: str) -> Stored:
     """A component's state, in the format that it was stored in. Format 1 had no seal."""
     outer = unpack(data, what)
@@ -38,20 +50,48 @@ def load_marker(stored: Stored) -> AnyMarker:
     if stored["format"] == 1:
         return VectorLexicon.from_dict(stored)
     # Format 2 looked for no phrase. It still does not, until its words are reviewed.
-    return Marker.from_dict(vars(Decisions((), ())) | stored)
+    # Format 3 called the supported words "evidence".
+    renamed = {"supported": stored.get("evidence", ())}
+    return Marker.from_dict(vars(Decisions((), ())) | renamed | stored)
 
 
 def upgrade_detector(stored: Stored) -> Stored:
-    if stored["format"] >= 3:
-        return stored
-    return {
-        "table": stored["table"] and _upgrade_table(stored["table"]),
-        "marker": stored["lexicon"],
-        "fingerprint": stored.get("fingerprint"),
+    if stored["format"] < 3:
+        stored = {
+            "table": stored["table"] and _table_1_to_2(stored["table"]),
+            "marker": stored["lexicon"],
+            "fingerprint": stored.get("fingerprint"),
+        }
+    if stored["table"] and stored["table"]["format"] < 3:
+        stored = stored | {"table": _table_2_to_3(stored["table"])}
+    return stored
+
+
+def _table_2_to_3(table: Stored) -> Stored:
+    """Format 2 had other names for a search's results, and a phrase's lean as its SHAP value."""
+    if not (search := table["judgement"]):
+        return table | {"shortcut_search": None}
+    shortcuts = [
+        {key: value for key, value in fields.items() if key != "ruling"}
+        | {"status": RENAMED.get(fields["ruling"], fields["ruling"])}
+        for fields in search["words"]
+    ]
+    leans, rows = {fields["text"]: fields["lean"] for fields in search["words"]}, []
+    for row in (Word(*values) for values in table["words"]):
+        row = row._replace(lean=leans.get(row.word))
+        if row.shap == row.lean == row.importance and row.shap_error is None:
+            row = row._replace(shap=None, importance=0.0, evidence=0.0)
+        rows.append(list(row))
+    renamed = {
+        "shortcuts": shortcuts,
+        "skipped": RENAMED.get(search["depth"], search["depth"]),
+        "supported_words": search["evidence"],
+        "model_saw_texts": search["model_saw_texts"],
     }
+    return table | {"words": rows, "shortcut_search": renamed}
 
 
-def _upgrade_table(table: Stored) -> Stored:
+def _table_1_to_2(table: Stored) -> Stored:
     """A table of format 1 gave each category's ground only in words."""
 
     def ground(name: str, corrected: bool, reason: str) -> str:
