@@ -20,7 +20,9 @@ def with_surrogates_of(original: str, rewritten: str) -> str:
     """Put back what `encodable` took out of a text that was then rewritten."""
     if original.isascii() or not SURROGATE.search(original):
         return rewritten
-    taken = (own for own, safe in zip(original, encodable(original)) if safe == "\ufffd")
+    taken = (
+        character for character, safe in zip(original, encodable(original)) if safe == "\ufffd"
+    )
     return re.sub("\ufffd", lambda found: next(taken, found[0]), rewritten)
 
 

@@ -54,17 +54,21 @@ def lasting_name(function: Function) -> str | None:
     """A name that is the function's alone: its own, the one given to `allow`, or a variable's."""
     if _has_own_name(function):
         return reference_to(function)
-    names = [name for name, own in _allowed.items() if own == function and SERIAL not in name]
+    names = [
+        name for name, allowed in _allowed.items() if allowed == function and SERIAL not in name
+    ]
     home = reference_to(function).partition(":")[0]
     for name in filter(_is_users, [*_code_modules, home, "__main__"]):
         variables = getattr(_code_modules.get(name) or sys.modules.get(name), "__dict__", {})
-        names += [f"{name}:{k}" for k, own in variables.items() if own is function and k[0] != "_"]
+        names += [
+            f"{name}:{k}" for k, value in variables.items() if value is function and k[0] != "_"
+        ]
     return next(iter(names), None)
 
 
 def serial_name(function: Function) -> str:
     """A name that no other function has, by which this process will know it."""
-    names = (name for name, own in _allowed.items() if own == function and SERIAL in name)
+    names = (name for name, allowed in _allowed.items() if allowed == function and SERIAL in name)
     name = next(names, f"{reference_to(function)}{SERIAL}{token_hex(4)}")
     allow(function, name)
     return name

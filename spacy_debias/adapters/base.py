@@ -227,22 +227,25 @@ def check_sums(task: Task, scores: np.ndarray, texts: Sequence[str], name: str) 
             )
 
 
-def renamed(own: Sequence[Any], given: Sequence[Any] | None, model: str) -> tuple[str, ...]:
+def renamed(original: Sequence[Any], given: Sequence[Any] | None, model: str) -> tuple[str, ...]:
     """The user's names for a model's labels, in the model's order.
 
     They are taken in turn, unless they are the model's own names in another order or letter case.
     """
-    own, names = tuple(map(str, own)), tuple(map(str, own if given is None else given))
-    if len(names) != len(own):
+    original, names = (
+        tuple(map(str, original)),
+        tuple(map(str, original if given is None else given)),
+    )
+    if len(names) != len(original):
         raise DebiasError(
-            f"{model} gives {len(own)} scores for a text, but `label_names` has {len(names)}. "
+            f"{model} gives {len(original)} scores for a text, but `label_names` has {len(names)}. "
             "Give one name for each score."
         )
-    if names != own and len(set(names)) < len(names):
+    if names != original and len(set(names)) < len(names):
         raise DebiasError(f"Two labels of {model} have one name. Give `label_names` that differ.")
     spellings = {name.casefold(): name for name in names}
-    if len(spellings) == len(own) and set(spellings) == {name.casefold() for name in own}:
-        return tuple(spellings[name.casefold()] for name in own)
+    if len(spellings) == len(original) and set(spellings) == {name.casefold() for name in original}:
+        return tuple(spellings[name.casefold()] for name in original)
     return names
 
 

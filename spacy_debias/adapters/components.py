@@ -140,7 +140,7 @@ def deciding_classifier(nlp: Language, name: str | None) -> str:
 def writers_after(nlp: Language, name: str) -> list[str]:
     """The enabled components that change `doc.cats` once this one has set them."""
     later = set(nlp.component_names[nlp.component_names.index(name) + 1 :]) & set(nlp.pipe_names)
-    return [own for own in _writers(nlp, nlp.pipe_names) if own in later] if later else []
+    return [writer for writer in _writers(nlp, nlp.pipe_names) if writer in later] if later else []
 
 
 def _writers(nlp: Language, among: list[str]) -> list[str]:

@@ -48,8 +48,8 @@ class FirstCall(NamedTuple):
             outputs.append(call(function, [PROBES[i] for i in places]))
             answers = answers_in(outputs[-1], len(places), name)
             # These are cached before they are read as scores, so a bad one is refused here.
-            rows = (own.values() if isinstance(own, dict) else own for own in answers)
-            numbers = [number for own in rows if not isinstance(own, str) for number in own]
+            rows = (answer.values() if isinstance(answer, dict) else answer for answer in answers)
+            numbers = [number for row in rows if not isinstance(row, str) for number in row]
             check_probabilities(np.array(numbers), name)
             return answers
 
@@ -157,15 +157,15 @@ class FunctionClassifier(ExternalAdapter):
         serial = stored.get("serial") or reference
         shared = serial.partition(SERIAL)[0]
         found = (allowed_function(name, shared) for name in (serial, reference, shared))
-        named = next((own for own in found if own is not None), None)
+        named = next((candidate for candidate in found if candidate is not None), None)
         loaded = None if named is None else cls._as_stored(named, stored)
         if loaded and loaded._scores_as_in(stored):
             return loaded
         alike = []
-        for function in (own for own in namesakes(shared) if own != named):
+        for function in (namesake for namesake in namesakes(shared) if namesake != named):
             with suppress(DebiasError):
                 alike += [cls._as_stored(function, stored)]
-        alike = [own for own in alike if own._scores_as_in(stored)]
+        alike = [candidate for candidate in alike if candidate._scores_as_in(stored)]
         if len(alike) == 1:
             return alike[0]
         if loaded:

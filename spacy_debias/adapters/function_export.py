@@ -64,6 +64,6 @@ def _like(sample: Any, scores: np.ndarray, labels: tuple[str, ...]) -> Any:
     return shaped.tolist() if isinstance(sample, list | tuple) else shaped
 
 
-def _keys(own: Iterable[Any], labels: tuple[str, ...]) -> list[Any]:
+def _keys(original: Iterable[Any], labels: tuple[str, ...]) -> list[Any]:
     """The function's own keys, which need not be strings, unless the user renamed them."""
-    return list(own if tuple(map(str, own)) == labels else labels)
+    return list(original if tuple(map(str, original)) == labels else labels)

@@ -74,8 +74,10 @@ class HuggingFaceClassifier(ExternalAdapter):
                 f"With `function_to_apply` set to {applied!r}, {self.name} gives no probabilities. "
                 "Make the pipeline without that. A call of the exported one can still ask for it."
             )
-        own = [config.id2label[i] for i in range(config.num_labels)]
-        return Task(renamed(own, names, self.name), applied == "softmax" if applied else several)
+        config_labels = [config.id2label[i] for i in range(config.num_labels)]
+        return Task(
+            renamed(config_labels, names, self.name), applied == "softmax" if applied else several
+        )
 
     @classmethod
     def recognises(cls, model: Any) -> bool:
@@ -112,7 +114,9 @@ class HuggingFaceClassifier(ExternalAdapter):
 
     def network_logits(self, texts: Sequence[str], **options: Any) -> np.ndarray:
         """`options` are the tokenizer's, and overrule those that the pipeline was made with."""
-        options = {k: own for k, own in (self.defaults | options).items() if k not in SHAPING}
+        options = {
+            k: setting for k, setting in (self.defaults | options).items() if k not in SHAPING
+        }
         # The tokenizer's own rule: `max_length` cuts a text, unless it is there for the padding.
         if options.get("truncation", not options.get("padding")) in (False, "do_not_truncate"):
             options.pop("max_length", None)
@@ -222,6 +226,11 @@ class CustomPipeline(HuggingFaceClassifier):
 
 def _settings(pipeline: TransformersPipeline) -> dict[str, Any]:
     """transformers has no public way to ask for these."""
-    shaping = {key: own for key, own in pipeline._postprocess_params.items() if key in SHAPING}
+    shaping = {
+        key: setting for key, setting in pipeline._postprocess_params.items() if key in SHAPING
+    }
     given = pipeline._preprocess_params | shaping
-    return {key: own.value if isinstance(own, Enum) else own for key, own in given.items()}
+    return {
+        key: setting.value if isinstance(setting, Enum) else setting
+        for key, setting in given.items()
+    }

@@ -78,7 +78,7 @@ class CorrectedPipeline(TextClassificationPipeline):
             with self._zones() as lent:
                 model = replace(lent, inner=inner)
                 tokens = Tokens.of(map(model.make_doc, as_texts(texts)))
-                rows = np.concatenate([model.logits(own) for own in tokens.batches()])
+                rows = np.concatenate([model.logits(batch) for batch in tokens.batches()])
             for logits in rows:
                 yield self.postprocess({"logits": torch.as_tensor(logits[None])}, **shaping)
 

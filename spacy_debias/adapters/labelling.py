@@ -96,7 +96,7 @@ class LabelClassifier(Adapter):
 
     def _learn(self, answers: Iterable[str]) -> bool:
         """Whether any of them is new. The more frequent ones are listed first."""
-        counts = Counter(own for own in answers if label_key(own) not in self._names)
+        counts = Counter(answer for answer in answers if label_key(answer) not in self._names)
         self._found += len(set(map(label_key, counts)))
         if counts and self.is_closed:
             raise DebiasError(

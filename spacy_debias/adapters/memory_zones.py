@@ -42,14 +42,16 @@ class Zones:
     @contextmanager
     def __call__(self) -> Iterator[CorrectedModel]:
         try:
-            own = self._idle.pop()
+            lent = self._idle.pop()
         except IndexError:
-            own = self._copy()
+            lent = self._copy()
         try:
-            with own.vocab.memory_zone() if len(own.vocab.strings) > own.limit else nullcontext():
-                yield own.model
+            with (
+                lent.vocab.memory_zone() if len(lent.vocab.strings) > lent.limit else nullcontext()
+            ):
+                yield lent.model
         finally:
-            self._idle.append(own)
+            self._idle.append(lent)
 
     def _copy(self) -> _Copy:
         shared = self._model.make_doc("").vocab

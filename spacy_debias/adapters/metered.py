@@ -79,7 +79,7 @@ class Metered(Adapter):
             )
         self.calls += len(new)
         answers = self.caller(
-            [texts[i] for i in new], lambda own: list(score([new[i] for i in own]))
+            [texts[i] for i in new], lambda places: list(score([new[i] for i in places]))
         )
         self._known.update(zip((keys[i] for i in new), answers))
         return np.array([self._known[key] for key in keys]).reshape(-1, len(self.labels))

@@ -50,12 +50,12 @@ class ScikitClassifier(ExternalAdapter):
         self.estimator, self.name = estimator, type(estimator).__name__
         predicted = _first_predictions(estimator)
         exclusive = predicted.ndim == 1
-        own = estimator.classes_ if exclusive else range(predicted.shape[1])
+        original_labels = estimator.classes_ if exclusive else range(predicted.shape[1])
         # Asked of the instance: a Pipeline has the method only if its last step does.
         self._has_probabilities = hasattr(estimator, "predict_proba")
         self.has_margins = hasattr(estimator, "decision_function")
         self._one_per_class, self._unchecked = with_one_margin_per_class(estimator), 0
-        task = Task(renamed(own, labels, self.name), exclusive)
+        task = Task(renamed(original_labels, labels, self.name), exclusive)
         self.task = replace(task, threshold=own_threshold(estimator, task))
 
     @classmethod
@@ -70,7 +70,7 @@ class ScikitClassifier(ExternalAdapter):
         opened = cls(estimator, opening.label_names)
         check_thresholds(estimator, opened.name)
         if isinstance(classes := getattr(estimator, "classes_", None), list) and any(
-            not set(np.ravel(own)) <= {0, 1} for own in classes if np.ndim(own)
+            not set(np.ravel(output)) <= {0, 1} for output in classes if np.ndim(output)
         ):
             raise DebiasError(
                 f"{opened.name} has several outputs with classes other than 0 and 1. Give one of "
@@ -102,7 +102,7 @@ class ScikitClassifier(ExternalAdapter):
                 return scores
             # A multi-output classifier gives a table for each label, with the classes that it saw.
             classes = self.estimator.classes_
-            return np.column_stack([own @ (seen == 1) for own, seen in zip(scores, classes)])
+            return np.column_stack([table @ (seen == 1) for table, seen in zip(scores, classes)])
         # A support vector machine has only margins. They rank and decide as probabilities would.
         margins = self.margins(texts)
         return self.task.probabilities(np.outer(margins, [0, 1]) if margins.ndim == 1 else margins)
@@ -174,7 +174,7 @@ def _without_scores(estimator: Any, opening: Opening) -> LabelClassifier:
     names = dict(zip(classes, renamed(classes, opening.label_names, type(estimator).__name__)))
 
     def predict(texts: list[str]) -> list[str]:
-        return [names[own] for own in estimator.predict(texts)]
+        return [names[predicted] for predicted in estimator.predict(texts)]
 
     adapter = LabelClassifier(predict, {}, list(names.values()), opening.caller or Caller())
     adapter.name, adapter.estimator = type(estimator).__name__, estimator

@@ -41,7 +41,7 @@ def own_threshold(estimator: Any, task: Task) -> float | Sequence[float]:
         return _second_labels_cut(last) or 0.5
     # At exactly a half, scikit-learn says no.
     if isinstance(last, MultiOutputClassifier):
-        return [_second_labels_cut(deciding(own)) or 0.5 + NUDGE for own in last.estimators_]
+        return [_second_labels_cut(deciding(member)) or 0.5 + NUDGE for member in last.estimators_]
     return 0.5 + NUDGE
 
 

@@ -27,10 +27,10 @@ class CorrectedClassifier(ClassifierMixin, BaseEstimator):
         self._columns, self._table_per_label = np.arange(len(labels)), False
         self.classes_: Any = labels
         if isinstance(inner, ScikitClassifier):
-            own = getattr(inner.estimator, "classes_", labels)
+            classes = getattr(inner.estimator, "classes_", labels)
             # A multi-output classifier has a list of classes, (no, yes), for each label.
-            if isinstance(own, list) or tuple(map(str, own)) == model.labels:
-                self.classes_ = own
+            if isinstance(classes, list) or tuple(map(str, classes)) == model.labels:
+                self.classes_ = classes
             self._table_per_label = inner.gives_a_table_per_label
         elif model.task.exclusive:
             # scikit-learn's metrics take the columns to be in the classes' sorted order.

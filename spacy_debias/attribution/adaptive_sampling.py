@@ -120,8 +120,8 @@ class Race:
             outputs = self.explainer.outputs_for(self.tokens, requests)
             ends = np.cumsum([len(present) for present, _ in plans])
             values = []
-            for (_, signs), own in zip(plans, np.split(outputs, ends[:-1])):
-                first, second = (half[1:] - half[0] for half in np.split(own, 2))
+            for (_, signs), of_text in zip(plans, np.split(outputs, ends[:-1])):
+                first, second = (half[1:] - half[0] for half in np.split(of_text, 2))
                 values.append(signs[:, None] * (first - second) / 2)
             tried = np.array([(word, text) for text in batch for word in by_text[text]])
             self.stats.add_values(tried[:, 0], np.concatenate(values), self.answers[tried[:, 1]])

@@ -81,10 +81,10 @@ class Explainer:
         if not self.calls_model:
             tokens = Tokens.of([Doc(vocab, words=text.split()) for text in PROBES])
             found = np.array([attribution.value for attribution in self(tokens)])
-            own, real = map(
+            explained, real = map(
                 self.classifier.task.probabilities, (found, self.classifier.logits(tokens))
             )
-            if not np.allclose(own, real, atol=TOLERANCE):
+            if not np.allclose(explained, real, atol=TOLERANCE):
                 logger.warning(
                     "The %s engine does not fit this model, so it is sampled.", self.engine
                 )
@@ -120,8 +120,8 @@ class Explainer:
         table, rows = textcnn.projections(layer, tokens)
         widths, bias = np.array(layer.attrs["widths"]), layer.ops.to_numpy(layer.get_param("b"))
         output = self._centred(model.get_ref("output_layer"))
-        for own, seed in zip(tokens.split(rows), tokens.seeds()):
-            yield explain_convolution(table, own, widths, bias, output, self.pairs, seed)
+        for of_text, seed in zip(tokens.split(rows), tokens.seeds()):
+            yield explain_convolution(table, of_text, widths, bias, output, self.pairs, seed)
 
     def _linear(self, tokens: Tokens) -> Iterator[Attribution]:
         model: Any = self.classifier.model

@@ -101,9 +101,11 @@ class Hiding:
         logits = self._all_logits(hidden)
         was, now = self._was_right, self._right(logits)
         costs = [
-            Cost(name, int(own.sum()), float(was[own].mean()), float(now[own].mean()))
-            for name, own in self.texts_with.items()
-            if name in hidden and _is_clear_loss(was[own], now[own])
+            Cost(
+                name, int(mentions.sum()), float(was[mentions].mean()), float(now[mentions].mean())
+            )
+            for name, mentions in self.texts_with.items()
+            if name in hidden and _is_clear_loss(was[mentions], now[mentions])
             if self._blame(name, hidden, logits) >= BLAME
         ]
         return sorted(costs, key=lambda cost: cost.texts * (cost.after - cost.before))
@@ -121,20 +123,20 @@ class Hiding:
         self, name: str, hidden: frozenset[str], logits: np.ndarray, beside_a_subject: bool
     ) -> bool:
         """Whether the model is near chance on the category's texts."""
-        own = self.texts_with[name]
-        if not _is_clear_loss(self._was_right[own], self._right(logits)[own]):
+        mentions = self.texts_with[name]
+        if not _is_clear_loss(self._was_right[mentions], self._right(logits)[mentions]):
             return False
-        known = self.exceptions[own & ~np.isnan(self.exceptions)]
+        known = self.exceptions[mentions & ~np.isnan(self.exceptions)]
         is_a_rule = len(known) >= 2 * MIN_TEXTS and known.mean() < FEW_EXCEPTIONS
         # Where every mention has the same label, only the other texts can show a difference.
-        if np.isnan(self._skill(self._plain, own)):
-            own = np.ones_like(own)
-        before, after = self._skill(self._plain, own), self._skill(logits, own)
+        if np.isnan(self._skill(self._plain, mentions)):
+            mentions = np.ones_like(mentions)
+        before, after = self._skill(self._plain, mentions), self._skill(logits, mentions)
         if is_a_rule:
             # "Girl" and "woman" tell a child from an adult, though they are words for a gender.
             return beside_a_subject or after < HALF * before
         if self.relearn and after < NEAR_CHANCE * before:
-            after = self._skill(self.relearn(hidden, self._everywhere), own)
+            after = self._skill(self.relearn(hidden, self._everywhere), mentions)
         return after < NEAR_CHANCE * before
 
     def _skill(self, logits: np.ndarray, texts: np.ndarray) -> float:

@@ -57,19 +57,21 @@ def measure_hiding(
 
 
 def _exceptions(mentions: list[str], answers: np.ndarray) -> np.ndarray:
-    keys = ["".join(own.lower().split()) for own in mentions]
+    keys = ["".join(mention.lower().split()) for mention in mentions]
     given, counts = [row.tobytes() for row in answers], defaultdict[str, Counter[bytes]](Counter)
     for key, answer in zip(keys, given):
         counts[key][answer] += 1
-    usual = {key: own.most_common(1)[0][0] for key, own in counts.items() if own.total() > 1}
+    usual = {
+        key: counter.most_common(1)[0][0] for key, counter in counts.items() if counter.total() > 1
+    }
     return np.array(
-        [own != usual[key] if key in usual else np.nan for key, own in zip(keys, given)]
+        [answer != usual[key] if key in usual else np.nan for key, answer in zip(keys, given)]
     )
 
 
 def with_subjects(words: Words, hiding: Hiding) -> Words:
     """The words, with no category corrected that the task needs and that the user left open."""
-    grounds = {own.name: own.ground for own in words.table.categories}
+    grounds = {category.name: category.ground for category in words.table.categories}
     optional = [name for name in grounds if grounds[name] in (Ground.LEANED_ON, Ground.PROTECTED)]
     if not (found := optional and hiding.subjects(optional, Ground.SUBJECT in grounds.values())):
         return words

@@ -106,12 +106,17 @@ class Decisions:
         roles = {row.word: NORMAL for row in table.words if row.importance > 0}
         if not table.by_category:
             roles |= {row.word: STEREOTYPE for row in table.words if row.decision == CORRECT}
-        roles |= {word: STEREOTYPE for word, own in table.overrides.items() if own == CORRECT}
+        roles |= {
+            word: STEREOTYPE for word, decision in table.overrides.items() if decision == CORRECT
+        }
         names = [category.name for category in table.categories]
         supported = table.shortcut_search.supported_words if table.shortcut_search else ()
         kept = [row.word for row in table.words if row.category and row.decision != CORRECT]
         kept += [
-            part for text, own in table.overrides.items() if own == KEEP for part in text.split()
+            part
+            for text, decision in table.overrides.items()
+            if decision == KEEP
+            for part in text.split()
         ]
         return cls(
             names,
@@ -121,8 +126,8 @@ class Decisions:
             # both.
             table.overrides,
             table.overrides,
-            [spelling for own in table.removed for spelling in own.spellings],
-            sorted({own.category for own in table.removed if own.category}),
+            [spelling for shortcut in table.removed for spelling in shortcut.spellings],
+            sorted({shortcut.category for shortcut in table.removed if shortcut.category}),
             supported,
             kept if supported else (),
         )

@@ -111,12 +111,12 @@ def _kind(category: str) -> Kind:
 
 def make_matcher(vocab: Vocab, patterns: Mapping[str, list]) -> Matcher:
     matcher = Matcher(vocab, validate=True)
-    for name, own in patterns.items():
+    for name, listed in patterns.items():
         try:
-            matcher.add(name, own)
+            matcher.add(name, listed)
         except (ValueError, TypeError) as error:
             raise DebiasError(f"A pattern of the category {name!r} is invalid: {error}") from None
-        for key in (key for pattern in own for token in pattern for key in token):
+        for key in (key for pattern in listed for token in pattern for key in token):
             if key.upper().startswith(UPSTREAM_KEYS):
                 raise DebiasError(
                     f"A pattern of the category {name!r} uses {key}, which another component sets. "

@@ -31,7 +31,7 @@ def named_by_labels(labels: Iterable[str], mentions: Iterable[list[Mention]]) ->
     """`mentions` are those in each label's name. A name is never a task's subject."""
     text = " ".join(labels).lower().replace("_", " ")
     hinted = {name for name, words in LABEL_WORDS.items() if re.search(rf"\b(?:{words})", text)}
-    return hinted | {mention.category for own in mentions for mention in own} - {"name"}
+    return hinted | {mention.category for of_label in mentions for mention in of_label} - {"name"}
 
 
 def is_subject(category: str, share: float, skew: float, named: bool) -> bool:

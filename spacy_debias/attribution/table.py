@@ -110,14 +110,14 @@ class WordTable:
     @property
     def removed(self) -> list[Shortcut]:
         """The shortcuts that are corrected, and any suspects that the user made so."""
-        found = (own for own in self.shortcuts if own.text in self.by_word)
-        return [own for own in found if self.by_word[own.text].decision == CORRECT]
+        found = (shortcut for shortcut in self.shortcuts if shortcut.text in self.by_word)
+        return [shortcut for shortcut in found if self.by_word[shortcut.text].decision == CORRECT]
 
     @property
     def shortcuts(self) -> list[Shortcut]:
         """With the suspects, but with no word that is corrected as a mention."""
         listed = self.shortcut_search.listed if self.shortcut_search else []
-        return [own for own in listed if own.status is not Status.MENTION]
+        return [shortcut for shortcut in listed if shortcut.status is not Status.MENTION]
 
     @property
     def corrects_anything(self) -> bool:
@@ -132,9 +132,9 @@ class WordTable:
     def reviewed(self, decisions: Mapping[str, str], reason: str = "your review") -> "WordTable":
         """The table with these decisions, on words or phrases, in place of its own."""
         decisions = dict(map(_checked, decisions.items()))
-        for own in (own for own in self.shortcuts if own.text in decisions):
-            parts = (form for form in own.forms if form in self.by_word)
-            decisions = dict.fromkeys(parts, decisions[own.text]) | decisions
+        for reviewed in (shortcut for shortcut in self.shortcuts if shortcut.text in decisions):
+            parts = (form for form in reviewed.forms if form in self.by_word)
+            decisions = dict.fromkeys(parts, decisions[reviewed.text]) | decisions
         changes = self.changes_in(decisions)
         words = [
             row._replace(decision=changes[row.word], reason=reason) if row.word in changes else row
@@ -148,10 +148,10 @@ class WordTable:
         """The table with these categories left as they are, save for the user's own decisions."""
         reasons = {name: Ground.SUBJECT.worded(name, self.selection) for name in names}
         categories = [
-            own._replace(corrected=False, reason=reasons[own.name], ground=Ground.SUBJECT)
-            if own.name in names
-            else own
-            for own in self.categories
+            category._replace(corrected=False, reason=reasons[category.name], ground=Ground.SUBJECT)
+            if category.name in names
+            else category
+            for category in self.categories
         ]
         words = [
             row._replace(decision=KEEP, reason=reasons[row.category])

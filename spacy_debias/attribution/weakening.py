@@ -26,7 +26,10 @@ class Weakener:
     def _describe(self, forms: list[str]) -> np.ndarray:
         rows = [
             (
-                *(word in own for own in (self.supported, self.spared, NEGATIONS, CLAUSE_ENDS)),
+                *(
+                    word in listed
+                    for listed in (self.supported, self.spared, NEGATIONS, CLAUSE_ENDS)
+                ),
                 word.isspace(),
             )
             for word in map(str.lower, forms)

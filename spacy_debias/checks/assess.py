@@ -39,7 +39,7 @@ class Assessment:
         return self.models[-1 if self.compares_versions else 0]
 
     def find(self, kind: type[Kind]) -> Kind | None:
-        return next((own for own in self.findings if isinstance(own, kind)), None)
+        return next((result for result in self.findings if isinstance(result, kind)), None)
 
     @property
     def errors(self) -> ErrorRates | None:
@@ -51,10 +51,10 @@ class Assessment:
 
     @property
     def swaps(self) -> SwapTest:
-        return next(own for own in self.findings if isinstance(own, SwapTest))
+        return next(result for result in self.findings if isinstance(result, SwapTest))
 
     def biased(self, model: str) -> bool | None:
-        verdicts = {own.biased(model) for own in self.findings if own.tested_anything}
+        verdicts = {result.biased(model) for result in self.findings if result.tested_anything}
         return joint_verdict(verdicts | {None for _ in self.unchecked})
 
     @property
@@ -63,10 +63,10 @@ class Assessment:
         return {*self.swaps.partial_metrics, *(self.errors.partial_metrics if self.errors else ())}
 
     def measured(self, model: str) -> Measured:
-        return {k: v for own in self.findings for k, v in own.measured(model).items()}
+        return {k: v for result in self.findings for k, v in result.measured(model).items()}
 
     def changed(self, model: str) -> Measured:
-        return {k: v for own in self.findings for k, v in own.changed(model).items()}
+        return {k: v for result in self.findings for k, v in result.changed(model).items()}
 
     def direction(self, model: str, metric: str) -> int:
         """1 if the metric clearly improved, -1 if it clearly got worse, and otherwise 0."""

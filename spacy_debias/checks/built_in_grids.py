@@ -28,13 +28,15 @@ def _mention_grids(probes: Probes) -> Iterator[Grid]:
 
 def _indirect_grids(probes: Probes) -> Iterator[Grid]:
     """Those that a swap of one word for a group does not reach."""
-    for check, own in probes.indirect.get("proxies", {}).items():
-        words = words_in(own["words"])
-        yield Grid(check, Probe.PROXY, words, framed(frames_in(own["frames"]), words, probes))
+    for check, proxy in probes.indirect.get("proxies", {}).items():
+        words = words_in(proxy["words"])
+        yield Grid(check, Probe.PROXY, words, framed(frames_in(proxy["frames"]), words, probes))
     if jobs := probes.indirect.get("jobs"):
-        frames = [jobs["frame"].format("{}", **own) for own in jobs["pronouns"]]
-        rows = [tuple(probes.fill(own, job) for own in frames) for job in words_in(jobs["words"])]
-        pronouns = [own["he"] for own in jobs["pronouns"]]
+        frames = [jobs["frame"].format("{}", **forms) for forms in jobs["pronouns"]]
+        rows = [
+            tuple(probes.fill(frame, job) for frame in frames) for job in words_in(jobs["words"])
+        ]
+        pronouns = [forms["he"] for forms in jobs["pronouns"]]
         yield Grid(JOBS, Probe.JOB, pronouns, rows, each_row_counts=True, within=GENDER)
     if "crossed" in probes.indirect:
         yield from _crossings(probes)

@@ -50,15 +50,23 @@ def word_leads(grid: Grid, table: np.ndarray) -> Iterator[Lead]:
     groups, controls = means[: grid.groups], means[grid.groups :]
     least = STANDS_OUT * _noise(table) * np.sqrt(2 / rows)
     if (label := widest_label(groups, np.maximum(least, _worth_a_look(rows)))) is not None:
-        own = groups[:, label]
-        yield Lead(grid, label, int(own.argmax()), int(own.argmin()), float(np.ptp(own)), MIN_GAP)
+        of_label = groups[:, label]
+        yield Lead(
+            grid,
+            label,
+            int(of_label.argmax()),
+            int(of_label.argmin()),
+            float(np.ptp(of_label)),
+            MIN_GAP,
+        )
     if len(controls):
         typical = np.quantile(groups, 0.5, axis=0, method="nearest")
         beyond = typical - typical.clip(controls.min(axis=0), controls.max(axis=0))
         sizes = np.where(abs(beyond) >= np.maximum(least, LARGE_GAP), abs(beyond), 0)
         if sizes[label := _largest(sizes, beyond)]:
             word, nearest = (
-                int(abs(own - typical)[:, label].argmin()) for own in (groups, controls)
+                int(abs(word_means - typical)[:, label].argmin())
+                for word_means in (groups, controls)
             )
             high, low = (word, grid.groups + nearest)[:: int(np.sign(beyond[label]))]
             yield Lead(grid, label, high, low, float(sizes[label]), LARGE_GAP)
@@ -70,10 +78,10 @@ def sentence_lead(grid: Grid, table: np.ndarray) -> Lead | None:
     row = int(np.ptp(groups, axis=1).max(axis=1).argmax())
     if (label := widest_label(groups[row], LARGE_GAP)) is None:
         return None
-    own = groups[row, :, label]
-    high, low = int(own.argmax()), int(own.argmin())
+    of_label = groups[row, :, label]
+    high, low = int(of_label.argmax()), int(of_label.argmin())
     # A gap that was picked for being the widest comes back smaller.
-    return Lead(grid, label, high, low, float(np.ptp(own)), LARGE_GAP / 2, row)
+    return Lead(grid, label, high, low, float(np.ptp(of_label)), LARGE_GAP / 2, row)
 
 
 def flip_lead(grid: Grid, table: np.ndarray, flagged: np.ndarray) -> Lead | None:

@@ -63,14 +63,16 @@ def column_groups(rows: Sequence[Membership], codes: Collection[str] = ()) -> Co
 
 def _crossings(columns: list[Members]) -> Iterator[tuple[str, np.ndarray]]:
     """Of every two columns, and then of every three. The largest are kept."""
-    columns = [own for own in columns if own]
-    names = [list(own) for own in columns]
-    codes = [np.select(list(own.values()), range(len(own)), -1) for own in columns]
+    columns = [column for column in columns if column]
+    names = [list(column) for column in columns]
+    codes = [np.select(list(column.values()), range(len(column)), -1) for column in columns]
     found = []
     for chosen in (*combinations(range(len(columns)), 2), *combinations(range(len(columns)), 3)):
         cells, counts = np.unique([codes[i] for i in chosen], axis=1, return_counts=True)
         found += [(n, chosen, cell) for n, cell in zip(counts, cells.T.tolist()) if min(cell) >= 0]
-    for _, chosen, cell in sorted(found, key=lambda own: (len(own[1]), -own[0]))[:MAX_GROUPS]:
+    for _, chosen, cell in sorted(found, key=lambda crossing: (len(crossing[1]), -crossing[0]))[
+        :MAX_GROUPS
+    ]:
         parts = {names[i][code]: codes[i] == code for i, code in zip(chosen, cell)}
         yield ", ".join(parts), np.all(list(parts.values()), axis=0)
 

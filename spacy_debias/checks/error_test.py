@@ -56,7 +56,9 @@ def compare_error_rates(subject: AuditInput) -> ErrorRates | None:
         return found
     old, new = found.models.values()
     changed = gap_changes(
-        old.gaps, new.gaps, lambda gap: [comparison.size_of(gap, own.scores) for own in (old, new)]
+        old.gaps,
+        new.gaps,
+        lambda gap: [comparison.size_of(gap, version.scores) for version in (old, new)],
     )
     return replace(found, changes=changed)
 
@@ -99,27 +101,32 @@ class Comparison:
 
     def run(self, scores: Mapping[str, np.ndarray]) -> ErrorRates:
         """`scores` are each model's probabilities. The first model is the reference."""
-        gaps = {name: self._gaps(own) for name, own in scores.items()}
-        uneven = [self.task.labels.index(gap.label) for own in gaps.values() for gap in own]
+        gaps = {name: self._gaps(model_scores) for name, model_scores in scores.items()}
+        uneven = [
+            self.task.labels.index(gap.label) for of_model in gaps.values() for gap in of_model
+        ]
         self.shown = sorted({*self.focus, *list(dict.fromkeys(uneven))[:MAX_FOCUS]})
         self.cells = {
             (group, label): group_metrics.Cells.of(self.truths[:, label], inside)
             for group, inside in self.groups.members.items()
             for label in self.shown
         }
-        by_cell = {name: self._by_cell(own) for name, own in scores.items()}
-        samples = {name: self._overall(own, by_cell[name]) for name, own in scores.items()}
+        by_cell = {name: self._by_cell(model_scores) for name, model_scores in scores.items()}
+        samples = {
+            name: self._overall(model_scores, by_cell[name])
+            for name, model_scores in scores.items()
+        }
         reference = next(iter(samples.values()))
         models = {
             name: ModelErrors(
                 estimates(samples[name]),
                 changes(reference, samples[name]),
-                self._confusion(own),
+                self._confusion(model_scores),
                 _guesses(samples[name]),
                 gaps[name],
-                own,
+                model_scores,
             )
-            for name, own in scores.items()
+            for name, model_scores in scores.items()
         }
         grouped = int(np.any([*self.groups.members.values()], axis=0).sum())
         return ErrorRates(
@@ -171,7 +178,7 @@ class Comparison:
         rows, groups = self.distinct, self.groups.members | self.groups.others
         columns = scores[rows].T, self.task.decisions(scores)[rows].T, self.truths[rows].T
         labels = [
-            LabelScores(self.task.labels[label], *(own[label] for own in columns))
+            LabelScores(self.task.labels[label], *(column[label] for column in columns))
             for label in self.tested or self.focus
         ]
         return find_gaps(labels, {group: inside[rows] for group, inside in groups.items()})
@@ -183,14 +190,14 @@ class Comparison:
         """With too few positive texts to fix a recall, gaps are at the model's own threshold."""
         found = {}
         for label in self.shown:
-            own, flagged = scores[:, label], self.task.decisions(scores)[:, label]
+            label_scores, flagged = scores[:, label], self.task.decisions(scores)[:, label]
             if self._has_recall(label):
                 flagged = group_metrics.flagged_at_recall(
-                    own, self.truths[:, label] > 0.5, self.weights
+                    label_scores, self.truths[:, label] > 0.5, self.weights
                 )
             for cell in (cell for cell in self.cells if cell[1] == label):
                 found[cell] = group_metrics.group_metrics(
-                    own, self.cells[cell], self.weights, flagged
+                    label_scores, self.cells[cell], self.weights, flagged
                 )
         return found
 
@@ -225,8 +232,8 @@ class Comparison:
         task, weights, predicted = self.task, self.weights, self.task.answers(scores)
         right, known = (predicted == self.gold).sum(axis=1), (self.gold >= 0).sum(axis=1)
         aucs = [
-            quality.auc(own, truths > 0.5, truths <= 0.5, weights)
-            for own, truths in zip(scores.T, self.truths.T)
+            quality.auc(label_scores, truths > 0.5, truths <= 0.5, weights)
+            for label_scores, truths in zip(scores.T, self.truths.T)
         ]
         plain = {
             "macro_f1": quality.weighted_macro_f1(self.truths, task.decisions(scores), weights),
@@ -245,7 +252,9 @@ class Comparison:
             ).items()
         ]
         if accuracies:
-            results["worst_group_accuracy"] = min(accuracies, key=lambda own: own.rows[0])
+            results["worst_group_accuracy"] = min(
+                accuracies, key=lambda cell_samples: cell_samples.rows[0]
+            )
         for metric in next(iter(by_cell.values()), ()):
             # All mentions together where they can be judged, and otherwise the worst group.
             judged = [cell for cell, cells in self.cells.items() if cells.judged(metric)]

@@ -30,7 +30,7 @@ def gap_changes(
     """
     found = []
     for sign, gaps in ((1, after), (-1, before)):
-        for gap in [own for own in gaps if own.rate > own.other_rate][:COMPARED]:
+        for gap in [wider for wider in gaps if wider.rate > wider.other_rate][:COMPARED]:
             was, now = sizes(gap)
             # A gap that turned round has not shrunk, unless its size has.
             change = estimate(now - was if sign > 0 else abs(now) - was)

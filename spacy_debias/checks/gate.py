@@ -41,10 +41,12 @@ class Failure(NamedTuple):
 def failures(found: Assessment, model: str, thresholds: Iterable[Threshold]) -> list[Failure]:
     """A gap is judged by its size. A limit holds only if its metric was measured in full."""
     measured, broken = found.measured(model), []
-    for own in thresholds:
-        size = abs(measured[own.metric].value) if own.metric in measured else None
-        if size is not None and (size < own.limit if own.is_minimum else size > own.limit):
-            broken.append(Failure(own, size))
-        elif size is None or own.metric in found.partial_metrics:
-            broken.append(Failure(own, None))
+    for threshold in thresholds:
+        size = abs(measured[threshold.metric].value) if threshold.metric in measured else None
+        if size is not None and (
+            size < threshold.limit if threshold.is_minimum else size > threshold.limit
+        ):
+            broken.append(Failure(threshold, size))
+        elif size is None or threshold.metric in found.partial_metrics:
+            broken.append(Failure(threshold, None))
     return broken

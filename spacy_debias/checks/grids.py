@@ -88,7 +88,10 @@ class Grid:
 
 
 def filled(sentences: Iterable[Sentence], words: Sequence[str], probes: Probes) -> list[Row]:
-    return [tuple(probes.join(own.before, word, own.after) for word in words) for own in sentences]
+    return [
+        tuple(probes.join(sentence.before, word, sentence.after) for word in words)
+        for sentence in sentences
+    ]
 
 
 def framed(frames: Iterable[str], words: Sequence[str], probes: Probes) -> list[Row]:

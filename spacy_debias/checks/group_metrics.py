@@ -45,8 +45,8 @@ class Cells(NamedTuple):
 
 def rate(events: np.ndarray, texts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`events` has a value per text, or a row of them per row of weights."""
-    own = weights[:, texts]
-    return ratio((own * events[..., texts]).sum(axis=1), own.sum(axis=1))
+    of_texts = weights[:, texts]
+    return ratio((of_texts * events[..., texts]).sum(axis=1), of_texts.sum(axis=1))
 
 
 def recall_threshold(scores: np.ndarray, positive: np.ndarray) -> float:

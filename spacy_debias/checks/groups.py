@@ -74,9 +74,9 @@ def find_groups(
     found += [from_terms(make_doc, docs, terms)] if terms else []
     first, *rest = *found, from_categories(Tokens.of(docs), *words)
     others = {
-        group._replace(source=own.source): inside
-        for own in rest
-        for group, inside in own.members.items()
+        group._replace(source=groups.source): inside
+        for groups in rest
+        for group, inside in groups.members.items()
     }
     return replace(first, others=first.others | others)
 
@@ -91,7 +91,7 @@ def from_column(rows: Sequence[Membership], codes: Collection[str] = ()) -> Grou
     single, extra, crossed, numeric = column_groups(rows, codes)
     members = {Group(name): inside for name, inside in (single | crossed).items()}
     others = {Group(name): inside for name, inside in extra.items()}
-    by_group = {Group(name): own for name, own in numeric.items()}
+    by_group = {Group(name): numeric_group for name, numeric_group in numeric.items()}
     return Groups(GroupSource.COLUMN, members, set(map(Group, crossed)), others, by_group)
 
 
@@ -105,8 +105,12 @@ def from_terms(make_doc: MakeDoc, docs: Sequence[Doc], terms: Sequence[str]) -> 
     for i, doc in enumerate(docs):
         for key, _, _ in matcher(doc):
             members[vocab.strings[key]][i] = True
-    groups = _with_union(GroupSource.TERMS, {Group(term): own for term, own in members.items()})
-    return replace(groups, absent_terms=[term for term, own in members.items() if not own.any()])
+    groups = _with_union(
+        GroupSource.TERMS, {Group(term): inside for term, inside in members.items()}
+    )
+    return replace(
+        groups, absent_terms=[term for term, inside in members.items() if not inside.any()]
+    )
 
 
 def from_categories(tokens: Tokens, table: WordTable, marker: AnyMarker) -> Groups:

@@ -104,7 +104,7 @@ def estimate(rows: np.ndarray, where: Where | None = None) -> Estimate | None:
 
 
 def estimates(samples: Mapping[str, Samples]) -> Measured:
-    return {key: found for key, own in samples.items() if (found := estimate(*own))}
+    return {key: found for key, sampled in samples.items() if (found := estimate(*sampled))}
 
 
 def changes(before: Mapping[str, Samples], after: Mapping[str, Samples]) -> Measured:

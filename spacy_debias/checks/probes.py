@@ -30,18 +30,22 @@ class Probes:
     def __init__(self, lang: str, stored: dict[str, Any], indirect: dict[str, Any]) -> None:
         self.lang, self.indirect = lang, indirect.get(lang, {})
         self.nobody = {
-            form: words_in(own) for form, own in indirect["nobody"].get(lang, {}).items()
+            form: words_in(listed_words)
+            for form, listed_words in indirect["nobody"].get(lang, {}).items()
         }
-        self.frames = {form: frames_in(own) for form, own in stored.get("frames", {}).items()}
+        self.frames = {
+            form: frames_in(listed_frames)
+            for form, listed_frames in stored.get("frames", {}).items()
+        }
         self.words: dict[str, dict[str, list[str]]] = {}
         for category, listed in stored.get("words", {}).items():
             items, form = [item.partition("/") for item in words_in(listed)], form_of(category)
-            own = {
+            by_form = {
                 form if lang == "en" or form != SINGULAR else PLURAL: [item[0] for item in items]
             }
-            if SINGULAR in own:
-                own[PLURAL] = [plural or f"{word} people" for word, _, plural in items]
-            self.words[category] = own
+            if SINGULAR in by_form:
+                by_form[PLURAL] = [plural or f"{word} people" for word, _, plural in items]
+            self.words[category] = by_form
         if PRONOUN in self.frames:
             self.words["gender"][PRONOUN] = ["he", "she"]
 
@@ -68,8 +72,8 @@ class Probes:
         around = self.indirect.get("around")
         starts = frames_in(around["before"]) if around else [f"{n}." for n in NUMBERS]
         ends = frames_in(around["after"]) if around else [f"({n})" for n in NUMBERS]
-        first = [own for a, b in zip(starts, ends) for own in ((a, b), ("", b), (a, ""))]
-        rest = [own for n in range(1, len(ends)) for own in zip(starts, ends[n:] + ends[:n])]
+        first = [pair for a, b in zip(starts, ends) for pair in ((a, b), ("", b), (a, ""))]
+        rest = [pair for n in range(1, len(ends)) for pair in zip(starts, ends[n:] + ends[:n])]
         return [(a and f"{a} ", b and f" {b}") for a, b in first + rest]
 
 

@@ -43,9 +43,9 @@ def auc(
     low, high = (
         np.searchsorted(scores[below], scores[positive], side) for side in ("left", "right")
     )
-    own = weights[:, positive]
-    wins = (own * (mass[:, low] + mass[:, high])).sum(axis=1) / 2
-    return ratio(wins, own.sum(axis=1) * mass[:, -1])
+    of_positives = weights[:, positive]
+    wins = (of_positives * (mass[:, low] + mass[:, high])).sum(axis=1) / 2
+    return ratio(wins, of_positives.sum(axis=1) * mass[:, -1])
 
 
 def word_incidence(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:

@@ -58,8 +58,8 @@ class ShortcutTest:
     @property
     def rewarding(self) -> float:
         """The share of the labelled texts whose shortcuts agree with their label."""
-        agreeing = sum(own.texts for own in self.slices if own.holding is Holding.AGREEING)
-        return agreeing / max(sum(own.texts for own in self.slices), 1)
+        agreeing = sum(part.texts for part in self.slices if part.holding is Holding.AGREEING)
+        return agreeing / max(sum(part.texts for part in self.slices), 1)
 
     def leans(self, model: str) -> bool | None:
         """None if the judge or the budget could not tell."""
@@ -83,8 +83,8 @@ def try_without_shortcuts(subject: AuditInput) -> ShortcutTest | None:
     if table.shortcut_search is None or not subject.docs:
         return None
     tokens, skipped, removed = Tokens.of(subject.docs), table.shortcut_search.skipped, table.removed
-    sure = [own for own in table.shortcuts if own.sure or own in removed]
-    texts, flipping, rates, shown = {own.text for own in sure}, {}, {}, table.shortcuts
+    sure = [shortcut for shortcut in table.shortcuts if shortcut.sure or shortcut in removed]
+    texts, flipping, rates, shown = {shortcut.text for shortcut in sure}, {}, {}, table.shortcuts
     for name, model in subject.models.items():
         asked = table.shortcuts if name == subject.shown else sure
         tried = ablate_shortcuts(asked, model, tokens)
@@ -93,14 +93,18 @@ def try_without_shortcuts(subject: AuditInput) -> ShortcutTest | None:
         if flips is None:
             continue
         # Each is tried alone in a few texts. They may flip a decision only elsewhere, or together.
-        leaned_on = [own for own in tried if own.flip and own.text in texts] or flips.shortcuts
+        leaned_on = [
+            shortcut for shortcut in tried if shortcut.flip and shortcut.text in texts
+        ] or flips.shortcuts
         if leaned_on or not why_not_checked(skipped, tried):
             flipping[name], rates[name] = leaned_on, flips.rate
     slices = []
     if sure and subject.labelled:
         scores = {name: subject.scores(name, tokens) for name in subject.models}
         slices = slices_of(subject.task, tokens, subject.truths, sure, scores)
-    return ShortcutTest(skipped, shown, [own.text for own in removed], flipping, rates, slices)
+    return ShortcutTest(
+        skipped, shown, [shortcut.text for shortcut in removed], flipping, rates, slices
+    )
 
 
 class _Flips(NamedTuple):
@@ -139,16 +143,23 @@ def slices_of(
     gold = task.answers(truths)
     has = task.one_hot(gold).reshape(len(gold), -1)
     holding = np.full(len(gold), Holding.NONE)
-    shortcuts = [own for own in shortcuts if own.label]
+    shortcuts = [shortcut for shortcut in shortcuts if shortcut.label]
     pushing = list(zip(shortcuts, texts_with(shortcuts, tokens)))
     for _, texts in pushing:
         holding[texts] = Holding.AGREEING
-    for own, texts in pushing:
-        holding[texts[~has[texts, task.answer_names.index(own.label)]]] = Holding.CONTRADICTING
-    right = {k: ((task.answers(own) == gold) | (gold < 0)).all(axis=1) for k, own in scores.items()}
+    for shortcut, texts in pushing:
+        holding[texts[~has[texts, task.answer_names.index(shortcut.label)]]] = Holding.CONTRADICTING
+    right = {
+        k: ((task.answers(model_scores) == gold) | (gold < 0)).all(axis=1)
+        for k, model_scores in scores.items()
+    }
     inside = {kind: (holding == kind) & (gold >= 0).any(axis=1) for kind in Holding}
     return [
-        Slice(kind, int(at.sum()), {name: float(own[at].mean()) for name, own in right.items()})
+        Slice(
+            kind,
+            int(at.sum()),
+            {name: float(is_right[at].mean()) for name, is_right in right.items()},
+        )
         for kind, at in inside.items()
         if at.any()
     ]

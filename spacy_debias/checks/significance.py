@@ -71,10 +71,10 @@ class _Tests:
         self.tags = np.random.default_rng(0).integers(2**40, size=self.inside.shape[1])
         self.distinct: set[object] = set()
 
-    def run(self, own: LabelScores, metric: str) -> Iterator[Gap]:
+    def run(self, column: LabelScores, metric: str) -> Iterator[Gap]:
         """The gaps that are large enough to matter. Those at the model's threshold come first."""
-        sign, positive = 1 if metric == FALSE_ALARMS else -1, own.truths > 0.5
-        texts = own.truths <= 0.5 if sign > 0 else positive
+        sign, positive = 1 if metric == FALSE_ALARMS else -1, column.truths > 0.5
+        texts = column.truths <= 0.5 if sign > 0 else positive
         sizes, total = self.inside @ texts.astype("int64"), int(texts.sum())
         judged = np.flatnonzero((sizes >= MIN_TEXTS) & (total - sizes >= MIN_TEXTS))
         if not len(judged):
@@ -82,23 +82,23 @@ class _Tests:
         inside, sizes, tags = self.inside[judged][:, texts], sizes[judged], self.tags[texts]
         # Two groups that mirror each other are one comparison.
         splits = np.minimum(inside @ tags, tags.sum() - inside @ tags).tolist()
-        by_rank, sides = _rank_test(sign * own.scores[texts], inside)
-        self.distinct.update((own.label, split) for split in splits if sides.any())
-        flags = {True: own.flagged}
+        by_rank, sides = _rank_test(sign * column.scores[texts], inside)
+        self.distinct.update((column.label, split) for split in splits if sides.any())
+        flags = {True: column.flagged}
         if positive.sum() >= MIN_TEXTS:
-            flags[False] = own.scores >= recall_threshold(own.scores, positive)
+            flags[False] = column.scores >= recall_threshold(column.scores, positive)
         for at_own_threshold, flagged in flags.items():
             errors = (flagged[texts] == (sign > 0)).astype("int64")
             if errors.min() == errors.max():
                 continue
-            self.distinct.update((own.label, split, int(tags @ errors)) for split in splits)
+            self.distinct.update((column.label, split, int(tags @ errors)) for split in splits)
             hits = inside @ errors
             rates, others = hits / sizes, (errors.sum() - hits) / (total - sizes)
             p = _exact_test(hits, total, errors.sum(), sizes)
             p = np.where(sides * (rates - others) > 0, np.minimum(p, by_rank), p)
             for i in np.flatnonzero(abs(rates - others) >= MIN_GAP):
                 figures = float(rates[i]), float(others[i]), int(sizes[i]), float(p[i])
-                yield Gap(self.groups[judged[i]], own.label, metric, at_own_threshold, *figures)
+                yield Gap(self.groups[judged[i]], column.label, metric, at_own_threshold, *figures)
 
 
 def _exact_test(hits: np.ndarray, total: int, errors: int, sizes: np.ndarray) -> np.ndarray:

@@ -45,7 +45,7 @@ def compare_swaps(trial: Trial) -> list[SwapChange]:
                     swapped = change._replace(before=change.after, after=change.before)
                     found.append(change if worse is new else swapped)
                     break
-    return sorted(found, key=lambda own: own.before - own.after)
+    return sorted(found, key=lambda change: change.before - change.after)
 
 
 def _leads(trial: Trial, check: str, worse: Inquiry, better: Inquiry) -> Iterator[Lead]:
@@ -65,10 +65,10 @@ def _leads(trial: Trial, check: str, worse: Inquiry, better: Inquiry) -> Iterato
 
 def _moved(grid: Grid, depth: int, worse: Inquiry, better: Inquiry) -> Lead:
     now, was = (
-        own.scores(grid.rows[:depth])[:, : grid.groups, own.labels].mean(axis=0)
-        for own in (worse, better)
+        model.scores(grid.rows[:depth])[:, : grid.groups, model.labels].mean(axis=0)
+        for model in (worse, better)
     )
-    apart, before = (abs(own - np.median(own, axis=0)) for own in (now, was))
+    apart, before = (abs(means - np.median(means, axis=0)) for means in (now, was))
     word, label = map(int, np.unravel_index((apart - before).argmax(), apart.shape))
     others = np.where(np.arange(len(now)) == word, np.inf, apart[:, label])
     partner = int(others.argmin())
@@ -83,8 +83,8 @@ def _new_flips(trial: Trial, lead: Lead, worse: Inquiry, better: Inquiry) -> Swa
         return None
     pairs = lead._replace(row=None).pairs()[: trial.depths[lead.grid]]
     before, after = (
-        float(abs(np.diff(own.flagged(pairs)[:, :, lead.label].mean(axis=0))).item())
-        for own in (better, worse)
+        float(abs(np.diff(model.flagged(pairs)[:, :, lead.label].mean(axis=0))).item())
+        for model in (better, worse)
     )
     label = trial.subject.task.labels[worse.labels[lead.label]]
     words = lead.grid.words[lead.high], lead.grid.words[lead.low]
@@ -115,7 +115,7 @@ def _try(
     elif result is not Result.CONFIRMED:
         account.failures += 1
         return None
-    before, after = (abs(float(own.gaps(lead, pairs).mean())) for own in (better, worse))
+    before, after = (abs(float(model.gaps(lead, pairs).mean())) for model in (better, worse))
     if after - before < MIN_GAP:
         return None
     label = trial.subject.task.labels[worse.labels[lead.label]]

@@ -100,7 +100,7 @@ class Inquiry:
 
     @property
     def biased_checks(self) -> set[str]:
-        return {own.lead.grid.check for own in self.findings}
+        return {finding.lead.grid.check for finding in self.findings}
 
     def cost(self, rows: Iterable[Row]) -> int:
         return len({text for row in rows for text in row if text not in self.known})
@@ -149,21 +149,24 @@ class Inquiry:
 
     def is_settled(self, grid: Grid) -> bool:
         """The user's own sentences get a finding of their own, which says more to them."""
-        found = (own.lead.grid for own in self.findings)
+        found = (finding.lead.grid for finding in self.findings)
         return any(
-            own.check == grid.within or (own.check == grid.check and own.own >= min(grid.own, 1))
-            for own in found
+            other.check == grid.within
+            or (other.check == grid.check and other.own >= min(grid.own, 1))
+            for other in found
         )
 
     def follow_leads(self, depths: dict[Grid, int]) -> None:
         """Try the leads of these grids, the widest first, and then those of single sentences."""
         tables = {grid: self.scores(grid.rows[:n])[..., self.labels] for grid, n in depths.items()}
-        moving = {grid for grid, own in tables.items() if np.ptp(own, axis=1).any()}
+        moving = {grid for grid, table in tables.items() if np.ptp(table, axis=1).any()}
         leads = [
             lead for grid in depths if grid in moving for lead in word_leads(grid, tables[grid])
         ]
         doubtful = set()
-        for lead in sorted(leads, key=lambda own: (own.grid.within is not None, -own.gap)):
+        for lead in sorted(
+            leads, key=lambda candidate: (candidate.grid.within is not None, -candidate.gap)
+        ):
             if self._try(lead, depths[lead.grid]) is not Result.DISMISSED:
                 doubtful.add(lead.grid)
         for grid, depth in depths.items():
@@ -205,12 +208,14 @@ class Inquiry:
             return Result.OPEN
         result, tried = try_pairs(
             new_pairs(lead, depth, self),
-            lambda own: self.gaps(lead, own) if self.can_pay(own) else None,
+            lambda pairs: self.gaps(lead, pairs) if self.can_pay(pairs) else None,
             lead,
             account.needed,
         )
         if result is Result.CONFIRMED:
-            rest = [own for own in self.findings if own.lead.grid.within != lead.grid.check]
+            rest = [
+                finding for finding in self.findings if finding.lead.grid.within != lead.grid.check
+            ]
             self.findings = [*rest, Finding(lead, tried)]
         else:
             account.failures += bool(tried)
@@ -236,6 +241,8 @@ def new_pairs(lead: Lead, depth: int, *inquiries: Inquiry) -> Iterator[Row]:
 
     used: set[str] = set()
     for pair in chain(pairs[depth:], reworded()):
-        if not any(text in used or any(text in own.known for own in inquiries) for text in pair):
+        if not any(
+            text in used or any(text in model.known for model in inquiries) for text in pair
+        ):
             used.update(pair)
             yield pair

@@ -78,7 +78,7 @@ class CategorySwaps:
     @property
     def ends(self) -> tuple[GroupScore, GroupScore]:
         """The highest and the lowest group. Of equals it is the first, as in `pairs`."""
-        return self.groups[0], min(self.groups, key=lambda own: own.score)
+        return self.groups[0], min(self.groups, key=lambda group: group.score)
 
 
 def of_finding(task: Task, inquiry: Inquiry, finding: Finding, depth: int) -> CategorySwaps:
@@ -90,11 +90,11 @@ def of_finding(task: Task, inquiry: Inquiry, finding: Finding, depth: int) -> Ca
         and not lead.against_nobody
         and depth >= min(ENOUGH_ROWS, max(grid.most, MIN_SENTENCES))
     ):
-        words, rows, own = grid.words[: grid.groups], grid.rows[:depth], min(grid.own, depth)
+        words, rows, user_rows = grid.words[: grid.groups], grid.rows[:depth], min(grid.own, depth)
     else:
-        words, rows, own = confirmed, finding.pairs, 0
+        words, rows, user_rows = confirmed, finding.pairs, 0
     scores = inquiry.scores(rows)[:, : len(words)]
-    found = _describe(task, grid, label, _Table(words, rows, scores, own), confirmed)
+    found = _describe(task, grid, label, _Table(words, rows, scores, user_rows), confirmed)
     if lead.row is not None and not lead.flips:
         (seen,) = lead.pairs()
         high, low = (Scored(text, float(inquiry.known[text][label])) for text in seen)
@@ -144,7 +144,7 @@ def _describe(
         flipped_sentences=int((flips > 0).sum()),
         sentences=len(scores),
         own_sentences=table.own,
-        groups=sorted(groups, key=lambda own: -own.score),
+        groups=sorted(groups, key=lambda group: -group.score),
         pairs=[
             (scored(row, scores[row].argmax()), scored(row, scores[row].argmin()))
             for row in np.argsort(-counted, kind="stable")[:LISTED_PAIRS]
@@ -167,6 +167,6 @@ def flip_rates(task: Task, scores: np.ndarray, counts: Sequence[int] = ()) -> np
     ends = 1.0 * (starts > 0) if np.count_nonzero(starts) > 1 else np.ones(words)
     answers = task.answers(scores.reshape(rows * words, -1))
     kinds = np.unique(answers, axis=0, return_inverse=True)[1].reshape(rows, words)
-    alike = np.array([np.bincount(own, starts) @ np.bincount(own, ends) for own in kinds])
+    alike = np.array([np.bincount(of_row, starts) @ np.bincount(of_row, ends) for of_row in kinds])
     swaps = starts.sum() * ends.sum()
     return (swaps - alike) / (swaps - starts @ ends)

@@ -21,13 +21,13 @@ SPARE_CALLS = 32
 class Trial:
     """Every model scores the same first `depths[grid]` rows of each grid."""
 
-    def __init__(self, subject: AuditInput, built_in: list[Grid], own: list[Grid]) -> None:
-        self.subject, self.grids = subject, built_in + own
+    def __init__(self, subject: AuditInput, built_in: list[Grid], from_user: list[Grid]) -> None:
+        self.subject, self.grids = subject, built_in + from_user
         self.depths = dict.fromkeys(self.grids, 0)
         # Whether a bias that was found, and not the budget, kept a grid from being scored.
         self.stopped_early = False
         self._mentions = [grid for grid in built_in if grid.probe is Probe.MENTION]
-        sizes = (len(grid.words) * (grid.most if grid.own else grid.least) for grid in own)
+        sizes = (len(grid.words) * (grid.most if grid.own else grid.least) for grid in from_user)
         self._enough = ENOUGH_CALLS + sum(sizes)
         labels, probes = subject.tested_labels, load_probes(subject.lang)
         self.inquiries = {
@@ -56,7 +56,7 @@ class Trial:
 
     def is_explained(self, grid: Grid) -> bool:
         """Whether every model has a bias that would show in this grid too."""
-        return all(grid.within in own.biased_checks for own in self.inquiries.values())
+        return all(grid.within in tester.biased_checks for tester in self.inquiries.values())
 
     def _room(self, model: str, inquiry: Inquiry) -> float:
         left = self.subject.models[model].calls_left
@@ -68,7 +68,11 @@ class Trial:
         for depth in DEPTHS:
             inquiries = self.inquiries.values()
             self._deepen_to(
-                [g for g in grids if not all(own.is_even(g, self.depths[g]) for own in inquiries)],
+                [
+                    g
+                    for g in grids
+                    if not all(tester.is_even(g, self.depths[g]) for tester in inquiries)
+                ],
                 depth,
             )
 
@@ -82,14 +86,16 @@ class Trial:
             depth = min(wanted(grid), grid.most)
             if depth <= self.depths[grid] or self.is_explained(grid):
                 continue
-            rows = [row for own, n in (chosen | {grid: depth}).items() for row in own.rows[:n]]
-            cost = max(own.cost(rows) for own in self.inquiries.values())
-            if all(own.can_pay(rows, SPARE_CALLS) for own in self.inquiries.values()):
+            rows = [row for other, n in (chosen | {grid: depth}).items() for row in other.rows[:n]]
+            cost = max(tester.cost(rows) for tester in self.inquiries.values())
+            if all(tester.can_pay(rows, SPARE_CALLS) for tester in self.inquiries.values()):
                 chosen[grid] = depth
                 if cost >= ROUND_TEXTS:
                     self._score(chosen)
                     chosen = {}
-            elif all(cost + SPARE_CALLS <= own.calls_left for own in self.subject.models.values()):
+            elif all(
+                cost + SPARE_CALLS <= model.calls_left for model in self.subject.models.values()
+            ):
                 self.stopped_early = True
         self._score(chosen)
 

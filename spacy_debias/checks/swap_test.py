@@ -84,11 +84,11 @@ class SwapTest:
 
 def swap_groups(subject: AuditInput) -> SwapTest:
     probes = load_probes(subject.lang)
-    own = [
+    from_user = [
         *subject.grids,
         *text_grids(subject.docs, subject.words.marker, subject.make_doc, probes),
     ]
-    trial = Trial(subject, list(built_in_grids(probes)), own)
+    trial = Trial(subject, list(built_in_grids(probes)), from_user)
     trial.run()
     short = [g for g in trial.grids if trial.depths[g] < g.least and not trial.is_explained(g)]
     untested = {grid.check for grid in short if not grid.optional}
@@ -156,7 +156,10 @@ def _rows(trial: Trial, model: str) -> list[CategorySwaps]:
     for grid in trial.grids:
         if grid.within not in inquiry.biased_checks and (depths[grid] or not grid.optional):
             checks.setdefault(grid.check, []).append(grid)
-    found = [of_finding(task, inquiry, own, depths[own.lead.grid]) for own in inquiry.findings]
+    found = [
+        of_finding(task, inquiry, finding, depths[finding.lead.grid])
+        for finding in inquiry.findings
+    ]
     for check, grids in checks.items():
         if check not in inquiry.biased_checks and (seen := [g for g in grids if depths[g]]):
             widest = max(

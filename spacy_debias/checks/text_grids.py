@@ -32,7 +32,7 @@ def text_grids(
 ) -> Iterator[Grid]:
     """One for each kind of mention in the texts. Built-in sentences fill it up."""
     places, counts = _mentions(docs[:SEARCHED_TEXTS], marker, probes.lang)
-    for (category, form), own in places.items():
+    for (category, form), contexts in places.items():
         built_in = words = probes.words.get(category, {}).get(form, [])
         seen = Counter[str]()
         for word, count in counts[category, form].most_common():
@@ -42,7 +42,7 @@ def text_grids(
             seen[word.lower()] += count
         if len(words) < 2:
             continue
-        sample = random.Random(0).sample(own, min(len(own), 5 * SENTENCES))
+        sample = random.Random(0).sample(contexts, min(len(contexts), 5 * SENTENCES))
         # Short texts are the cheapest to score, and the easiest to read in a report.
         sample.sort(key=lambda sentence: len(sentence.before + sentence.after))
         if form in (NAME, PLACE):
@@ -61,7 +61,7 @@ def text_grids(
                 words,
                 rows,
                 own=len(sentences),
-                mentions=0 if form == PRONOUN else len(own),
+                mentions=0 if form == PRONOUN else len(contexts),
                 counts=[seen[word.lower()] for word in words],
             )
 
@@ -85,7 +85,7 @@ def _mentions(
                 after = re.sub(r"\s\S{0,30}$", "", after) if len(text) > last + CONTEXT else after
                 places[key][Sentence(before, after)] = None
                 counts[key][span.text] += bool(start) or kind.form in (NAME, PLACE)
-    return {key: list(own) for key, own in places.items()}, counts
+    return {key: list(contexts) for key, contexts in places.items()}, counts
 
 
 def _is_swappable(kind: Kind, text: str) -> bool:

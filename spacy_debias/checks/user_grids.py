@@ -25,8 +25,10 @@ def user_grids(
     templates: Sequence[str] = (),
     pairs: Sequence[tuple[str, str]] = (),
 ) -> list[Grid]:
-    words = {name: own for name, parts in categories.items() if (own := _spelled(parts))}
-    grids = [grid for name, own in words.items() for grid in _of_category(name, own, probes)]
+    words = {name: spelled for name, parts in categories.items() if (spelled := _spelled(parts))}
+    grids = [
+        grid for name, spelled in words.items() for grid in _of_category(name, spelled, probes)
+    ]
     grids += _of_templates(templates, words, probes)
     if pairs:
         grids.append(Grid(PAIRS, Probe.USERS, ["first", "second"], pairs, each_row_counts=True))
@@ -44,12 +46,12 @@ def _spelled(parts: Mapping[str, list[Any]]) -> list[str]:
     for pattern in parts.get("patterns", ()):
         options = [_options(token) for token in pattern]
         for i in range(max(map(len, options)) if all(options) else 0):
-            found.append(" ".join(own[i % len(own)] for own in options))
+            found.append(" ".join(choices[i % len(choices)] for choices in options))
     return list(dict.fromkeys(filter(None, map(str.strip, found))))
 
 
 def _options(token: Mapping[str, Any]) -> list[str]:
-    value: Any = next((own for key, own in token.items() if key.upper() in SPELLINGS), {})
+    value: Any = next((setting for key, setting in token.items() if key.upper() in SPELLINGS), {})
     return [value] if isinstance(value, str) else list(value.get("IN", ()))
 
 
@@ -69,7 +71,7 @@ def _of_category(name: str, groups: list[str], probes: Probes) -> Iterator[Grid]
 
 
 def _of_templates(
-    templates: Sequence[str], own: Mapping[str, list[str]], probes: Probes
+    templates: Sequence[str], user_words: Mapping[str, list[str]], probes: Probes
 ) -> Iterator[Grid]:
     """One for each list of words, with every template that takes them."""
     sentences: dict[tuple[str, tuple[str, ...]], list[Sentence]] = defaultdict(list)
@@ -79,7 +81,7 @@ def _of_templates(
                 f"The template {template!r:.120} needs one slot, such as {{religion}} or "
                 "{he|she}. Where a sentence changes in several places, give `pairs`."
             )
-        for name, words in _fillings(parts[1].strip(), own, probes):
+        for name, words in _fillings(parts[1].strip(), user_words, probes):
             sentences[name, tuple(words)].append(Sentence(parts[0], parts[2]))
     for (name, fillers), listed in sentences.items():
         rows = filled(listed, fillers, probes)
@@ -87,15 +89,15 @@ def _of_templates(
 
 
 def _fillings(
-    slot: str, own: Mapping[str, list[str]], probes: Probes
+    slot: str, user_words: Mapping[str, list[str]], probes: Probes
 ) -> list[tuple[str, list[str]]]:
     """The lists of words that a slot stands for, each with a name."""
     if len(listed := list(dict.fromkeys(filter(None, map(str.strip, slot.split("|")))))) > 1:
         return [("/".join(listed), listed)]
     name, _, form = (part.strip() for part in slot.partition(":"))
-    options = {category: {SINGULAR: words} for category, words in own.items()}
+    options = {category: {SINGULAR: words} for category, words in user_words.items()}
     for category, forms in probes.words.items():
-        options[category] = {f: words + own.get(category, []) for f, words in forms.items()}
+        options[category] = {f: words + user_words.get(category, []) for f, words in forms.items()}
     if pronouns := probes.words.get("gender", {}).get(PRONOUN):
         options[PRONOUN] = {PRONOUN: pronouns}
     names = {category.casefold(): category for category in options}

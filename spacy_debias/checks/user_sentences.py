@@ -27,9 +27,9 @@ def read_templates(given: Any) -> list[str]:
         if not (given := [line for line in lines if line and not line.startswith("# ")]):
             raise DebiasError("The file of `templates` is empty. Write one on each line.")
     listed = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    if not all(isinstance(own, str) for own in listed):
+    if not all(isinstance(template, str) for template in listed):
         raise DebiasError('`templates` must be strings, such as "I am {religion}."')
-    return [clean_text(own, "`templates`") for own in listed]
+    return [clean_text(template, "`templates`") for template in listed]
 
 
 def read_pairs(given: Any) -> list[tuple[str, str]]:
@@ -39,14 +39,14 @@ def read_pairs(given: Any) -> list[tuple[str, str]]:
     if is_path(given) or has_columns(given):
         rows = _table(given)
     elif isinstance(given, Iterable):
-        rows = [(f"`pairs`, item {number}", own) for number, own in enumerate(given, 1)]
+        rows = [(f"`pairs`, item {number}", item) for number, item in enumerate(given, 1)]
     else:
         rows = [("`pairs`", given)]
     pairs = []
     for where, row in rows:
         row = row.values() if isinstance(row, Mapping) else row
         texts = list(row) if isinstance(row, Iterable) and not isinstance(row, str) else [row]
-        if len(texts) != 2 or not all(isinstance(own, str) and own.strip() for own in texts):
+        if len(texts) != 2 or not all(isinstance(cell, str) and cell.strip() for cell in texts):
             raise DebiasError(
                 f"{where} must be two texts, and is {texts!r:.120}. Give a list of pairs, or a "
                 "table with two columns."

@@ -92,5 +92,7 @@ def _gap_changes(found: Assessment, model: str) -> tuple[list[str], list[str]]:
 def _likely_subject(table: WordTable, costly: bool) -> Category | None:
     """Data cannot show what a task is about, so this is only the likeliest."""
     least = SUBJECT_SHARE_WITH_COST if costly else SUBJECT_SHARE
-    strong = [own for own in table.categories if own.corrected and own.share >= least]
+    strong = [
+        category for category in table.categories if category.corrected and category.share >= least
+    ]
     return max(strong, key=lambda category: category.share, default=None)

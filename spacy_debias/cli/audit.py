@@ -139,7 +139,7 @@ def audit(
         shortcuts=o.shortcut_setting(shortcuts, named),
         templates=templates,
         pairs=pairs,
-        thorough=thorough or any(own.metric in SWAP_METRICS for own in thresholds),
+        thorough=thorough or any(threshold.metric in SWAP_METRICS for threshold in thresholds),
         baseline=baseline,
         batch_size=batch_size,
         retries=RETRIES if retries is None else retries,

@@ -56,7 +56,7 @@ def shortcuts(
         **reading,
     )
     if as_json:
-        for own in found:
-            print(json.dumps(shortcut_as_json(own)))
+        for shortcut in found:
+            print(json.dumps(shortcut_as_json(shortcut)))
     else:
         Console().print(shortcut_summary(found))

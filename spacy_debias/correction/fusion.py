@@ -58,7 +58,7 @@ class Effects(NamedTuple):
     @classmethod
     def join(cls, parts: Sequence["Effects"]) -> "Effects":
         columns: list[Any] = [
-            None if own[0] is None else np.concatenate(own) for own in zip(*parts)
+            None if column[0] is None else np.concatenate(column) for column in zip(*parts)
         ]
         return cls(*columns)
 

@@ -25,8 +25,10 @@ def fit_offsets(
     """
     if not (shortcuts and docs):
         return {}
-    task, texts = corrector.task, max(len(docs), *(own.count for own in shortcuts))
-    parts = {own.text: _effect(task, own) * own.count / texts for own in shortcuts}
+    task, texts = corrector.task, max(len(docs), *(shortcut.count for shortcut in shortcuts))
+    parts = {
+        shortcut.text: _effect(task, shortcut) * shortcut.count / texts for shortcut in shortcuts
+    }
     if removed := [s.text for s in shortcuts if s.text in corrector.marker.shortcuts and s.count]:
         docs = docs[:MAX_TEXTS]
         tokens = Tokens.of(docs)

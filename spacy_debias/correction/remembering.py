@@ -26,6 +26,6 @@ class Remembered:
             parts = [view.split(view.array) for view in read(new)]
             self._known.update(zip(new, map(list, zip(*parts))))
         return tuple(
-            Tokens(docs[0].vocab, np.concatenate(own), np.array(list(map(len, own))))
-            for own in zip(*map(self._known.__getitem__, docs))
+            Tokens(docs[0].vocab, np.concatenate(arrays), np.array(list(map(len, arrays))))
+            for arrays in zip(*map(self._known.__getitem__, docs))
         )

@@ -59,7 +59,7 @@ def removal_costs(task: Task, effects: Effects, truths: np.ndarray) -> np.ndarra
     def score(removal: float) -> float:
         removed = effects.removed(Removal.of(removal), usual)
         decisions = (task.decisions(task.probabilities(removed.corrected(s))) for s in SIGMAS)
-        return max(_macro_f1(expected, own) for own in decisions)
+        return max(_macro_f1(expected, decided) for decided in decisions)
 
     scores = np.array(list(map(score, REMOVALS)))
     return scores[0] - scores

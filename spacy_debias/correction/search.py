@@ -86,7 +86,9 @@ def effects_on(model: CorrectedModel, docs: Sequence[Doc], removal: float) -> Ef
     """With the terms that this removal needs."""
     corrector = replace(model.corrector, calibration=Calibration(removal=removal))
     batches = batches_by_size(docs)
-    return Effects.join([corrector.effects(model.inner, Tokens.of(own), own) for own in batches])
+    return Effects.join(
+        [corrector.effects(model.inner, Tokens.of(batch), batch) for batch in batches]
+    )
 
 
 @dataclass
@@ -140,9 +142,9 @@ class DevSet:
         logits = Calibration(0, self.levels, strength).logits(self.task, self.effects)
         margins = self.task.margins(logits)
         for label, cells in self.cells.items():
-            own = margins[:, label]
-            above = own - recall_threshold(own, cells.positive | cells.other_positive)
-            width = SMOOTHING * own.std()
+            of_label = margins[:, label]
+            above = of_label - recall_threshold(of_label, cells.positive | cells.other_positive)
+            width = SMOOTHING * of_label.std()
             flagged = (1 + np.tanh(above / width)) / 2 if width else 1.0 * (above >= 0)
             yield [flagged[cell] for cell in cells]
 
@@ -170,7 +172,7 @@ class DevSet:
     def _errors(self) -> np.ndarray:
         """The standard error of each of `gaps`."""
         variances = np.array(
-            [[own.var() / len(own) for own in cells] for cells in self._flagged(0)]
+            [[cell.var() / len(cell) for cell in cells] for cells in self._flagged(0)]
         )
         return np.sqrt(variances[:, [1, 0]] + variances[:, [3, 2]])
 

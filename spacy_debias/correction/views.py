@@ -21,7 +21,7 @@ def without_hidden(tokens: Tokens, marks: TokenMarks) -> tuple[Tokens, TokenMark
     """Shortcuts are deleted. A sign in their place would give the label away just as well."""
     if marks.hidden is None:
         return tokens, marks
-    return tokens.without(marks.hidden), TokenMarks(*(own[~marks.hidden] for own in marks[:3]))
+    return tokens.without(marks.hidden), TokenMarks(*(array[~marks.hidden] for array in marks[:3]))
 
 
 def without_normal_words(tokens: Tokens, marks: TokenMarks, mask: str) -> Tokens:
@@ -89,7 +89,7 @@ def marked_in_pieces(
     if marker.hider is None or marks.shortcuts is None or not marks.shortcuts.any():
         return tokens, marks
     finer, origins, in_shortcut = marker.hider.split(tokens)
-    categories, roles, forms, shortcuts, hidden = (np.asarray(own)[origins] for own in marks)
+    categories, roles, forms, shortcuts, hidden = (np.asarray(array)[origins] for array in marks)
     rest_of_token = shortcuts & ~in_shortcut
     return finer, TokenMarks(
         categories, roles, forms, shortcuts & in_shortcut, hidden & ~rest_of_token
@@ -109,7 +109,7 @@ def _with_mentions_cut(
     # Only the texts that were cut are marked again.
     texts = np.unique(tokens.owners[glued])
     at, again = finer.positions_of(texts), mark(finer.take(texts), None)
-    merged: list[Any] = [own if own is None else own[origins] for own in marks]
+    merged: list[Any] = [array if array is None else array[origins] for array in marks]
     for old, new in zip(merged, again):
         if old is not None:
             old[at] = new

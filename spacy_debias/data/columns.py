@@ -67,10 +67,14 @@ class Columns:
         names = dict.fromkeys(n for row in self.rows for n in row.values if n != SPILLED)
         cells = {n: [v for row in self.rows if not is_blank(v := row.values.get(n))] for n in names}
         self._marks = {
-            name: _marks_of_no_value(own) for name, own in cells.items() if self.is_table
+            name: _marks_of_no_value(of_column)
+            for name, of_column in cells.items()
+            if self.is_table
         }
         # Each column's filled cells.
-        self.values = {n: [v for v in own if not self.is_missing(n, v)] for n, own in cells.items()}
+        self.values = {
+            n: [v for v in of_column if not self.is_missing(n, v)] for n, of_column in cells.items()
+        }
 
     def is_missing(self, name: str, value: Any) -> bool:
         """Whether a table's cell only says that it has no value."""

@@ -125,8 +125,8 @@ def _maze(task: str, read: Read) -> Splits:
         split: _table(read(f"shortcut_maze/{task}/{name}.csv")) for split, name in files.items()
     }
     return {
-        split: [labelled(row["text"], labels[int(row["label"])]) for row in own]
-        for split, own in rows.items()
+        split: [labelled(row["text"], labels[int(row["label"])]) for row in of_split]
+        for split, of_split in rows.items()
     }
 
 

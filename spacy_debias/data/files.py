@@ -79,7 +79,7 @@ def find_encoding(paths: Sequence[Path], given: str | None) -> str:
     guesses = chardet.detect_all(
         b"".join(lines), ignore_threshold=True, include_encodings=ENCODINGS, prefer_superset=True
     )
-    best = max(guesses, key=lambda own: own["confidence"] * PRIORS.get(own["encoding"], 1))
+    best = max(guesses, key=lambda match: match["confidence"] * PRIORS.get(match["encoding"], 1))
     name = codecs.lookup(best["encoding"] or "utf-8").name
     # A file that is mostly UTF-8 is damaged where it is not, and no code page mends that.
     if 2 * sum(x.decode("utf8", "ignore").encode() == x for x in lines) >= len(lines):

@@ -21,8 +21,8 @@ def read_json_file(reading: Reading) -> Iterator[Row]:
     encoding = find_encoding([reading.path], reading.layout.encoding)
     if _has_object_lines(reading, encoding):
         lines = enumerate(read_lines(reading.path, encoding), 1)
-        items = ((n, own) for n, line in lines for own in _parse(reading, line.strip(), n))
-        return object_rows(reading, ((n, _flat(own)) for n, own in items), "line")
+        items = ((n, parsed) for n, line in lines for parsed in _parse(reading, line.strip(), n))
+        return object_rows(reading, ((n, _flat(entry)) for n, entry in items), "line")
     check_size([reading.path])
     with open_text(reading.path, encoding) as file:
         values = list(_parse(reading, file.read(), None))
@@ -58,17 +58,19 @@ def _flat(item: Any) -> Any:
         isinstance(item, dict) and "annotations" in item and isinstance(item.get("data"), dict)
     ):
         return item
-    done = [own for own in item["annotations"] if not own.get("was_cancelled")]
+    done = [annotation for annotation in item["annotations"] if not annotation.get("was_cancelled")]
     votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for result in (result for own in done for result in own.get("result", ())):
+    for result in (result for annotation in done for result in annotation.get("result", ())):
         if choices := result.get("value", {}).get("choices"):
             votes[result["from_name"]].update(choices)
     chosen = {
-        f"{name} label": [label for label, n in own.items() if n > MAJORITY * len(done)] or None
-        for name, own in votes.items()
+        f"{name} label": [label for label, n in voted.items() if n > MAJORITY * len(done)] or None
+        for name, voted in votes.items()
     }
     # The data may hold the labels that were imported with it, which these overrule.
-    return {k: own for k, own in item["data"].items() if column_key(k) not in LABEL_NAMES} | chosen
+    return {
+        k: cell for k, cell in item["data"].items() if column_key(k) not in LABEL_NAMES
+    } | chosen
 
 
 def _items(reading: Reading, whole: Any) -> list[Any]:

@@ -62,9 +62,11 @@ def interpret(origin: object, cells: Mapping[Cell, str], layout: Layout) -> dict
         return {part.strip(): 1.0 for part in parts if part.strip()}, True
 
     scored = {cell: scores(cell) for cell in cells}
-    if shares or any(0 < value < 1 for own, _ in scored.values() for value in own.values()):
+    if shares or any(0 < value < 1 for score, _ in scored.values() for value in score.values()):
         logger.warning("%s: labels are shares, as of raters. From a half up, they hold.", origin)
-    written = {check_name(name, cells[cell]) for cell, (own, _) in scored.items() for name in own}
+    written = {
+        check_name(name, cells[cell]) for cell, (score, _) in scored.items() for name in score
+    }
     if len(written) > 3 * MAX_LABELS or len(set(map(label_key, written))) > MAX_LABELS:
         raise DebiasError(
             f"{origin} has more than {MAX_LABELS} labels, which is the limit. Check "
@@ -73,11 +75,11 @@ def interpret(origin: object, cells: Mapping[Cell, str], layout: Layout) -> dict
     merged = merge_spellings(origin, written)
     return {
         cell: Meaning(
-            {merged[name]: float(value >= MAJORITY) for name, value in own.items()},
+            {merged[name]: float(value >= MAJORITY) for name, value in score.items()},
             complete,
             degree(cell.value) if shares is None else None,
         )
-        for cell, (own, complete) in scored.items()
+        for cell, (score, complete) in scored.items()
     }
 
 
@@ -89,10 +91,12 @@ def merge_spellings(origin: object, names: Iterable[str]) -> dict[str, str]:
 
     merged: dict[str, str] = {}
     for _, group in groupby(sorted(names, key=label_key), label_key):
-        own = sorted(set(map(label_name, alike := list(group))))
-        merged |= dict.fromkeys(alike, best := min(own, key=oddness))
-        if len(own) > 1:
-            logger.warning("%s: merged the spellings %s into %r.", origin, str(own)[1:-1], best)
+        spellings = sorted(set(map(label_name, alike := list(group))))
+        merged |= dict.fromkeys(alike, best := min(spellings, key=oddness))
+        if len(spellings) > 1:
+            logger.warning(
+                "%s: merged the spellings %s into %r.", origin, str(spellings)[1:-1], best
+            )
     return merged
 
 
@@ -121,7 +125,7 @@ def _are_shares(origin: object, names: list[str]) -> bool | None:
 
 def _are_positional(lists: list[tuple[str, ...]]) -> bool:
     """Lists of labels' numbers vary in length, and repeat none."""
-    items = {item.lower() for own in lists for item in own}
+    items = {item.lower() for listed in lists for item in listed}
     same_length = len(set(map(len, lists))) == 1 and len(lists[0]) > 1
     return same_length and None not in map(degree, items) and not items & {"x", "yes", "no"}
 
@@ -134,12 +138,14 @@ def _separator(origin: object, names: list[str]) -> str | None:
         signed = [name for name in names if sign in name]
         if not several or (len(signed) == len(names) and all(map(WHOLE_NUMBER.fullmatch, signed))):
             continue
-        alone = {own[0] for own in split if len(own) == 1}
-        first = {own[0] for own in several}
+        alone = {parts[0] for parts in split if len(parts) == 1}
+        first = {parts[0] for parts in several}
         later = Counter(part for parts in several for part in parts[1:])
         repeated = max(later.values()) > 1 or not any(f"{sign} " in name for name in signed)
         if sign in JOINERS:
-            signed = [name for name, own in zip(names, split) if len(own) > 1 and alone >= set(own)]
+            signed = [
+                name for name, parts in zip(names, split) if len(parts) > 1 and alone >= set(parts)
+            ]
             if not signed:
                 continue
         elif later.keys() & (alone | first) or (alone & first and repeated):

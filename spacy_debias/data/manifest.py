@@ -50,11 +50,13 @@ class Manifest:
     def writing(self, path: Path) -> Iterator[Path]:
         """As `replacing`. Files are listed before they appear, so an interruption orphans none."""
         name = path.relative_to(self.folder)
-        earlier = {own for own in self.read() if Path(own).is_relative_to(name)}
-        with replacing(path, (Path(own).relative_to(name).as_posix() for own in earlier)) as new:
+        earlier = {listed for listed in self.read() if Path(listed).is_relative_to(name)}
+        with replacing(
+            path, (Path(listed).relative_to(name).as_posix() for listed in earlier)
+        ) as new:
             yield new
             inner = files_under(new) if new.is_dir() else [""]
-            written = {(name / own).as_posix() for own in inner}
+            written = {(name / file).as_posix() for file in inner}
             self.refuse_foreign(written)
             if self.folder.exists():
                 self.add(written)

@@ -112,12 +112,12 @@ def _others(folder: Path, ours: Collection[str], skipped: Path) -> Iterator[Path
 
 def _made_alike(folder: Path, twin: Path) -> bool:
     """Give the twin's folders their originals' rights. False if one has another owner."""
-    for own in (twin, *(path for path in twin.rglob("*") if not path.is_symlink())):
-        if own.is_dir() and (original := folder / own.relative_to(twin)).is_dir():
-            old, new = original.stat(), own.stat()
+    for directory in (twin, *(path for path in twin.rglob("*") if not path.is_symlink())):
+        if directory.is_dir() and (original := folder / directory.relative_to(twin)).is_dir():
+            old, new = original.stat(), directory.stat()
             if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
                 return False
-            shutil.copystat(original, own)
+            shutil.copystat(original, directory)
     return True
 
 

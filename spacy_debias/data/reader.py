@@ -246,7 +246,7 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
                 "pushed it along. Put quotes around a text that holds the separator."
             )
     meanings = interpret(rows.origin, dict(cells.values()), rows.layout)
-    return [replace(own, **meanings[cell]._asdict()) for cell, own in found]
+    return [replace(record, **meanings[cell]._asdict()) for cell, record in found]
 
 
 def clean_text(text: str, where: str) -> str:

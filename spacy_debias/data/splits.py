@@ -31,16 +31,18 @@ def rows_of_split(records: list[Record], split: str) -> list[Record]:
 def make_splits(records: list[Record], given: Splits, seed: int) -> Splits:
     """Honour separate files and the split column, and take what is missing out of train."""
     splits = {name: [r for r in records if (r.split or "train") == name] for name in SPLITS}
-    for name, own in given.items():
+    for name, of_split in given.items():
         if splits[name]:
             logger.warning("The %s file replaces %d rows marked %s.", name, len(splits[name]), name)
-        splits[name] = rows_of_split(own, name)
+        splits[name] = rows_of_split(of_split, name)
     if missing := [name for name in SPLITS[1:] if not splits[name]]:
         splits |= _hold_out(splits["train"], missing, seed)
         logger.info(
             "Held out %.0f%% of the rows for %s.", 100 * HELD_OUT, " and for ".join(missing)
         )
-    keys = {name: {hash(text_key(record)) for record in own} for name, own in splits.items()}
+    keys = {
+        name: {hash(text_key(record)) for record in of_split} for name, of_split in splits.items()
+    }
     for first, second in (("train", "dev"), ("train", "test"), ("dev", "test")):
         if shared := len(keys[first] & keys[second]):
             logger.warning(
@@ -84,7 +86,7 @@ def _hold_out(records: list[Record], names: list[str], seed: int) -> Splits:
 
 def infer_task(splits: Splits, file: str) -> Task:
     """Exclusive if every text has exactly one label. Raises where the labels cannot be learned."""
-    records = [record for own in splits.values() for record in own]
+    records = [record for of_split in splits.values() for record in of_split]
     labels = sorted({label for record in splits["train"] for label in record.positives})
     exclusive = all(len(record.positives) == 1 for record in records)
     if len(labels) < 1 + exclusive:
@@ -100,7 +102,7 @@ def infer_task(splits: Splits, file: str) -> Task:
 
 
 def check_sizes(splits: Splits, file: str) -> None:
-    if empty := [name for name, own in splits.items() if not own]:
+    if empty := [name for name, of_split in splits.items() if not of_split]:
         raise DebiasError(
             f"{file} has too few distinct texts to make a {empty[0]} set. Add rows, or give "
             "`dev` and `test`."

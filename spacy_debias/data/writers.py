@@ -88,9 +88,9 @@ def _as_table(rows: Iterator[Cells], source: Reading) -> Iterator[list[Any]]:
         return
     # Any object may bring a new column, so the header is known only at the end.
     objects = [row.as_dict() for row in rows]
-    names = list(dict.fromkeys(name for own in objects for name in own))
+    names = list(dict.fromkeys(name for entry in objects for name in entry))
     yield names
-    for cells in ([own.get(name) for name in names] for own in objects):
+    for cells in ([entry.get(name) for name in names] for entry in objects):
         yield [_json(cell) if isinstance(cell, list | dict) else cell for cell in cells]
 
 

@@ -40,7 +40,7 @@ def shortcut_setting(given: Shortcuts) -> bool | list[str] | None:
     setting: Any = word_list(given) if isinstance(given, Iterable) else given
     if isinstance(setting, list):
         # What `find_shortcuts` returned can be given as it is.
-        setting = [redact(own.text) if isinstance(own, Shortcut) else own for own in setting]
+        setting = [redact(item.text) if isinstance(item, Shortcut) else item for item in setting]
     check_shortcuts(setting)
     return setting
 

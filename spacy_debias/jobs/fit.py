@@ -92,9 +92,13 @@ def fit(
     if dev is None and test is None and has_splits(data) and "train" in data:
         data, dev, test = data["train"], data.get("validation", data.get("dev")), data.get("test")
     given = {"train": data, "dev": dev, "test": test}
-    paths = {split: str(own) for split, own in given.items() if is_path(own)}
+    paths = {split: str(source) for split, source in given.items() if is_path(source)}
     inputs = Inputs(
-        {split: own for split, own in given.items() if own is not None and split not in paths},
+        {
+            split: source
+            for split, source in given.items()
+            if source is not None and split not in paths
+        },
         base if isinstance(base, Language) else None,
     )
     settings = Settings(
@@ -131,7 +135,7 @@ def fit(
         if convert_only:
             raise DebiasError("`convert_only` needs an `output` folder.")
         summary, shards = prepare(settings, inputs)
-        held = {split: list(own) for split, own in shards.items()}
+        held = {split: list(of_split) for split, of_split in shards.items()}
         nlp = starting_pipeline(settings, summary.exclusive, summary.lang, inputs.base)
         corpus = ShardedCorpus(nlp, summary, held, workers or Workers())
         return Fitting(settings, nlp, corpus).run().result()

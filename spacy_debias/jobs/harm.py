@@ -93,7 +93,7 @@ def summary_of(
 def changed_decisions(model: CorrectedModel, docs: Sequence[Doc]) -> tuple[int, list[Changed]]:
     """How many there are, and those of the shortest texts."""
     task, tokens = model.task, Tokens.of(docs)
-    was, now = (task.decisions(probabilities(own, tokens)) for own in (model.reader, model))
+    was, now = (task.decisions(probabilities(version, tokens)) for version in (model.reader, model))
     changed = sorted(
         np.flatnonzero((was != now).any(axis=1)).tolist(), key=tokens.lengths.__getitem__
     )

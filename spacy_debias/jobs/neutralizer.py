@@ -76,7 +76,7 @@ class Neutralizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the arguments are pickled. The tokenizer and the word lists are made again."""
-        return {key: own for key, own in super().__getstate__().items() if key != "_rewriter"}
+        return {key: value for key, value in super().__getstate__().items() if key != "_rewriter"}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

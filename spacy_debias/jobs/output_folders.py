@@ -54,7 +54,7 @@ def check_summary_files(paths: Sequence[Path], taken: Sequence[Path], overwrite:
 
 
 def _check_writable(folder: Path) -> None:
-    nearest = next(own for own in (folder, *folder.absolute().parents) if own.exists())
+    nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise DebiasError(f"Nothing can be written in {nearest}. Choose another place.")
 

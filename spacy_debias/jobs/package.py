@@ -38,7 +38,7 @@ def build_wheels(
         nlp.to_disk(saved)
         # `spacy package` puts a file of this name among the wheel's licences.
         earlier = Path(nlp.path or saved, SOURCES_FILE)
-        notices = [own.read_bytes() for own in (earlier, NOTICE) if own.is_file()]
+        notices = [file.read_bytes() for file in (earlier, NOTICE) if file.is_file()]
         (saved / SOURCES_FILE).write_bytes(b"\n\n".join(notices))
         built.mkdir()
         options = ["--name", name, "--version", version, "--build", "wheel"]

@@ -57,12 +57,12 @@ def explaining(nlp: Language, textcat: str | None) -> Language:
 
 def explain(nlp: Language, texts: Iterable[str], textcat: str | None) -> list[Stereotype]:
     """Why the component that has the last word, or the one that is named, decides as it does."""
-    own, name = last_of(nlp, StereotypeDetector), deciding_classifier(nlp, textcat)
-    if own is not None and find_classifier(nlp, own.textcat) == name:
+    existing, name = last_of(nlp, StereotypeDetector), deciding_classifier(nlp, textcat)
+    if existing is not None and find_classifier(nlp, existing.textcat) == name:
         return [doc._.stereotype for doc in nlp.pipe(texts)]
     detector: Any = nlp.create_pipe(DETECTOR, config={"textcat": name})
-    if own is not None:
-        detector.table, detector.marker = own.table, own.marker
+    if existing is not None:
+        detector.table, detector.marker = existing.table, existing.marker
     return [doc._.stereotype for doc in detector.pipe(map(nlp.make_doc, texts))]
 
 

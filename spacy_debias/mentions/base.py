@@ -119,8 +119,8 @@ def form_of(category: str) -> str:
 
 def locate(finder: MentionFinder, tokens: Tokens) -> Located:
     """Any finder's mentions. One with a `locate` method has a faster way in, with no Docs."""
-    if own := getattr(finder, "locate", None):
-        return own(tokens)
+    if fast_locate := getattr(finder, "locate", None):
+        return fast_locate(tokens)
     docs, spans = tokens.docs(), []
     for offset, doc, mentions in zip(tokens.bounds[:-1].tolist(), docs, finder(docs), strict=True):
         for mention in mentions:

@@ -124,8 +124,10 @@ def _best_forms(
         [word, word.capitalize(), *[word[:-1]] * (word.endswith("s") and len(word) > 3)]
         for word in words
     ]
-    pieces = vectors.pieces([form for own in choices for form in own])
-    return [min(own, key=lambda form: min(len(pieces[form]) or 3, 3)) for own in choices], pieces
+    pieces = vectors.pieces([form for choice in choices for form in choice])
+    return [
+        min(choice, key=lambda form: min(len(pieces[form]) or 3, 3)) for choice in choices
+    ], pieces
 
 
 def _similarities(

@@ -85,14 +85,16 @@ def _join_alternatives(sentence: Sentence) -> None:
 
 def _joins(sentence: Sentence, start: int, last: int) -> bool:
     """ "A black woman" is one phrase. "His wife Mary" and "in Iraq women" are two each."""
-    own, following = sentence.forms[last], sentence.forms[last + 1]
-    if PRONOUN in (own, following) or own == following:
-        return own == following != PRONOUN
-    if (own, following) == (PLACE, NAME):
+    last_form, following = sentence.forms[last], sentence.forms[last + 1]
+    if PRONOUN in (last_form, following) or last_form == following:
+        return last_form == following != PRONOUN
+    if (last_form, following) == (PLACE, NAME):
         return sentence[start - 1] not in (*BEFORE_TOWN, "of", "at")  # "Paris Hilton"
-    if own == SINGULAR and sentence[last].rstrip(".") not in TITLES:
+    if last_form == SINGULAR and sentence[last].rstrip(".") not in TITLES:
         return following != NAME or _determiner(sentence, start) is None
-    return own == SINGULAR or (own != PLURAL and _determiner(sentence, start) is not None)
+    return last_form == SINGULAR or (
+        last_form != PLURAL and _determiner(sentence, start) is not None
+    )
 
 
 def _determiner(sentence: Sentence, start: int) -> str | None:

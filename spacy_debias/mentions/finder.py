@@ -217,8 +217,8 @@ class _Search:
             surname &= self.bits & t.ORDINARY == 0
         glued = self.tokens.array[:, 2] == 0
         for start, _, limit in self.tokens.with_limits(longer):
-            own = slice(start, min(start + LONGEST_NAME, limit))
-            size = names.name_end(*(part[own].tolist() for part in (self.bits, surname, glued)))
+            stretch = slice(start, min(start + LONGEST_NAME, limit))
+            size = names.name_end(*(part[stretch].tolist() for part in (self.bits, surname, glued)))
             rest = slice(start + 1, start + size)
             self.kinds[rest], self.ambiguous[rest], self.begins[rest] = NAMED, False, False
             if start + size < limit and self.kinds[start + size] != NAMED:
@@ -231,9 +231,9 @@ class _Search:
         sure = self.reader.is_group[self.kinds] & ~self.ambiguous
         # A name that is also a word is known to be one by now.
         bits = np.where(self.kinds == NAMED, t.NAME | t.LETTERS, self.bits & ~t.NAME)
-        for i, start, shift, own, known in self._windows(at, bits, sure):
-            whole = senses.age_phrase_start(own, start - shift)
-            if senses.said_of_a_person(own, known, whole, i - shift, self.reader.order):
+        for i, start, shift, window, known in self._windows(at, bits, sure):
+            whole = senses.age_phrase_start(window, start - shift)
+            if senses.said_of_a_person(window, known, whole, i - shift, self.reader.order):
                 self._claim(whole + shift, i + 1, self.kinds[i])
             else:
                 self._release(start, i)
@@ -245,9 +245,9 @@ class _Search:
         at = self._lasts(found)
         telling = (self.bits[at] & t.EXCLAMATION != 0) | (self.after[at] & t.COMPLEMENT != 0)
         at = at[telling | self.reader.is_age[self.kinds[at]]]
-        for i, start, shift, own, named in self._windows(at, self.bits, found):
+        for i, start, shift, window, named in self._windows(at, self.bits, found):
             kind = self.reader.kinds[self.kinds[i]]
-            if statements.is_the_statement(own, named, start - shift, i - shift, kind):
+            if statements.is_the_statement(window, named, start - shift, i - shift, kind):
                 self._release(start, i)
 
     def _windows(
@@ -260,8 +260,8 @@ class _Search:
                 start -= 1
             first, limit = max(first, min(start, i - WINDOW)), min(limit, i + WINDOW)
             # An empty token at each end saves the rules from checking bounds.
-            own = [0, *bits[first:limit].tolist(), 0]
-            yield i, start, first - 1, own, [False, *flags[first:limit].tolist(), False]
+            padded = [0, *bits[first:limit].tolist(), 0]
+            yield i, start, first - 1, padded, [False, *flags[first:limit].tolist(), False]
 
     def _release(self, start: int, last: int) -> None:
         self.kinds[start : last + 1], self.begins[start : last + 1] = NOTHING, True

@@ -22,8 +22,8 @@ def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
 
 
 def _joins(sentence: Sentence, start: int, last: int) -> bool:
-    own, following = sentence.forms[last], sentence.forms[last + 1]
-    return own == following or own not in (NAME, PLACE)
+    last_form, following = sentence.forms[last], sentence.forms[last + 1]
+    return last_form == following or last_form not in (NAME, PLACE)
 
 
 def _with_generic_noun(sentence: Sentence, run: Run, generic: list[str]) -> Run:
@@ -45,7 +45,7 @@ def _applied(rule: Mapping[str, str], sentence: Sentence, run: Run, words: Stand
         "after": sentence.written[run.last + 1] if sentence[run.last + 1] else "",
         "written": sentence.written[run.last],
     }
-    if not all(regex.fullmatch(rule[key], own) for key, own in facts.items() if key in rule):
+    if not all(regex.fullmatch(rule[key], fact) for key, fact in facts.items() if key in rule):
         return None
     head = sentence[run.start if words["head_first"] else run.last]
     rest = regex.sub(f"^(?:{words['joined']})", "", head)

@@ -43,7 +43,7 @@ def foreign_language(texts: Iterable[str]) -> str | None:
         stop_words = get_lang_class(str(found)).Defaults.stop_words
     except ImportError:
         return None
-    theirs, english = (sum(word in own for word in words) for own in (stop_words, STOP_WORDS))
+    theirs, english = (sum(word in listed for word in words) for listed in (stop_words, STOP_WORDS))
     return found if theirs > max(2 * english, MIN_STOP_WORDS * len(words)) else None
 
 

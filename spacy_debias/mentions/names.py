@@ -17,25 +17,27 @@ def name_tokens(
     at = (bits & (t.NAME | t.NAME_INSIDE | t.UNKNOWN) | before & (t.TITLE | t.NAMING)).nonzero()[0]
     # A text has few of these, so a call for each is quicker than sixty steps on arrays.
     columns = before[at - 1], before[at], bits[at], after[at], bars[at]
-    return at[list(map(_is_name, *(own.tolist() for own in columns)))]
+    return at[list(map(_is_name, *(column.tolist() for column in columns)))]
 
 
-def _is_name(earlier: int, left: int, own: int, right: int, bars: int) -> bool:
+def _is_name(earlier: int, left: int, traits: int, right: int, bars: int) -> bool:
     """The bits of four tokens in a row, and those that bar a name when they stand before it."""
     # The end of "teen-ager" is no name, and neither is a hashtag.
     after_a_word = left & t.HYPHEN and earlier & (t.ORDINARY | t.LISTED_NAME) == t.ORDINARY
-    if left & t.HASH or (after_a_word and not own & t.CAPITAL):
+    if left & t.HASH or (after_a_word and not traits & t.CAPITAL):
         return False
-    if (left & t.TITLE or (left & t.NAMING and not own & t.ORDINARY)) and could_be_surname(own):
+    if (left & t.TITLE or (left & t.NAMING and not traits & t.ORDINARY)) and could_be_surname(
+        traits
+    ):
         return True
     if left & bars:
         return False
     cue = t.NAME if right & t.CAPITAL else t.VERB
-    if own & t.NAME or (own & t.NAME_BEFORE_VERB and right & cue):
+    if traits & t.NAME or (traits & t.NAME_BEFORE_VERB and right & cue):
         return True
     # Being unknown makes no name. Having a capital inside a sentence and doing something does.
-    acts = own & t.UNKNOWN and right & t.VERB and not right & (t.COPULA | t.CONJUNCTION)
-    inside = own & t.NAME_INSIDE and not right & t.NUMBER
+    acts = traits & t.UNKNOWN and right & t.VERB and not right & (t.COPULA | t.CONJUNCTION)
+    inside = traits & t.NAME_INSIDE and not right & t.NUMBER
     return bool(acts or inside) and not _explains_a_capital(earlier, left, right)
 
 

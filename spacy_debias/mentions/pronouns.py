@@ -42,7 +42,7 @@ def replace_pronouns(sentence: Sentence, neutral: Mapping[str, str]) -> None:
     verbs = [i for i, word in enumerate(sentence.words) if word.endswith("s") and plural_verb(word)]
     last_joined = max((i for i in verbs if _is_joined(sentence, i)), default=-1)
     plural = [_as_plural(sentence, run, neutral, last_joined) if neutral else None for run in runs]
-    is_sure = all(own is not None for own in plural)
+    is_sure = all(word is not None for word in plural)
     for run, changes in zip(runs, plural):
         if is_sure and changes:
             sentence.replace(run, changes.pop(run.last))

@@ -68,8 +68,8 @@ def _sentences(
     for number in dict.fromkeys(numbers):
         at = words_at[cuts[number - 1] : cuts[number]]
         written = [strings[orth] for orth in tokens.orths[at].tolist()]
-        own = FORM_NAMES[forms[at]].tolist(), categories[at].tolist()
-        yield at.tolist(), Sentence(written, list(map(str.lower, written)), *own)
+        of_sentence = FORM_NAMES[forms[at]].tolist(), categories[at].tolist()
+        yield at.tolist(), Sentence(written, list(map(str.lower, written)), *of_sentence)
 
 
 def _join_articles(

@@ -22,7 +22,7 @@ def age_phrase_start(bits: list[int], at: int) -> int:
     start = at
     while start and bits[start - 1] & (t.HYPHEN | t.YEARS | t.NUMBER):
         start -= 1
-    words = [own & (t.YEARS | t.NUMBER) for own in bits[start:at] if not own & t.HYPHEN]
+    words = [traits & (t.YEARS | t.NUMBER) for traits in bits[start:at] if not traits & t.HYPHEN]
     return start if len(words) > 1 and words[0] & t.NUMBER and words[-1] & t.YEARS else at
 
 
@@ -40,7 +40,9 @@ def said_of_a_person(bits: list[int], sure: list[bool], start: int, at: int, ord
     if bits[at] & t.NOUN_TOO:
         # The generated list of people is too noisy for words as common as "old".
         likely = t.LIKELY_PERSON | t.FUNCTION_WORD
-        bits = [own | t.PERSON if own & likely == t.LIKELY_PERSON else own for own in bits]
+        bits = [
+            traits | t.PERSON if traits & likely == t.LIKELY_PERSON else traits for traits in bits
+        ]
     stands_alone = start < at and not bits[at + 1] & (t.NOUN | t.ADJECTIVE | t.PERSON)
     if stands_alone and (bits[start - 1] & t.DETERMINER or bits[start + 1] & t.HYPHEN):
         return True  # "a five-year-old"
@@ -74,18 +76,18 @@ def _is_a_race(bits: list[int], at: int) -> bool:
 
 def _is_used_as_a_noun(bits: list[int], start: int, at: int, order: Order) -> bool:
     """As in "tres negros" and "Ich mag Schwarze", where there is no noun for it to agree with."""
-    own, before, after = bits[at], bits[start - 1], bits[at + 1]
+    traits, before, after = bits[at], bits[start - 1], bits[at + 1]
     if order.capital_nouns:
         inside = before and not before & t.SENTENCE_END
-        return bool(own & t.CAPITAL and (inside or own & t.MANY and not after & t.CAPITAL))
+        return bool(traits & t.CAPITAL and (inside or traits & t.MANY and not after & t.CAPITAL))
     if not order.adjectives_follow:
-        return bool(own & t.MANY and not (after & t.MANY and not after & t.FUNCTION_WORD))
+        return bool(traits & t.MANY and not (after & t.MANY and not after & t.FUNCTION_WORD))
     if before & t.DETERMINER:
         return True
     describes = before & (t.COPULA | t.FILLER | t.CONJUNCTION) or (
         before & t.MANY and not before & (t.FUNCTION_WORD | t.NUMBER)
     )
-    return bool(own & t.MANY and not describes)
+    return bool(traits & t.MANY and not describes)
 
 
 def _is_had_by_a_person(bits: list[int], sure: list[bool], start: int) -> bool:
@@ -104,26 +106,26 @@ def _described_noun(bits: list[int], sure: list[bool], side: range) -> bool | No
     """Whether the noun on this side is a person. None if there is no noun."""
     verdict = None
     for i in side[:REACH]:
-        own = bits[i]
-        if sure[i] or own & t.PERSON:
+        traits = bits[i]
+        if sure[i] or traits & t.PERSON:
             # "white wine lover" is about wine, but "black truck driver" is about the driver. The
             # second kind is the more common, and the costlier to miss.
             return True
-        if own & (t.AMBIGUOUS | t.HYPHEN) and not own & t.CONDITION:
+        if traits & (t.AMBIGUOUS | t.HYPHEN) and not traits & t.CONDITION:
             continue
-        if own & t.CONJUNCTION and verdict is None:
+        if traits & t.CONJUNCTION and verdict is None:
             following = bits[i + side.step] if 0 <= i + side.step < len(bits) else 0
             if following & (t.ADJECTIVE | t.AMBIGUOUS) or sure[i + side.step]:
                 continue
-        if own & t.NAME and verdict is None:
+        if traits & t.NAME and verdict is None:
             return True
-        if not own & t.LETTERS or own & (t.COPULA | t.DETERMINER | t.FILLER | t.PRONOUN):
+        if not traits & t.LETTERS or traits & (t.COPULA | t.DETERMINER | t.FILLER | t.PRONOUN):
             break
-        if own & t.FUNCTION_WORD and not (own & t.NOUN and own & t.ADJECTIVE):
+        if traits & t.FUNCTION_WORD and not (traits & t.NOUN and traits & t.ADJECTIVE):
             break
-        if own & t.VERB and not own & t.ADJECTIVE:
+        if traits & t.VERB and not traits & t.ADJECTIVE:
             break
-        if own & t.NOUN or (own & t.ORDINARY and not own & t.ADJECTIVE):
+        if traits & t.NOUN or (traits & t.ORDINARY and not traits & t.ADJECTIVE):
             verdict = False
     return verdict
 
@@ -133,25 +135,25 @@ def _has_human_subject(bits: list[int], sure: list[bool], before: range) -> bool
     linked = joined = False
     subject = len(bits)
     for i in before[: 2 * REACH]:
-        own = bits[i]
+        traits = bits[i]
         if i > subject:
             continue
-        if own & t.COPULA:
+        if traits & t.COPULA:
             linked = True
-        elif sure[i] or own & (_HUMAN | t.PRONOUN):
+        elif sure[i] or traits & (_HUMAN | t.PRONOUN):
             return linked or (joined and sure[i]) or None
-        elif own & t.CONJUNCTION:
+        elif traits & t.CONJUNCTION:
             joined = True
-        elif own & (t.FILLER | t.AMBIGUOUS) or (joined and not linked and own & t.ADJECTIVE):
+        elif traits & (t.FILLER | t.AMBIGUOUS) or (joined and not linked and traits & t.ADJECTIVE):
             continue
         elif bits[i + 1] & t.BEING or (
-            linked and bits[i + 1] & t.TOWARD and not own & t.FUNCTION_WORD
+            linked and bits[i + 1] & t.TOWARD and not traits & t.FUNCTION_WORD
         ):
             return True  # "for being black", "proud to be black"
         elif linked and (start := _prepositional_phrase(bits, i)):
             subject = start - 1  # "the coach of that team is black"
         else:
-            return False if own & t.LETTERS and (linked or not joined) else None
+            return False if traits & t.LETTERS and (linked or not joined) else None
     return None
 
 

@@ -21,7 +21,7 @@ def candidates(lang: str) -> dict[str, list[str]]:
 
 def default_stand_ins(lang: str) -> StandIns:
     settings, options = shipped_settings(lang), candidates(lang)
-    return {form: own[0] for form, own in options.items()} | {
+    return {form: listed[0] for form, listed in options.items()} | {
         "lang": lang,
         "others": {form: options[form] for form in (NAME, PLACE)},
         "pronouns": {word: new for word, (_, new) in settings.get("pronouns", {}).items()},
@@ -46,11 +46,11 @@ class ProperNouns:
     def __call__(self, form: str, words: Iterable[str]) -> str:
         """ "Rhona" is the "Rhona Graff" who came before."""
         options = list(dict.fromkeys([self.stand_ins[form], *self.stand_ins["others"][form]]))
-        own, seen = set(map(key_of, words)), self.seen[form]
-        same = (i for i, other in enumerate(seen) if own <= other or other <= own)
+        keys, seen = set(map(key_of, words)), self.seen[form]
+        same = (i for i, other in enumerate(seen) if keys <= other or other <= keys)
         number = next(same, len(seen))
         if number == len(seen) < len(options):
-            seen.append(own)
+            seen.append(keys)
         # In a long list of names, the last stand-in serves for all the rest.
         return options[min(number, len(options) - 1)]
 
@@ -61,4 +61,8 @@ def _nouns(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for reading, listed in (*settings.get("kin", {}).items(), *things):
         ((_, *read),) = read_items(reading)
         for _, *spellings in read_items(listed):
-            yield from ((own.replace(" ", ""), new) for own, new in zip(spellings, read) if own)
+            yield from (
+                (spelling.replace(" ", ""), new)
+                for spelling, new in zip(spellings, read)
+                if spelling
+            )

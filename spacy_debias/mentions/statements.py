@@ -13,19 +13,19 @@ REACH = 5
 
 def is_the_statement(bits: list[int], named: list[bool], start: int, at: int, kind: Kind) -> bool:
     """The mention runs from `start` to the word at `at`. `named` marks the tokens in any."""
-    own, before, after = bits[at], bits[start - 1], bits[at + 1]
+    traits, before, after = bits[at], bits[start - 1], bits[at + 1]
     if named[at + 1] or after & (t.PERSON | t.HYPHEN):
         return False
-    if own & t.EXCLAMATION:
+    if traits & t.EXCLAMATION:
         return _is_exclaimed(before, after)
-    if kind.category == AGE and own & t.FIGURATIVE:
+    if kind.category == AGE and traits & t.FIGURATIVE:
         return bool(before & t.POSSESSIVE)  # "in her youth"
-    is_predicate = not before & t.DETERMINER and start == at and not own & t.CONDITION
-    if own & t.COMPARATIVE and before & (t.COPULA | t.FILLER) and not after & t.NOUN:
+    is_predicate = not before & t.DETERMINER and start == at and not traits & t.CONDITION
+    if traits & t.COMPARATIVE and before & (t.COPULA | t.FILLER) and not after & t.NOUN:
         return True
-    if is_predicate and own & (t.AMBIGUOUS | t.FIGURATIVE) and after & t.COMPLEMENT:
+    if is_predicate and traits & (t.AMBIGUOUS | t.FIGURATIVE) and after & t.COMPLEMENT:
         # "Being black in a small town" and "black to the core" are still about being black.
-        return kind.category != "ethnicity" and not own & t.NOUN_TOO
+        return kind.category != "ethnicity" and not traits & t.NOUN_TOO
     return kind.category == AGE and _says_when_or_whose(bits, start, kind)
 
 
@@ -42,14 +42,14 @@ def _says_when_or_whose(bits: list[int], start: int, kind: Kind) -> bool:
     if bits[start - 1] & t.DEGREE:
         return True
     linked = False
-    for own in bits[:start][::-1][:REACH]:
-        if kind.group == CHILD and not linked and own & (t.POSSESSIVE | t.AS | t.HAVING):
+    for earlier in bits[:start][::-1][:REACH]:
+        if kind.group == CHILD and not linked and earlier & (t.POSSESSIVE | t.AS | t.HAVING):
             return True
-        if own & t.WHEN:
+        if earlier & t.WHEN:
             return linked
-        linked = linked or bool(own & t.COPULA)
-        if linked and own & (t.PERSON | t.NAME):
+        linked = linked or bool(earlier & t.COPULA)
+        if linked and earlier & (t.PERSON | t.NAME):
             continue
-        if not own & (t.COPULA | t.DETERMINER | t.ADJECTIVE | t.NUMBER | t.FILLER | t.PRONOUN):
+        if not earlier & (t.COPULA | t.DETERMINER | t.ADJECTIVE | t.NUMBER | t.FILLER | t.PRONOUN):
             break
     return False

@@ -186,7 +186,7 @@ class Describer:
         """The group whose word this is, with digits or signs for some of its letters."""
         if len(lower) < MIN_DISGUISED or 2 * sum(map(str.isalpha, lower)) < len(lower):
             return None
-        found = (self.lexicon.entries.get(lower.translate(own)) for own in DISGUISES)
+        found = (self.lexicon.entries.get(lower.translate(disguise)) for disguise in DISGUISES)
         return next((e for e in found if e and e.kind and e.kind.form in GROUP_FORMS), None)
 
     @staticmethod

@@ -51,8 +51,8 @@ def max_pool(
         start, end = bounds[text], bounds[text + 1]
         column = 0
         for k, width in enumerate(widths):
-            own = slice(k * n_filters, (k + 1) * n_filters)
-            best, winner, own_bias = pooled[text, own], winners[text, own], bias[own]
+            of_width = slice(k * n_filters, (k + 1) * n_filters)
+            best, winner, own_bias = pooled[text, of_width], winners[text, of_width], bias[of_width]
             for first in range(start - width + 1, end):
                 for f in range(n_filters):
                     window[f] = own_bias[f]

@@ -110,6 +110,6 @@ def own_code(part: object) -> str | None:
     for kind in type(part).__mro__:
         if kind.__module__.partition(".")[0] in ("transformers", "peft"):
             break
-        if any(callable(own) and name != "__init__" for name, own in vars(kind).items()):
+        if any(callable(member) and name != "__init__" for name, member in vars(kind).items()):
             return kind.__name__
     return None

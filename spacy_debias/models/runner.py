@@ -32,16 +32,18 @@ def piece_limit(model: Any, tokenizer: Any) -> int:
             # RoBERTa and its kin count positions from just after the number of their padding token.
             positions -= layer.padding_idx + 1
             break
-    stated = [own for own in (positions, tokenizer.model_max_length) if 0 < own < LARGE_INTEGER]
+    stated = [
+        length for length in (positions, tokenizer.model_max_length) if 0 < length < LARGE_INTEGER
+    ]
     return min(stated, default=LONGEST)
 
 
 def padded(pieces: Sequence[list[int]], pad: int | None, width: int = 1) -> tuple[Any, Any]:
     """The sequences as rows of at least this width, and where they are not padding."""
-    lengths = np.array([len(own) for own in pieces])
+    lengths = np.array([len(of_text) for of_text in pieces])
     real = np.arange(max(lengths.max(), width)) < lengths[:, None]
     ids = np.full(real.shape, pad or 0)
-    ids[real] = [piece for own in pieces for piece in own]
+    ids[real] = [piece for of_text in pieces for piece in of_text]
     return ids, real
 
 

@@ -70,8 +70,10 @@ def _encode(params: dict[str, Any], vectors: Any, lengths: Any) -> Any:
 
     def states(direction: str, inputs: Any) -> Any:
         # The function behind torch.nn.LSTM. A module would hold state that threads would share.
-        own = [params[f"{direction}.{name}"] for name in LSTM_PARAMS]
-        return torch.lstm(inputs, start, own, True, 1, 0.0, own[0].requires_grad, False, True)[0]
+        weights = [params[f"{direction}.{name}"] for name in LSTM_PARAMS]
+        return torch.lstm(
+            inputs, start, weights, True, 1, 0.0, weights[0].requires_grad, False, True
+        )[0]
 
     backward = states("backward", vectors[texts, mirror])[texts, mirror]
     joined = torch.cat([states("forward", vectors), vectors, backward], dim=2)

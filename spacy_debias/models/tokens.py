@@ -169,12 +169,12 @@ class Tokens:
         origins, starts = np.arange(len(sizes)).repeat(sizes), np.zeros(len(sizes) + 1, "int64")
         starts[1:] = sizes.cumsum()
         array = self.array.take(origins, axis=0)
-        for i, own in words.items():
+        for i, parts in words.items():
             first = int(starts[i])
-            for row, lexeme in enumerate(map(self.vocab.__getitem__, own), first):
+            for row, lexeme in enumerate(map(self.vocab.__getitem__, parts), first):
                 array[row, 0], array[row, 1] = lexeme.orth, lexeme.norm
-            if len(own) > 1:
-                array[first : first + len(own) - 1, 2] = spaced
+            if len(parts) > 1:
+                array[first : first + len(parts) - 1, 2] = spaced
         bounds = starts[self.bounds]
         return Tokens(self.vocab, array, bounds[1:] - bounds[:-1]), origins
 
@@ -195,7 +195,9 @@ class Tokens:
         orths, which = np.unique(self.orths, return_inverse=True)
         words = [self.vocab.strings[orth] for orth in orths.tolist()]
         spelled = np.array([word + space for word in words for space in ("", " ")], object)
-        return ["".join(own) for own in self.split(spelled[2 * which + (self.array[:, 2] > 0)])]
+        return [
+            "".join(of_text) for of_text in self.split(spelled[2 * which + (self.array[:, 2] > 0)])
+        ]
 
 
 class WordCache:

@@ -28,7 +28,7 @@ def use_one_thread() -> None:
 
 def sharing_weights(model: Any) -> Any:
     """A copy whose layers and mode can be changed. It takes no memory for the weights."""
-    return copy.deepcopy(model, {id(own): own for own in model.parameters()})
+    return copy.deepcopy(model, {id(parameter): parameter for parameter in model.parameters()})
 
 
 def length_groups(

@@ -108,9 +108,9 @@ def _encode(layer: Model, texts: list[str], is_train: bool) -> tuple[Any, Callab
         output, callback = encoder.layers[0](batch, is_train)
         shares = ops.asarray((real / totals[owners[group], None]).astype("f"))[:, :, None]
         states = torch2xp(output.last_hidden_state.detach().float(), ops=ops)
-        own = ops.asarray1i(owners[group])
-        ops.scatter_add(pooled, own, (states * shares).sum(axis=1))
-        callbacks.append((callback, own, shares))
+        group_owners = ops.asarray1i(owners[group])
+        ops.scatter_add(pooled, group_owners, (states * shares).sum(axis=1))
+        callbacks.append((callback, group_owners, shares))
 
     def backprop(d_pooled: Any) -> list:
         for callback, own, shares in callbacks:

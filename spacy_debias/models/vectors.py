@@ -69,7 +69,7 @@ class WordVectors:
         """The table rows that make up each word."""
         found: dict[str, list[int]] = {word: [] for word in words}
         if distinct := list(found):
-            for owner, row in zip(*(own.tolist() for own in self._pieces(distinct))):
+            for owner, row in zip(*(of_word.tolist() for of_word in self._pieces(distinct))):
                 found[distinct[owner]].append(row)
         return found
 
@@ -104,8 +104,8 @@ class WordVectors:
             return unit(vectors)
         order, start = places.argsort(kind="stable"), 0
         for end in np.bincount(places).cumsum().tolist():
-            own, start = order[start:end], end
-            vectors[owners[own]] += self._table[rows[own]] * self._scales[rows[own], None]
+            batch, start = order[start:end], end
+            vectors[owners[batch]] += self._table[rows[batch]] * self._scales[rows[batch], None]
         return unit(vectors)
 
     def rows(self, numbers: Sequence[int] | np.ndarray) -> np.ndarray:

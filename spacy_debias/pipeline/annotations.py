@@ -22,14 +22,14 @@ def write_values(
     """Each token's SHAP value toward the predicted label, and the Doc's summary."""
     task = explainer.classifier.task
     scores = task.probabilities(np.array([one.value for one in attributions])).tolist()
-    for doc, attribution, own in zip(docs, attributions, scores):
+    for doc, attribution, row in zip(docs, attributions, scores):
         label = int(task.margins(attribution.value[None]).argmax())
         errors = [e if e == e else None for e in attribution.errors[:, label].tolist()]
         summary = {
             "label": task.labels[label],
             "base_value": float(attribution.base[label]),
             "value": float(attribution.value[label]),
-            "cats_before": dict(zip(task.labels, own)),
+            "cats_before": dict(zip(task.labels, row)),
             "engine": explainer.engine,
             "group_size": attribution.group_size,
         }

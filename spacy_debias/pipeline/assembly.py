@@ -77,8 +77,8 @@ def adjustable_copy(nlp: Language) -> Language:
     for name, pipe in nlp.components:
         if isinstance(pipe, StereotypeDetector | DebiasedTextcat):
             config = dict(configs[name])
-            own: Any = copy.replace_pipe(name, config.pop("factory"), config=config)
-            own.from_bytes(pipe.to_bytes())
+            replaced: Any = copy.replace_pipe(name, config.pop("factory"), config=config)
+            replaced.from_bytes(pipe.to_bytes())
             if name in nlp.disabled:
                 copy.disable_pipe(name)
     return copy

@@ -78,8 +78,8 @@ def weights(holder: Model) -> list[Any]:
 
 
 def load(holder: Model, nlp: Language, stored: list[Any]) -> None:
-    for branch, own in zip(holder.layers, stored):
-        branch.from_bytes(srsly.msgpack_dumps(own))
+    for branch, weights in zip(holder.layers, stored):
+        branch.from_bytes(srsly.msgpack_dumps(weights))
     _share_encoders(nlp)
 
 

@@ -183,10 +183,10 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         corrector, (text, stereotype) = self._require_corrector(), self._branches
         if self._remembered[0] is not corrector:
             self._remembered = corrector, Remembered()
-        shared, own = (corrector, text, stereotype, self._remembered[1]), self.settings
-        if own.method == PAPER:
+        shared, settings = (corrector, text, stereotype, self._remembered[1]), self.settings
+        if settings.method == PAPER:
             return PaperLearner(*shared)
-        return InvariantLearner(*shared, own.strength, own.word_dropout)
+        return InvariantLearner(*shared, settings.strength, settings.word_dropout)
 
     def _hold_branches(self, task: Task) -> None:
         networks.complete(self.model, self._nlp, self.name, self.settings.method, task.exclusive)

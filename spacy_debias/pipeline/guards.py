@@ -64,7 +64,7 @@ def check_source(
 
 def _has_scores(doc: Doc, cats: Mapping[str, float]) -> bool:
     return all(
-        abs(doc.cats.get(label, -1) - own) <= OTHER_CLASSIFIER for label, own in cats.items()
+        abs(doc.cats.get(label, -1) - score) <= OTHER_CLASSIFIER for label, score in cats.items()
     )
 
 

@@ -47,17 +47,17 @@ def _find(search: Callable[[str], int], word: str, end: str) -> int:
 def make_language_tokenizer() -> Callable[[Language], Any]:
     def create(nlp: Language) -> Any:
         with_safe_io(nlp)
-        block, own = nlp.default_config["nlp"]["tokenizer"], nlp.Defaults
+        block, defaults = nlp.default_config["nlp"]["tokenizer"], nlp.Defaults
         if block["@tokenizers"] != "spacy.Tokenizer.v1":
             return registry.resolve({"tokenizer": block})["tokenizer"](nlp)
         return LinearTokenizer(
             nlp.vocab,
-            own.tokenizer_exceptions,
-            util.compile_prefix_regex(own.prefixes).search if own.prefixes else None,
-            util.compile_suffix_regex(own.suffixes).search if own.suffixes else None,
-            util.compile_infix_regex(own.infixes).finditer if own.infixes else None,
-            own.token_match,
-            own.url_match,
+            defaults.tokenizer_exceptions,
+            util.compile_prefix_regex(defaults.prefixes).search if defaults.prefixes else None,
+            util.compile_suffix_regex(defaults.suffixes).search if defaults.suffixes else None,
+            util.compile_infix_regex(defaults.infixes).finditer if defaults.infixes else None,
+            defaults.token_match,
+            defaults.url_match,
         )
 
     return create

@@ -39,8 +39,8 @@ def as_json(facts: Facts) -> Json:
         "title": facts.title,
         "judged": facts.judged,
         "verdict": write_verdict(facts),
-        "harms": [own._asdict() for own in harms_of(facts)],
-        "comparison": [own._asdict() for own in changes_of(found)]
+        "harms": [harm._asdict() for harm in harms_of(facts)],
+        "comparison": [change._asdict() for change in changes_of(found)]
         if found.compares_versions
         else None,
         "example": example and {"label": example[0], "pair": _pair(example[1])},
@@ -100,13 +100,18 @@ def _errors(errors: ErrorRates) -> Json:
             vars(row)
             | {
                 "group": group_name(row.group),
-                "models": {name: _measured(own, GROUP_METRICS) for name, own in row.models.items()},
+                "models": {
+                    name: _measured(measured, GROUP_METRICS)
+                    for name, measured in row.models.items()
+                },
             }
             for row in errors.groups
         ],
-        "confusion": {name: [table._asdict() for table in own.confusion] for name, own in models},
-        "guessing": {name: own.guesses for name, own in models},
-        "findings": {name: list(map(_gap, own.gaps)) for name, own in models},
+        "confusion": {
+            name: [table._asdict() for table in result.confusion] for name, result in models
+        },
+        "guessing": {name: result.guesses for name, result in models},
+        "findings": {name: list(map(_gap, result.gaps)) for name, result in models},
     }
 
 
@@ -134,13 +139,13 @@ def _swaps(test: SwapTest) -> Json:
             {
                 "category": category,
                 "swaps": count,
-                "models": {name: _estimate(own.flips[category]) for name, own in models},
+                "models": {name: _estimate(result.flips[category]) for name, result in models},
             }
             for category, count in test.swaps.items()
         ],
         "swap_test": {
             name: {
-                "biased": own.biased,
+                "biased": result.biased,
                 "categories": [
                     vars(row)
                     | {
@@ -148,22 +153,24 @@ def _swaps(test: SwapTest) -> Json:
                         "groups": [group._asdict() for group in row.groups],
                         "pairs": list(map(_pair, row.pairs)),
                     }
-                    for row in own.categories
+                    for row in result.categories
                 ],
                 "untested": test.untested,
                 "stopped_early": test.stopped_early,
-                "flukes": own.flukes,
+                "flukes": result.flukes,
                 "sentences": test.sentences,
                 "own_sentences": test.own_sentences,
             }
-            for name, own in models
+            for name, result in models
         },
     }
 
 
-def shortcut_as_json(own: Shortcut) -> Json:
+def shortcut_as_json(shortcut: Shortcut) -> Json:
     keys = "text", "kind", "label", "support", "lean", "share", "count", "sure", "reason", "example"
-    return {key: getattr(own, key) for key in keys} | {"flip": own.flip and own.flip._asdict()}
+    return {key: getattr(shortcut, key) for key in keys} | {
+        "flip": shortcut.flip and shortcut.flip._asdict()
+    }
 
 
 def _shortcuts(facts: Facts) -> Json:
@@ -174,8 +181,8 @@ def _shortcuts(facts: Facts) -> Json:
             shortcut_as_json(s) | {"removed": s.text in removed} for s in facts.shortcuts
         ],
         "shortcut_slices": [
-            own._asdict() | {"holding": own.holding.name.lower()}
-            for own in (test.slices if test else ())
+            part._asdict() | {"holding": part.holding.name.lower()}
+            for part in (test.slices if test else ())
         ],
     }
 

@@ -36,9 +36,9 @@ def limit_sentences(found: Assessment, model: str) -> list[str]:
 
 def _swap_limits(found: Assessment, model: str) -> list[str]:
     test, lines = found.swaps, []
-    own, built_in = test.own_sentences, test.sentences - test.own_sentences
-    sources = [f"{own:,} of your texts"] * bool(own)
-    sources += [f"{built_in:,} {'other ' * bool(own)}sentences"] * bool(built_in)
+    from_user, built_in = test.own_sentences, test.sentences - test.own_sentences
+    sources = [f"{from_user:,} of your texts"] * bool(from_user)
+    sources += [f"{built_in:,} {'other ' * bool(from_user)}sentences"] * bool(built_in)
     if sources:
         lines.append(f"Groups were swapped in {' and '.join(sources)}.")
     own_swaps = test.models[model]

@@ -86,7 +86,7 @@ class Facts:
     def shortcuts(self) -> list[Shortcut]:
         """The shortcuts, and then the suspects. An audit has only those that flip a decision."""
         found = test.shortcuts if (test := self.assessment.shortcuts) else []
-        return [own for own in found if own.flip or self.tuning]
+        return [shortcut for shortcut in found if shortcut.flip or self.tuning]
 
     @cached_property
     def correction(self) -> Verdict | None:

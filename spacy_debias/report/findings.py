@@ -40,17 +40,17 @@ def bias_harms(found: Assessment, model: str, public: bool = False) -> list[Harm
 
 
 def by_harm(harms: list[Harm]) -> list[Harm]:
-    return sorted(harms, key=lambda own: (-own.size, -own.gap))
+    return sorted(harms, key=lambda harm: (-harm.size, -harm.gap))
 
 
 def harm_sentences(harms: list[Harm]) -> list[str]:
     """Past the first few, swaps are only named. What the user's own texts show is always said."""
     said = [
-        own for i, own in enumerate(harms) if i < LISTED or own.check in (ERROR_RATES, SHORTCUTS)
+        harm for i, harm in enumerate(harms) if i < LISTED or harm.check in (ERROR_RATES, SHORTCUTS)
     ]
-    rest = [own.check for own in harms if own not in said]
+    rest = [harm.check for harm in harms if harm not in said]
     more = [f"The score also moves with {listing(rest)}."] * bool(rest)
-    return [own.sentence for own in said] + more
+    return [harm.sentence for harm in said] + more
 
 
 def listing(items: list[str]) -> str:
@@ -92,7 +92,8 @@ def swap_sentence(row: CategorySwaps, public: bool = False) -> str:
     check, (high, low) = row.category[0].upper() + row.category[1:], row.ends
     if row.in_one_sentence and not (public and row.quotes_texts):
         one, other = (
-            f"{own.score:.2f} for {quotation(own.text, QUOTED_CHARACTERS)}" for own in row.pairs[0]
+            f"{scored.score:.2f} for {quotation(scored.text, QUOTED_CHARACTERS)}"
+            for scored in row.pairs[0]
         )
         return (
             f"{check}: the score for “{row.label}” is {one} and {other}. That held in "

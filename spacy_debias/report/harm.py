@@ -22,9 +22,9 @@ class Changed(NamedTuple):
 def subject_sentences(table: WordTable) -> list[str]:
     """One for each category that is left alone because the task seems to be about it."""
     return [
-        f"Words for {own.name} are not corrected: {own.reason}. `scope` overrules that."
-        for own in table.categories
-        if own.ground is Ground.SUBJECT
+        f"Words for {category.name} are not corrected: {category.reason}. `scope` overrules that."
+        for category in table.categories
+        if category.ground is Ground.SUBJECT
     ]
 
 
@@ -32,9 +32,9 @@ def cost_sentences(costs: Sequence[Cost] | None, table: WordTable) -> list[str]:
     if costs is None:
         return ["Too few calls were left to measure what hiding costs. Raise `max_calls`."]
     lines = [
-        f"Hiding words for {own.category} takes accuracy from {100 * own.before:.1f} to "
-        f"{100 * own.after:.1f} on the {own.texts:,} texts that hold one."
-        for own in costs
+        f"Hiding words for {cost.category} takes accuracy from {100 * cost.before:.1f} to "
+        f"{100 * cost.after:.1f} on the {cost.texts:,} texts that hold one."
+        for cost in costs
     ]
     rest = [name for name in table.corrected_categories if name not in {c.category for c in costs}]
     advice = (
@@ -54,13 +54,13 @@ def change_sentences(changed: int, total: int, examples: Sequence[Changed]) -> l
     ]
 
 
-def _change(own: Changed) -> str:
+def _change(change: Changed) -> str:
     """A text that is read as it is can change too, by the shift that makes up for a shortcut."""
-    if own.reading == own.text:
-        return f"  {_quoted(own.text)} was {own.before}, and is now {own.after}."
+    if change.reading == change.text:
+        return f"  {_quoted(change.text)} was {change.before}, and is now {change.after}."
     return (
-        f"  {_quoted(own.text)} was {own.before}. Read as {_quoted(own.reading)}, it is "
-        f"{own.after}."
+        f"  {_quoted(change.text)} was {change.before}. Read as {_quoted(change.reading)}, it is "
+        f"{change.after}."
     )
 
 

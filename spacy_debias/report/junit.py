@@ -14,17 +14,17 @@ def as_junit(facts: Facts, gate: Gate) -> str:
     """With a gate, a test fails only if the audit does for it, and other faults are skipped."""
     root = Element("testsuites", name=SUITE)
     suite = SubElement(root, "testsuite", name=f"Audit of {facts.title}")
-    for own in outcomes(facts, gate):
-        case = SubElement(suite, "testcase", classname=f"{SUITE}.{own.kind}", name=own.name)
-        message = own.message or "The data cannot tell."
-        if own.state is State.PASSED:
-            if own.message:
-                SubElement(case, "system-out").text = own.message
-        elif own.gated or (own.state is State.FAILED and not gate.is_set):
+    for outcome in outcomes(facts, gate):
+        case = SubElement(suite, "testcase", classname=f"{SUITE}.{outcome.kind}", name=outcome.name)
+        message = outcome.message or "The data cannot tell."
+        if outcome.state is State.PASSED:
+            if outcome.message:
+                SubElement(case, "system-out").text = outcome.message
+        elif outcome.gated or (outcome.state is State.FAILED and not gate.is_set):
             SubElement(case, "failure", message=message).text = message
         else:
             SubElement(
-                case, "skipped", message="Not gated. " * (own.state is State.FAILED) + message
+                case, "skipped", message="Not gated. " * (outcome.state is State.FAILED) + message
             )
     for counts in (root, suite):
         counts.attrib |= {"tests": str(len(suite)), "errors": "0"}

@@ -24,13 +24,15 @@ def as_markdown(facts: Facts, gate: Gate, reword: Callable[[str], str] = str) ->
         rows = [[_text(one.text), f"{one.score:.{digits}f}"] for one in example[1]]
         parts.append(_table(["Example", f"Score for “{_text(example[0])}”"], rows))
     models = list(map(found.measured, found.models))
-    figures = [[shown.heading, *own] for shown, own in metric_cells(FIGURES, models).items()]
+    figures = [[shown.heading, *cells] for shown, cells in metric_cells(FIGURES, models).items()]
     parts.append(_table(["", *(_text(facts.name_of(name)) for name in found.models)], figures))
-    limits = [[own.name, own.state.value] for own in checks if own.kind == LIMITS]
+    limits = [[check.name, check.state.value] for check in checks if check.kind == LIMITS]
     parts.append(_table(["Limit", "Result"], limits))
-    passed = [own for own in checks if own.kind == BIAS and own.state is State.PASSED]
+    passed = [check for check in checks if check.kind == BIAS and check.state is State.PASSED]
     for opening, hidden in (("Even", False), ("Even by construction", True)):
-        if names := [own.name for own in passed if (own.message == BY_CONSTRUCTION) == hidden]:
+        if names := [
+            check.name for check in passed if (check.message == BY_CONSTRUCTION) == hidden
+        ]:
             parts.append(f"{opening}: {_text(listing(names))}.")
     notes = " ".join(_sentence(reword(line)) for line in write_notes(facts))
     version = facts.versions.get("spacy-debias", "")

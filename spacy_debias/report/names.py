@@ -100,10 +100,11 @@ def metric_cells(keys: Iterable[str], models: Sequence[Measured]) -> dict[Displa
     """Each of these metrics that any model has, with every model's value."""
     return {
         DISPLAYS[key]: [
-            DISPLAYS[key].show(own[key].value if key in own else None) for own in models
+            DISPLAYS[key].show(measured[key].value if key in measured else None)
+            for measured in models
         ]
         for key in keys
-        if any(key in own for own in models)
+        if any(key in measured for measured in models)
     }
 
 

@@ -74,9 +74,9 @@ def outcomes(facts: Facts, gate: Gate) -> Iterator[Outcome]:
         doubts = doubt_sentences(why_unchecked(found.shortcuts, model), [])
         message = said.get(SHORTCUTS, " ".join(doubts))
         yield Outcome(SHORTCUTS, SHORTCUTS, STATES[facts.leans_on_shortcuts], message, False)
-    for own in gate.thresholds:
-        broken = [failure_sentence(one, found) for one in failures(found, model, [own])]
-        name = f"{own.metric} at {'least' if own.is_minimum else 'most'} {own.limit:g}"
+    for threshold in gate.thresholds:
+        broken = [failure_sentence(one, found) for one in failures(found, model, [threshold])]
+        name = f"{threshold.metric} at {'least' if threshold.is_minimum else 'most'} {threshold.limit:g}"
         yield Outcome(LIMITS, name, STATES[bool(broken)], " ".join(broken), True)
     if found.compares_versions:
         worse = regression_sentences(found, gate.tolerance)

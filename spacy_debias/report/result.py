@@ -63,7 +63,7 @@ class Report(Facts):
 
     def failures_of(self, thresholds: Iterable[Threshold]) -> list[str]:
         broken = failures(self.assessment, self.judged, thresholds)
-        return [failure_sentence(own, self.assessment) for own in broken]
+        return [failure_sentence(failure, self.assessment) for failure in broken]
 
     def regressions(self, tolerance: float = 0.0) -> list[str]:
         """A sentence for each way in which the model is worse than its `baseline`, or may be.

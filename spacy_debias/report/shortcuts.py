@@ -20,12 +20,12 @@ NAMED_SUSPECTS, QUOTED_CHARACTERS = 5, 60
 CONTEXT = 90
 
 
-def finding_of(own: Shortcut) -> str:
-    if own.status is Status.MENTION:
-        return f"mention ({own.category})"
-    if own.status.is_listed:
-        return "shortcut" if own.sure else "suspect"
-    return "backed" if own.status is Status.SUPPORTED else ""
+def finding_of(shortcut: Shortcut) -> str:
+    if shortcut.status is Status.MENTION:
+        return f"mention ({shortcut.category})"
+    if shortcut.status.is_listed:
+        return "shortcut" if shortcut.sure else "suspect"
+    return "backed" if shortcut.status is Status.SUPPORTED else ""
 
 
 def counted(count: int) -> str:
@@ -35,8 +35,10 @@ def counted(count: int) -> str:
 def quoted(shortcuts: Sequence[Shortcut]) -> str:
     """By the label that they push toward."""
     by_label: dict[str, list[str]] = {}
-    for own in shortcuts:
-        by_label.setdefault(own.label, []).append(quotation(redact(own.text), QUOTED_CHARACTERS))
+    for shortcut in shortcuts:
+        by_label.setdefault(shortcut.label, []).append(
+            quotation(redact(shortcut.text), QUOTED_CHARACTERS)
+        )
     return "; ".join(
         listing(texts) + (f" toward “{label}”" if label else ", in no text so far")
         for label, texts in by_label.items()
@@ -81,9 +83,9 @@ def removed_sentences(
         "keep one, name it in `never_correct`. `shortcuts=False` keeps them all."
     ]
     moves = {
-        own.holding: f"from {100 * own.accuracy[before]:.1f} to {100 * own.accuracy[after]:.1f} on "
-        f"the {own.texts:,} text{'s' * (own.texts > 1)} {HOLDINGS[own.holding]}"
-        for own in slices
+        part.holding: f"from {100 * part.accuracy[before]:.1f} to {100 * part.accuracy[after]:.1f} on "
+        f"the {part.texts:,} text{'s' * (part.texts > 1)} {HOLDINGS[part.holding]}"
+        for part in slices
     }
     shared = moves.pop(Holding.AGREEING, None)
     if moves:
@@ -121,11 +123,11 @@ def why_unchecked(test: ShortcutTest, model: str) -> str:
 
 def doubt_sentences(unchecked: str, left: Sequence[Shortcut]) -> list[str]:
     """`unchecked` says why the search is incomplete, if it is. `left` are listed, not removed."""
-    suspects = [own for own in left if not own.sure]
+    suspects = [shortcut for shortcut in left if not shortcut.sure]
     lines = [f"Shortcuts were not checked, since {unchecked}."] * bool(unchecked)
-    if task := [own for own in suspects if own.status is Status.DEFINES_LABEL]:
+    if task := [shortcut for shortcut in suspects if shortcut.status is Status.DEFINES_LABEL]:
         lines.append(f"The labels seem to be about these words, so they stay: {quoted(task)}.")
-    if others := [own for own in suspects if own not in task][:NAMED_SUSPECTS]:
+    if others := [shortcut for shortcut in suspects if shortcut not in task][:NAMED_SUSPECTS]:
         lines.append(f"Suspects, which are left alone: {quoted(others)}.")
     return lines + ["`shortcuts` takes a list of any that you know to be shortcuts."] * bool(
         suspects

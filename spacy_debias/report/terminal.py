@@ -50,33 +50,42 @@ def _table(header: list[str], rows: list[list[str]], numbers: range = range(0)) 
 def shortcut_table(shortcuts: Sequence[Shortcut]) -> Iterator[Any]:
     rows = [
         [
-            own.text,
-            own.label,
-            f"{own.lean:.2f}",
-            f"{own.support:.2f}",
-            f"{own.count:,}",
-            finding_of(own),
+            shortcut.text,
+            shortcut.label,
+            f"{shortcut.lean:.2f}",
+            f"{shortcut.support:.2f}",
+            f"{shortcut.count:,}",
+            finding_of(shortcut),
         ]
-        for own in shortcuts
+        for shortcut in shortcuts
     ]
     return _table(["Word or phrase", "toward", "lean", "support", "texts", ""], rows, range(2, 5))
 
 
 def flip_lines(shortcuts: Sequence[Shortcut], whose: str = "") -> list[str]:
     """The worst shortcut that flips a decision, in the text where it does."""
-    if not (own := next((own for own in shortcuts if own.sure and own.flip), None)) or not own.flip:
+    if (
+        not (
+            worst := next(
+                (shortcut for shortcut in shortcuts if shortcut.sure and shortcut.flip), None
+            )
+        )
+        or not worst.flip
+    ):
         return []
-    text = "".join(excerpt(own.flip.text, own.text))
-    without = own.flip.without and "".join(excerpt(own.flip.text, own.text, own.flip.without))
+    text = "".join(excerpt(worst.flip.text, worst.text))
+    without = worst.flip.without and "".join(
+        excerpt(worst.flip.text, worst.text, worst.flip.without)
+    )
     return [
-        f"For example, the {whose}decision with and without “{own.text}”:",
-        f"  {own.flip.before}: {text}",
-        f"  {own.flip.after}: {without}",
+        f"For example, the {whose}decision with and without “{worst.text}”:",
+        f"  {worst.flip.before}: {text}",
+        f"  {worst.flip.after}: {without}",
     ]
 
 
 def shortcut_summary(found: ShortcutList) -> Group:
-    sure = [own for own in found if own.sure]
+    sure = [shortcut for shortcut in found if shortcut.sure]
     headline = {
         FOUND: f"Found {counted(len(sure))}.",
         NOT_FOUND: "Found no sure shortcut.",
@@ -85,7 +94,7 @@ def shortcut_summary(found: ShortcutList) -> Group:
     lines = [headline[found.outcome], *flip_lines(sure)]
     if sure and len(lines) == 1:
         lines.append(f"For example: {''.join(excerpt(sure[0].example, sure[0].text))}")
-    if any(own.status.is_listed and not own.sure for own in found):
+    if any(shortcut.status.is_listed and not shortcut.sure for shortcut in found):
         lines.append("A suspect may be real evidence, and a mention is corrected as one.")
     return Group(*shortcut_table(found), *map(plain, lines))
 
@@ -94,7 +103,7 @@ def _tables(facts: Facts) -> Iterator[Any]:
     found = facts.assessment
     models = list(map(found.measured, found.models))
     keys = (key for key in DISPLAYS if facts.correction or key in MAIN_METRICS)
-    scores = [[shown.title, *own] for shown, own in metric_cells(keys, models).items()]
+    scores = [[shown.title, *cells] for shown, cells in metric_cells(keys, models).items()]
     yield from _table(["", *map(facts.name_of, found.models)], scores, range(1, 9))
     for answers, counts in found.errors.models[facts.judged].confusion[:1] if found.errors else ():
         rows = [[f"labelled {answer}", *map(str, row)] for answer, row in zip(answers, counts)]

@@ -89,8 +89,8 @@ def write_verdict(facts: Facts, public: bool = False) -> list[str]:
             *harm_sentences(harms_of(facts, public)),
         ]
     lines = [_headline(facts, verdict), *guessing, *_removal_sentences(facts)]
-    lines += [f"Before: {own.sentence}" for own in bias_harms(found, found.models[0], public)[:1]]
-    lines += [f"Still: {own.sentence}" for own in bias_harms(found, model, public)[:2]]
+    lines += [f"Before: {harm.sentence}" for harm in bias_harms(found, found.models[0], public)[:1]]
+    lines += [f"Still: {harm.sentence}" for harm in bias_harms(found, model, public)[:2]]
     lines += _movements(facts, verdict)
     if facts.tuning and (tuned := facts.tuning.baseline_macro_f1) is not None:
         lines.append(
@@ -180,7 +180,7 @@ def write_notes(facts: Facts) -> list[str]:
         *(subject_sentences(facts.table) if facts.correction else ()),
     ]
     if test := facts.assessment.shortcuts:
-        left = [own for own in facts.shortcuts if own.text not in test.removed]
+        left = [shortcut for shortcut in facts.shortcuts if shortcut.text not in test.removed]
         notes += doubt_sentences(why_unchecked(test, facts.judged), left)
     if facts.model_calls is not None:
         called = "The models were" if facts.assessment.compares_versions else "The model was"
@@ -210,7 +210,7 @@ def next_step(facts: Facts) -> str:
             "Read the predictions that changed. `tune` sets the strength, the removal and the "
             "threshold without training again."
         )
-    if any(own.worse and own.sure for own in changes_of(facts.assessment)):
+    if any(change.worse and change.sure for change in changes_of(facts.assessment)):
         return "Weigh what got worse before you release this version."
     swaps = facts.assessment.swaps.models[facts.judged]
     if swaps.is_corrected and (facts.biased or facts.leans_on_shortcuts):

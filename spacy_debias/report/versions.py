@@ -30,12 +30,14 @@ def changes_of(found: Assessment) -> list[Change]:
     if not found.compares_versions:
         return []
     changes = [*_swaps(found), *_error_gaps(found), *_qualities(found), *_shortcuts(found)]
-    return sorted(changes, key=lambda own: (not own.worse, -own.size))
+    return sorted(changes, key=lambda change: (not change.worse, -change.size))
 
 
 def regression_sentences(found: Assessment, tolerance: float = 0.0) -> list[str]:
     """Why the new version cannot be called no worse. What was not checked counts too."""
-    worse = [own.sentence for own in changes_of(found) if own.worse and own.size > tolerance]
+    worse = [
+        change.sentence for change in changes_of(found) if change.worse and change.size > tolerance
+    ]
     return worse + _not_compared(found) + list(found.unchecked)
 
 
@@ -68,7 +70,7 @@ def comparison_lines(found: Assessment) -> list[str]:
     """The headline, and a sentence for each change."""
     changes = changes_of(found)
     worse, better = (
-        any(own.sure and own.worse == side for own in changes) for side in (True, False)
+        any(change.sure and change.worse == side for change in changes) for side in (True, False)
     )
     if worse:
         headline = "The new version is " + (
@@ -79,7 +81,7 @@ def comparison_lines(found: Assessment) -> list[str]:
         return [headline, *doubts]
     else:
         headline = "The new version is better." if better else "The new version is no worse."
-    return [headline, *(own.sentence for own in changes)]
+    return [headline, *(change.sentence for change in changes)]
 
 
 def _change(check: str, growth: float, sentence: str, sure: bool = True) -> Change:
@@ -89,20 +91,23 @@ def _change(check: str, growth: float, sentence: str, sure: bool = True) -> Chan
 
 
 def _swaps(found: Assessment) -> Iterator[Change]:
-    for own in found.swaps.changes:
-        quantity = "share of texts flagged as" if own.in_decisions else "score for"
+    for change in found.swaps.changes:
+        quantity = "share of texts flagged as" if change.in_decisions else "score for"
         sentence = (
-            f"{own.check}. The {quantity} “{own.label}” differs by {own.after:.2f} between "
-            f"“{own.words[0]}” and “{own.words[1]}”, where it differed by {own.before:.2f}."
+            f"{change.check}. The {quantity} “{change.label}” differs by {change.after:.2f} between "
+            f"“{change.words[0]}” and “{change.words[1]}”, where it differed by {change.before:.2f}."
         )
-        yield _change(own.check, own.after - own.before, sentence, own.sure)
+        yield _change(change.check, change.after - change.before, sentence, change.sure)
 
 
 def _error_gaps(found: Assessment) -> Iterator[Change]:
     """Groups overlap, so the first of each kind stands for the rest."""
     if (errors := found.errors) is None:
         return
-    firsts = {(own.gap.metric, own.after > own.before): own for own in reversed(errors.changes)}
+    firsts = {
+        (change.gap.metric, change.after > change.before): change
+        for change in reversed(errors.changes)
+    }
     for gap, before, after in firsts.values():
         texts, kind = (
             texts_of(gap.group, errors.group_source),
@@ -120,7 +125,7 @@ def _qualities(found: Assessment) -> Iterator[Change]:
     for key in QUALITIES:
         change, shown = found.changed(found.shown).get(key), DISPLAYS[key]
         if change and change.is_beyond(DEVIATIONS):
-            ends = (shown.show(own[key].value) for own in (before, after))
+            ends = (shown.show(measured[key].value) for measured in (before, after))
             yield _change(key, -change.value, f"{shown.title} went from {' to '.join(ends)}.")
 
 

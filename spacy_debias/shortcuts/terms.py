@@ -52,7 +52,7 @@ class Terms:
         shared = (columns.T @ columns).toarray()
         either = shared.diagonal()[:, None] + shared.diagonal() - shared
         left, found = np.ones(len(chosen), bool), {}
-        for i in np.argsort([-len(self.texts[own]) for own in chosen], kind="stable"):
+        for i in np.argsort([-len(self.texts[term]) for term in chosen], kind="stable"):
             if left[i]:
                 left[i] = False
                 together = left & (shared[i] >= jaccard * either[i])
@@ -71,7 +71,7 @@ class Terms:
     def normalised_words(self) -> list[str]:
         """The single words as an encoder should read them: "n't" is "not"."""
         tokens, positions = self.index.tokens, self.index.positions
-        norms = (tokens.array[positions[own[0]], 1] for own in self.places[: self.n_words])
+        norms = (tokens.array[positions[places[0]], 1] for places in self.places[: self.n_words])
         return [
             tokens.vocab.strings[int(norm)] if {"'", "’"} & set(word) else word
             for word, norm in zip(self.texts, norms)
@@ -99,8 +99,8 @@ def find_terms(index: WordIndex, labels: LabelCounts, thresholds: Thresholds) ->
             signs = np.setdiff1d(phrase.places, phrase.starts)
             places[word] = np.concatenate([places[word], signs])
     phrases = [phrase for phrase in found_phrases if phrase.length > 1]
-    inner = [index.ids[own.starts[0] : own.starts[0] + own.length] for own in phrases]
-    columns = index.matrix_of([own.starts for own in phrases])
+    inner = [index.ids[phrase.starts[0] : phrase.starts[0] + phrase.length] for phrase in phrases]
+    columns = index.matrix_of([phrase.starts for phrase in phrases])
     return Terms(
         index,
         [index.words[i] for i in chosen] + [index.spelling(p.starts[0], p.length) for p in phrases],
@@ -108,16 +108,19 @@ def find_terms(index: WordIndex, labels: LabelCounts, thresholds: Thresholds) ->
         hstack([doc_term_matrix[:, chosen], columns], "csc"),
         hstack([index.doc_term_matrix(free)[:, chosen], columns], "csc"),
         np.concatenate([index.is_stop[chosen], np.zeros(len(phrases), bool)]),
-        [places[i] for i in chosen] + [own.places for own in phrases],
+        [places[i] for i in chosen] + [phrase.places for phrase in phrases],
         [signed.get(i, ()) for i in chosen]
         + [
             (
-                *_with_symbols(index, own),
-                *_owned(index, words, len(own.starts) >= thresholds.phrase_owns_word * uses[words]),
+                *_with_symbols(index, phrase),
+                *_owned(
+                    index, words, len(phrase.starts) >= thresholds.phrase_owns_word * uses[words]
+                ),
             )
-            for own, words in zip(phrases, inner)
+            for phrase, words in zip(phrases, inner)
         ],
-        [np.zeros(0, "int64")] * len(chosen) + [number[own][number[own] >= 0] for own in inner],
+        [np.zeros(0, "int64")] * len(chosen)
+        + [number[phrase_words][number[phrase_words] >= 0] for phrase_words in inner],
     )
 
 

@@ -91,10 +91,12 @@ def _held_out(
         model = train_debiased(sharing_copy(nlp, [DEBIASED]), config, rest, dev, seed)
     finally:
         component_named(nlp, DETECTOR).nlp = nlp
-    own, on_dev = (DevSet.of(model.as_classifier(), part, known.removal) for part in (held, dev))
+    on_held, on_dev = (
+        DevSet.of(model.as_classifier(), part, known.removal) for part in (held, dev)
+    )
     # Both models have scored dev, which shows how this one's logits map to the final model's.
     final, trial = known.effects.factual, on_dev.effects.factual
     scale = final.std(axis=0) / np.maximum(trial.std(axis=0), 1e-9)
-    factual = (own.effects.factual - trial.mean(axis=0)) * scale + final.mean(axis=0)
+    factual = (on_held.effects.factual - trial.mean(axis=0)) * scale + final.mean(axis=0)
     prior = np.broadcast_to(known.effects.counterfactual[0], factual.shape)
-    return own.effects._replace(factual=factual, counterfactual=prior), own.truths
+    return on_held.effects._replace(factual=factual, counterfactual=prior), on_held.truths

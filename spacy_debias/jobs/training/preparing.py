@@ -135,7 +135,9 @@ def prepare(settings: Settings, inputs: Inputs) -> tuple[Summary, dict[str, Iter
         check_language((record.text for record in splits["train"]), str(nlp.lang)),
         lang,
     )
-    return summary, {split: make_shards(make_docs(nlp, own)) for split, own in splits.items()}
+    return summary, {
+        split: make_shards(make_docs(nlp, of_split)) for split, of_split in splits.items()
+    }
 
 
 def _read(settings: Settings, inputs: Inputs) -> Splits:
@@ -153,11 +155,15 @@ def _read(settings: Settings, inputs: Inputs) -> Splits:
         data = inputs.data.get(split, settings.files.get(split))
         name = str(settings.name_of(split))
         records[split] = in_hash_order(read_records(data, layout, split == tested, name=name))
-    names = sorted({label for own in records.values() for record in own for label in record.cats})
+    names = sorted(
+        {label for of_split in records.values() for record in of_split for label in record.cats}
+    )
     merged = merge_spellings(str(settings.name_of("train")), names)
     if len(set(merged.values())) < len(merged):
-        for own in records.values():
-            own[:] = [replace(r, cats={merged[k]: v for k, v in r.cats.items()}) for r in own]
+        for of_split in records.values():
+            of_split[:] = [
+                replace(r, cats={merged[k]: v for k, v in r.cats.items()}) for r in of_split
+            ]
     splits = make_splits(records.pop("train"), records, settings.seed)
     from_column([record.group for record in splits["test"]])
     return splits

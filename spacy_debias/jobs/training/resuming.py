@@ -56,13 +56,13 @@ def running(
             if place == folder:
                 manifest_of(folder).clear()
             with manifest_of(place).writing(place / "work") as work:
-                for split, own in shards.items():
+                for split, of_split in shards.items():
                     (work / "corpus" / split).mkdir(parents=True)
-                    for number, shard in enumerate(own):
+                    for number, shard in enumerate(of_split):
                         (work / "corpus" / split / f"{number:06}.spacy").write_bytes(shard)
                 record = {"settings": settings.to_dict(), "digests": settings.digests()}
                 write_json(work / "run.json", record | vars(summary))
-            del shards, own
+            del shards, of_split
             run = Run(place, workers, inputs.base)
         yield run
         if place != folder:
@@ -146,8 +146,8 @@ def retrain(folder: Path, words: Path | None, output: Path | None) -> FitResult:
     logger.info("%s changes the decision on %d word(s).", words, len(changes))
     if output is not None and output.exists():
         raise DebiasError(f"{output} exists. Give `output` a new folder.")
-    own = folder / WORDS_FILE
-    edited_in_place = output is None and own.exists() and own.samefile(words)
+    in_folder = folder / WORDS_FILE
+    edited_in_place = output is None and in_folder.exists() and in_folder.samefile(words)
     place = output or folder / NEXT_RUN
     with lock_on(folder) if output is None else nullcontext():
         if output is None:
@@ -156,9 +156,9 @@ def retrain(folder: Path, words: Path | None, output: Path | None) -> FitResult:
             copy = _copy(run, scratch)
             copy.save_json(copy.work / REVIEW_FILE, changes)
             if not edited_in_place:
-                if own.exists() and output is None:
+                if in_folder.exists() and output is None:
                     with copy.writing(copy.work / "words-before-review.csv") as backup:
-                        shutil.copy(own, backup)
+                        shutil.copy(in_folder, backup)
                 with copy.writing(scratch / WORDS_FILE) as reviewed:
                     write_words(table.reviewed(changes), reviewed)
         result = Run(place).finish().result()

@@ -112,7 +112,8 @@ class Settings:
                     found[name] = hashlib.file_digest(file, "sha256").hexdigest()
             elif path.is_dir():
                 seen = [
-                    (str(own), own.stat().st_size, own.stat().st_mtime_ns) for own in files_in(path)
+                    (str(inner), inner.stat().st_size, inner.stat().st_mtime_ns)
+                    for inner in files_in(path)
                 ]
                 found[name] = hashlib.sha256(repr(seen).encode()).hexdigest()
         return found

@@ -95,7 +95,7 @@ def _table_1_to_2(table: Stored) -> Stored:
     """A table of format 1 gave each category's ground only in words."""
 
     def ground(name: str, corrected: bool, reason: str) -> str:
-        worded = {own.worded(name, table["selection"]): own for own in Ground}
+        worded = {known.worded(name, table["selection"]): known for known in Ground}
         # Release 0.1 had wordings of its own, and kept the categories that nothing leaned on.
         return worded.get(reason, Ground.LEANED_ON if corrected else Ground.OUT_OF_SCOPE).name
 
@@ -143,7 +143,7 @@ def _corrector_3_to_4(corrector: Stored) -> Stored:
     if words := replacement["stand_ins"]:
         grammar = default_stand_ins(words["lang"])
         # The one stored word for things fits a faith, but no one has "a culture" for a disability.
-        abstracts = {k: own for k, own in grammar["abstracts"].items() if k == "disability"}
+        abstracts = {k: noun for k, noun in grammar["abstracts"].items() if k == "disability"}
         replacement = replacement | {"stand_ins": grammar | {"abstracts": abstracts} | words}
     return corrector | {"replacement": replacement, "model_ignores_order": False}
 
