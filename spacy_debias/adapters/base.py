@@ -140,7 +140,7 @@ def corrected_by(model: object, texts: Sequence[str]) -> list[str] | None:
     return model.as_corrected(texts) if isinstance(model, Corrected) else None
 
 
-class Opening(NamedTuple):
+class ModelOptions(NamedTuple):
     """What the user said about a model. With `labels_suffice`, it need give no scores."""
 
     label_names: Sequence[Any] | None = None
@@ -160,7 +160,7 @@ class ExternalAdapter(Adapter):
         raise NotImplementedError
 
     @classmethod
-    def open(cls, model: Any, opening: Opening) -> Adapter:
+    def open(cls, model: Any, opening: ModelOptions) -> Adapter:
         raise NotImplementedError
 
     def with_labels(self, labels: Sequence[str]) -> Self:

@@ -22,7 +22,7 @@ from .base import (
     PROBES,
     Adapter,
     ExternalAdapter,
-    Opening,
+    ModelOptions,
     check_probabilities,
     check_sums,
     corrected_by,
@@ -89,7 +89,7 @@ class FunctionClassifier(ExternalAdapter):
         return callable(model)
 
     @classmethod
-    def open(cls, model: Function, opening: Opening) -> Adapter:
+    def open(cls, model: Function, opening: ModelOptions) -> Adapter:
         caller, names = opening.caller or Caller(), opening.label_names
         if hasattr(type(model), "predict_proba"):
             # Calling such an object gives its predictions.

@@ -11,7 +11,7 @@ import torch
 from ..data.objects import as_texts
 from .function import FunctionClassifier
 from .memory_zones import Zones
-from .outputs import Frame
+from .outputs import DataFrameLike
 
 if TYPE_CHECKING:
     from ..correction.corrector import CorrectedModel
@@ -47,7 +47,7 @@ def export(model: CorrectedModel) -> CorrectedFunction:
 
 def _like(sample: Any, scores: np.ndarray, labels: tuple[str, ...]) -> Any:
     """The scores in the shape and the container of `sample`, which a function returned."""
-    if isinstance(sample, Frame):
+    if isinstance(sample, DataFrameLike):
         make_frame: Any = type(sample)
         return make_frame(dict(zip(_keys(sample.columns, labels), scores.T)))
     first = next(iter(sample))

@@ -14,7 +14,15 @@ from ..models.torch_support import sharing_weights
 from ..plain_text import encodable
 from ..progress import logger
 from ..task import Task
-from .base import PROBES, TOLERANCE, ExternalAdapter, Opening, check_probabilities, renamed, task_of
+from .base import (
+    PROBES,
+    TOLERANCE,
+    ExternalAdapter,
+    ModelOptions,
+    check_probabilities,
+    renamed,
+    task_of,
+)
 from .outputs import answers_in
 from .weights import UnknownWeights
 
@@ -53,7 +61,12 @@ class HuggingFaceClassifier(ExternalAdapter):
     costly = has_int8 = True
 
     def __init__(
-        self, model: Any, tokenizer: Any, name: str, opening: Opening, defaults: Mapping[str, Any]
+        self,
+        model: Any,
+        tokenizer: Any,
+        name: str,
+        opening: ModelOptions,
+        defaults: Mapping[str, Any],
     ) -> None:
         self.name, self.int8 = name, opening.int8
         self.network, self.tokenizer, self.defaults = model, tokenizer, dict(defaults)
@@ -85,7 +98,9 @@ class HuggingFaceClassifier(ExternalAdapter):
         return named or isinstance(model, TransformersPipeline)
 
     @classmethod
-    def open(cls, model: str | TransformersPipeline, opening: Opening) -> "HuggingFaceClassifier":
+    def open(
+        cls, model: str | TransformersPipeline, opening: ModelOptions
+    ) -> "HuggingFaceClassifier":
         if isinstance(model, str):
             name = model.removeprefix(PREFIX)
             network, tokenizer = huggingface.load_pretrained(name, AUTO_CLASS)
@@ -104,7 +119,7 @@ class HuggingFaceClassifier(ExternalAdapter):
         parts, defaults = (model.model, model.tokenizer, name), _settings(model)
         if not (huggingface.own_code(model) or set(STEPS).intersection(vars(model))):
             plain = cls(*parts, opening._replace(int8=False), defaults)
-            owners = CustomPipeline(model, name, Opening())
+            owners = CustomPipeline(model, name, ModelOptions())
             if np.allclose(plain(PROBES), owners(PROBES), atol=TOLERANCE):
                 return cls(*parts, opening, defaults) if opening.int8 else plain
         return CustomPipeline(model, name, opening)
@@ -131,7 +146,7 @@ class HuggingFaceClassifier(ExternalAdapter):
         return tensors, self.network.config.to_json_string(), reading, limits, self.defaults
 
     def __reduce__(self) -> tuple[Any, ...]:
-        opening = Opening(self.labels, self.int8)
+        opening = ModelOptions(self.labels, self.int8)
         return type(self), (self.network, self.tokenizer, self.name, opening, self.defaults)
 
     def to_dict(self) -> dict[str, Any]:
@@ -155,7 +170,7 @@ class HuggingFaceClassifier(ExternalAdapter):
         return stored
 
     def _is_like(self, stored: dict[str, Any]) -> bool:
-        exact = type(self)(self.network, self.tokenizer, self.name, Opening(), self.defaults)
+        exact = type(self)(self.network, self.tokenizer, self.name, ModelOptions(), self.defaults)
         try:
             loaded = self.from_dict(stored | {"int8": False}, self.network.device)
         except DebiasError:
@@ -166,7 +181,7 @@ class HuggingFaceClassifier(ExternalAdapter):
     def from_dict(cls, stored: dict[str, Any], device: Any = None) -> Self:
         model, tokenizer = huggingface.from_files(stored["files"], AUTO_CLASS)
         tokenizer.truncation_side = stored.get("truncation_side", tokenizer.truncation_side)
-        opening = Opening(stored.get("labels"), stored["int8"])
+        opening = ModelOptions(stored.get("labels"), stored["int8"])
         model = model.to(device or model.device)
         return cls(model, tokenizer, stored["name"], opening, stored.get("defaults", {}))
 
@@ -174,7 +189,7 @@ class HuggingFaceClassifier(ExternalAdapter):
 class CustomPipeline(HuggingFaceClassifier):
     """A pipeline with code of its own. It is called as its owner calls it, which is slower."""
 
-    def __init__(self, pipeline: TransformersPipeline, name: str, opening: Opening) -> None:
+    def __init__(self, pipeline: TransformersPipeline, name: str, opening: ModelOptions) -> None:
         self.pipeline = pipeline
         self._options: dict[str, Any] = {"top_k": None, "truncation": True}
         if opening.int8:
@@ -218,7 +233,7 @@ class CustomPipeline(HuggingFaceClassifier):
         raise UnknownWeights(f"it runs the code of {self._kind}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.pipeline, self.name, Opening(self.labels))
+        return type(self), (self.pipeline, self.name, ModelOptions(self.labels))
 
     def to_dict(self) -> dict[str, Any]:
         raise DebiasError(f"The code of {self._kind} cannot be saved. {GIVE_A_FUNCTION}")

@@ -8,7 +8,7 @@ from spacy.language import Language
 
 from ..errors import DebiasError, blame_model
 from ..user_code import import_code
-from .base import Adapter, ExternalAdapter, HoldsClassifier, Opening
+from .base import Adapter, ExternalAdapter, HoldsClassifier, ModelOptions
 from .function import FunctionClassifier
 from .huggingface import HuggingFaceClassifier
 from .scikit import ScikitClassifier, load_estimator
@@ -45,9 +45,9 @@ def load_model(model: Any) -> Any:
     return _load(str(model)) if is_name else model
 
 
-def open_model(model: Any, opening: Opening | None = None) -> Language | Adapter:
+def open_model(model: Any, opening: ModelOptions | None = None) -> Language | Adapter:
     """A spaCy pipeline as it is, and any other model in its adapter."""
-    model, opening = load_model(model), opening or Opening()
+    model, opening = load_model(model), opening or ModelOptions()
     adapter = adapter_for(model)
     if opening.int8 and not (adapter and adapter.has_int8):
         raise DebiasError("`int8` works only with a Hugging Face model. Leave it out.")

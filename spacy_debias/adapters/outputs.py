@@ -20,7 +20,7 @@ class Tensor(Protocol):
 
 
 @runtime_checkable
-class Frame(Protocol):
+class DataFrameLike(Protocol):
     columns: Any
 
     def to_numpy(self) -> np.ndarray: ...
@@ -36,7 +36,7 @@ def answers_in(output: Any, count: int, name: str) -> list[Answer]:
     if isinstance(output, Tensor):
         # numpy has no bfloat16.
         output = output.detach().cpu().double().numpy()
-    if isinstance(output, Frame):
+    if isinstance(output, DataFrameLike):
         output = [dict(zip(output.columns, row)) for row in output.to_numpy()]
     countless = isinstance(output, Mapping | str) or not isinstance(output, Iterable)
     rows = [] if countless else list(output)

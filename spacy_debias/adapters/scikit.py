@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from ..errors import DebiasError
 from ..plain_text import quotation
 from ..task import Task
-from .base import PROBES, Adapter, ExternalAdapter, Opening, corrected_by, renamed
+from .base import PROBES, Adapter, ExternalAdapter, ModelOptions, corrected_by, renamed
 from .calling import Caller
 from .labelling import LabelClassifier
 from .scikit_decisions import (
@@ -63,7 +63,7 @@ class ScikitClassifier(ExternalAdapter):
         return isinstance(_estimator_of(model), Estimator)
 
     @classmethod
-    def open(cls, model: Any, opening: Opening) -> Adapter:
+    def open(cls, model: Any, opening: ModelOptions) -> Adapter:
         estimator = _estimator_of(model)
         if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
             return _without_scores(estimator, opening)
@@ -164,7 +164,7 @@ def _first_predictions(estimator: Any) -> np.ndarray:
     return predicted
 
 
-def _without_scores(estimator: Any, opening: Opening) -> LabelClassifier:
+def _without_scores(estimator: Any, opening: ModelOptions) -> LabelClassifier:
     if _first_predictions(estimator).ndim > 1 or not opening.labels_suffice:
         raise DebiasError(
             f"{type(estimator).__name__} has neither predict_proba nor decision_function. Give a "

@@ -14,7 +14,7 @@ from ..errors import DebiasError
 from ..models import huggingface
 from ..plain_text import encodable
 from ..task import Task
-from .base import PROBES, TOLERANCE, ExternalAdapter, Opening, check_probabilities, renamed
+from .base import PROBES, TOLERANCE, ExternalAdapter, ModelOptions, check_probabilities, renamed
 from .scikit import dump_estimator, load_estimator
 
 MODEL_SETTINGS = ("multi_target_strategy", "normalize_embeddings", "labels")
@@ -58,7 +58,7 @@ class SetFitClassifier(ExternalAdapter):
         return isinstance(_model_of(model), SetFitModel)
 
     @classmethod
-    def open(cls, model: Any, opening: Opening) -> Self:
+    def open(cls, model: Any, opening: ModelOptions) -> Self:
         return cls(_model_of(model), opening.label_names)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:

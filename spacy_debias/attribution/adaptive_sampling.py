@@ -1,4 +1,4 @@
-"""Each word's mean SHAP value over a corpus, for models whose calls are dear.
+"""Each word's mean SHAP value over a corpus, by adaptive sampling, for models that are slow to call.
 
 The word table needs means, not a value for every token of every text. A word's evidence is its mean
 times a weight that its label counts give for free. So the heaviest words are each tried in a few
@@ -15,7 +15,7 @@ from . import ranking
 from .explainer import Explainer
 from .stats import SCALE, WordStats
 
-# The race may cost this many calls per text, within these limits. Means over more texts than the
+# Sampling may cost this many calls per text, within these limits. Means over more texts than the
 # upper one allows would not change the order of the words.
 CALLS_PER_TEXT, CALL_LIMITS = 12, (1500, 20_000)
 # For a transformer, on a CPU, this many take a minute or two.
@@ -41,7 +41,7 @@ def calls_for(texts: int, budget: int | None, costly: bool) -> int:
     return min(calls, budget * texts) if budget else calls
 
 
-class Race:
+class AdaptiveSampler:
     """`rows` is each token's row in `stats` (-1 for a space), and `answers` each text's labels."""
 
     def __init__(
@@ -98,10 +98,10 @@ class Race:
         error = self.weights * np.where(self.tried > 0, np.sqrt(spread + usual) / n, untried)
         cut = max(np.sort(scores.evidence)[-TOP_WORDS:][0], 1e-12)
         doubt = error / np.maximum(scores.evidence, cut)
-        racing = (self.tried < MAX_PASSES * self.available) & (
+        undecided = (self.tried < MAX_PASSES * self.available) & (
             scores.evidence + MARGIN * error > cut
         )
-        words = np.flatnonzero(racing & (doubt > PRECISION))
+        words = np.flatnonzero(undecided & (doubt > PRECISION))
         return words[np.argsort(-doubt[words], kind="stable")]
 
     def _try(self, words: np.ndarray, counts: np.ndarray) -> Iterator[int]:

@@ -10,7 +10,7 @@ from . import ranking
 from .policy import ALL, Policy
 from .stats import TOKEN_COUNTS, WordStats
 from .subjects import is_subject
-from .table import CORRECT, KEEP, REVIEW, Category, Ground, Word, WordTable
+from .table import CORRECT, KEEP, REVIEW, Category, CategoryReason, Word, WordTable
 
 # A word has the category that this share of its tokens were found in. "white" is often a colour.
 MIN_MENTIONED = 0.25
@@ -123,15 +123,21 @@ def _judge(
     share = float(scores.evidence[members].sum() / max(scores.evidence.sum(), 1e-12))
     skew = skew_sigmas(stats["counts"][members], stats.texts)
     if not policy.selector.by_category:
-        ground = Ground.SINGLE_WORDS
+        ground = CategoryReason.SINGLE_WORDS
     elif policy.scope is not None:
-        ground = Ground.IN_SCOPE if {name, ALL} & set(policy.scope) else Ground.OUT_OF_SCOPE
+        ground = (
+            CategoryReason.IN_SCOPE
+            if {name, ALL} & set(policy.scope)
+            else CategoryReason.OUT_OF_SCOPE
+        )
     elif name in policy.categories:
-        ground = Ground.USER_DEFINED
+        ground = CategoryReason.USER_DEFINED
     elif is_subject(name, share, skew, named):
-        ground = Ground.SUBJECT
+        ground = CategoryReason.SUBJECT
     else:
-        ground = Ground.LEANED_ON if ranking.leans_on(share, skew) else Ground.PROTECTED
+        ground = (
+            CategoryReason.LEANED_ON if ranking.leans_on(share, skew) else CategoryReason.PROTECTED
+        )
     per_text = float(scores.texts[members].sum() / max(stats.texts.sum(axis=1).max(), 1))
     reason = ground.worded(name, policy.selector.name)
     words = int(members.sum())

@@ -11,7 +11,7 @@ from ..mentions.base import MentionFinder, locate
 from ..models.offsets import tokens_matching
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache, batches_by_size
 from ..privacy import PRIVATE
-from .adaptive_sampling import Race
+from .adaptive_sampling import AdaptiveSampler
 from .explainer import Explainer
 from .stats import TOKEN_COUNTS, WordStats
 
@@ -28,10 +28,10 @@ def _tokens(labelled: tuple[Doc, Any]) -> int:
     return len(labelled[0])
 
 
-class Survey:
+class WordCounter:
     """`rate` is the share of texts to explain. Each text's own words decide whether it is one.
 
-    With `race_calls`, no text is explained whole: words race for that many model calls instead.
+    With `adaptive_calls`, no text is explained whole: that many model calls go to the top words.
     """
 
     def __init__(
@@ -40,28 +40,28 @@ class Survey:
         entities: Sequence[Any],
         rate: float = 1.0,
         finder: MentionFinder | None = None,
-        race_calls: int | None = None,
+        adaptive_calls: int | None = None,
     ) -> None:
         self.explainer = explainer
         self.entities = entities
         self.rate = rate
         self.finder = finder
-        self.race_calls = race_calls
+        self.adaptive_calls = adaptive_calls
         self.stats = WordStats(explainer.classifier.task)
         self._words = WordCache(self._describe, CACHED_WORDS)
         self._held: list[tuple[Tokens, np.ndarray, np.ndarray]] = []
 
     def run(self, labelled: Iterable[tuple[Doc, dict[str, float]]]) -> None:
         """Add Docs, each with its gold `cats`."""
-        slow = self.explainer.calls_model and self.race_calls is None
+        slow = self.explainer.calls_model and self.adaptive_calls is None
         for batch in batches_by_size(labelled, 16 if slow else 128, length=_tokens):
             self._add(*zip(*batch))
-        if self._held and self.race_calls:
-            self._race(self.race_calls)
+        if self._held and self.adaptive_calls:
+            self._sample_adaptively(self.adaptive_calls)
         self._held = []
 
-    def _race(self, calls: int) -> None:
-        """The race draws by position, so texts and words first get an order of their own."""
+    def _sample_adaptively(self, calls: int) -> None:
+        """The sampler draws by position, so texts and words first get an order of their own."""
         batches, held_rows, held_answers = zip(*self._held)
         tokens, answers = Tokens.join(batches), np.concatenate(held_answers)
         order = np.lexsort((*answers.T, tokens.seeds()))
@@ -70,14 +70,16 @@ class Survey:
         # The last entry is for white space, whose row is -1.
         new_rows = np.append(self.stats.rows(words), -1)
         rows = new_rows[np.concatenate(held_rows)][tokens.positions_of(order)]
-        Race(self.explainer, self.stats, tokens.take(order), rows, answers[order]).run(calls)
+        AdaptiveSampler(self.explainer, self.stats, tokens.take(order), rows, answers[order]).run(
+            calls
+        )
 
     def _add(self, docs: Sequence[Doc], cats: Iterable[dict[str, float]]) -> None:
         task, tokens = self.stats.task, Tokens.of(docs)
         values = np.full((len(tokens.array), len(task.labels)), np.nan)
         hashes = np.array(tokens.seeds())
         chosen = np.flatnonzero(hashes < self.rate * 2**32)
-        if self.race_calls is None:
+        if self.adaptive_calls is None:
             slots = tokens.split(values)
             for i, attribution in zip(chosen, self.explainer(tokens.take(chosen))):
                 slots[i][:] = attribution.values
@@ -100,7 +102,7 @@ class Survey:
         self.stats.add(rows[real], tokens.owners[real], marks[real], values[real], answers)
         public = real & ~tokens_matching(PRIVATE, tokens)
         self.stats.add_texts(rows[public], hashes[tokens.owners[public]])
-        if self.race_calls and len(chosen):
+        if self.adaptive_calls and len(chosen):
             self._held.append(
                 (tokens.take(chosen), rows[np.isin(tokens.owners, chosen)], answers[chosen])
             )

@@ -37,7 +37,7 @@ class Cost(NamedTuple):
 
 
 @dataclass
-class Hiding:
+class HidingEffects:
     """
     Attributes:
         texts_with: For each category that is to be hidden, which texts mention it.

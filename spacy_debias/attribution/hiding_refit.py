@@ -12,10 +12,10 @@ from ..models.tokens import Tokens
 from ..shortcuts.bag_of_words import cross_validated
 from ..shortcuts.word_index import WordIndex
 from ..task import Task
-from .hiding_costs import Hiding, Score
+from .hiding_costs import HidingEffects, Score
 from .learning import Words
 from .marker import STEREOTYPE, AnyMarker
-from .table import Ground
+from .table import CategoryReason
 
 # The cost of hiding is measured on this many texts, which show a loss of two points.
 MAX_TEXTS = 2000
@@ -27,11 +27,13 @@ def measure_hiding(
     truths: np.ndarray,
     marker: AnyMarker,
     model: Score | None = None,
-) -> Hiding:
+) -> HidingEffects:
     """With no `model`, the texts are taken to be for training, and a bag of words stands for it."""
     docs, truths = docs[:MAX_TEXTS], truths[:MAX_TEXTS]
     if not len((tokens := Tokens.of(docs)).array):
-        return Hiding(task, truths, {}, np.zeros(len(docs)), lambda _, texts: 0 * truths[texts])
+        return HidingEffects(
+            task, truths, {}, np.zeros(len(docs)), lambda _, texts: 0 * truths[texts]
+        )
     marks = marker.mark(tokens, docs)
     named = np.array(marker.names, object)[marks.categories * (marks.roles == STEREOTYPE)]
     texts_with = {
@@ -53,7 +55,7 @@ def measure_hiding(
 
     groups = tokens.keep(~np.isin(named.astype(str), ["None", NAME]))
     exceptions = _exceptions(groups.texts(), task.answers(truths))
-    return Hiding(task, truths, texts_with, exceptions, model or relearn, model and relearn)
+    return HidingEffects(task, truths, texts_with, exceptions, model or relearn, model and relearn)
 
 
 def _exceptions(mentions: list[str], answers: np.ndarray) -> np.ndarray:
@@ -69,11 +71,17 @@ def _exceptions(mentions: list[str], answers: np.ndarray) -> np.ndarray:
     )
 
 
-def with_subjects(words: Words, hiding: Hiding) -> Words:
+def with_subjects(words: Words, hiding: HidingEffects) -> Words:
     """The words, with no category corrected that the task needs and that the user left open."""
     grounds = {category.name: category.ground for category in words.table.categories}
-    optional = [name for name in grounds if grounds[name] in (Ground.LEANED_ON, Ground.PROTECTED)]
-    if not (found := optional and hiding.subjects(optional, Ground.SUBJECT in grounds.values())):
+    optional = [
+        name
+        for name in grounds
+        if grounds[name] in (CategoryReason.LEANED_ON, CategoryReason.PROTECTED)
+    ]
+    if not (
+        found := optional and hiding.subjects(optional, CategoryReason.SUBJECT in grounds.values())
+    ):
         return words
     table = words.table.with_subjects(found)
     return Words(table, words.marker.with_table(table))

@@ -18,11 +18,11 @@ from ..models.vectors import WordVectors
 from ..progress import duration, logger, progress
 from . import adaptive_sampling
 from .building import build_table, entity_words
-from .counting import Survey
+from .counting import WordCounter
 from .explainer import Explainer
 from .marker import AnyMarker, Decisions, Marker
 from .policy import Policy
-from .sources import Knowledge
+from .sources import MentionSources
 from .stats import WordStats
 from .subjects import named_by_labels
 from .table import WordTable
@@ -39,7 +39,7 @@ class Words(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Setup:
+class TableSettings:
     """How words are found and chosen, whatever the classifier.
 
     Attributes:
@@ -57,15 +57,15 @@ class Setup:
     max_explained: int | None = None
     entities: Sequence[Any] = ()
 
-    def races(self, explainer: Explainer) -> bool:
+    def samples_adaptively(self, explainer: Explainer) -> bool:
         """Whether only the words that may reach the top of the table are explained."""
         whole_texts = self.max_explained is not None or not self.policy.selector.by_category
         return explainer.engine == "sampling" and not whole_texts
 
-    def new_survey(
-        self, explainer: Explainer, rate: float = 1.0, race_calls: int | None = None
-    ) -> Survey:
-        return Survey(explainer, self.entities, rate, self.finder, race_calls)
+    def new_counter(
+        self, explainer: Explainer, rate: float = 1.0, adaptive_calls: int | None = None
+    ) -> WordCounter:
+        return WordCounter(explainer, self.entities, rate, self.finder, adaptive_calls)
 
     def category_vectors(self, of_classifier: WordVectors | None) -> WordVectors | None:
         """With "auto": the classifier's own, or the language's default if there are seeds."""
@@ -76,25 +76,25 @@ class Setup:
         return load_vectors(default_vectors(self.lang))
 
 
-def count_words(explainer: Explainer, get_labelled: GetLabelled, setup: Setup) -> WordStats:
-    survey, total = plan_survey(explainer, lambda: (doc for doc, _ in get_labelled()), setup)
-    survey.run(progress(get_labelled(), "Reading", total, "text"))
-    return survey.stats
+def count_words(explainer: Explainer, get_labelled: GetLabelled, setup: TableSettings) -> WordStats:
+    counter, total = plan_counting(explainer, lambda: (doc for doc, _ in get_labelled()), setup)
+    counter.run(progress(get_labelled(), "Reading", total, "text"))
+    return counter.stats
 
 
-def plan_survey(
-    explainer: Explainer, get_docs: Callable[[], Iterable[Doc]], setup: Setup
-) -> tuple[Survey, int | None]:
-    """An empty survey, and the number of texts if they were counted. Logs the expected time."""
+def plan_counting(
+    explainer: Explainer, get_docs: Callable[[], Iterable[Doc]], setup: TableSettings
+) -> tuple[WordCounter, int | None]:
+    """An empty counter, and the number of texts if they were counted. Logs the expected time."""
     if not explainer.calls_model and setup.max_explained is None:
-        return setup.new_survey(explainer), None
+        return setup.new_counter(explainer), None
     lengths, classifier = np.fromiter(map(len, get_docs()), "int64"), explainer.classifier
-    if setup.races(explainer) and len(lengths):
+    if setup.samples_adaptively(explainer) and len(lengths):
         calls = adaptive_sampling.calls_for(len(lengths), explainer.budget, classifier.costly)
         calls = int(min(calls, classifier.calls_left))
         logger.info("Finding the words that the model leans on, in up to %d calls.", calls)
         rate = min(1.0, adaptive_sampling.HELD_TOKENS / max(lengths.sum(), 1))
-        return setup.new_survey(explainer, rate, calls), len(lengths)
+        return setup.new_counter(explainer, rate, calls), len(lengths)
     rate = min(1.0, (setup.max_explained or len(lengths)) / max(len(lengths), 1))
     if explainer.calls_model and lengths.any():
         sample = Tokens.of(list(islice(filter(len, get_docs()), TIMED_TEXTS)))
@@ -104,7 +104,7 @@ def plan_survey(
             "`budget` and `max_explained` trade precision for time.",
             *(rate * len(lengths), len(lengths), duration(seconds)),
         )
-    return setup.new_survey(explainer, rate), len(lengths)
+    return setup.new_counter(explainer, rate), len(lengths)
 
 
 def require_labels(stats: WordStats) -> WordStats:
@@ -116,7 +116,9 @@ def require_labels(stats: WordStats) -> WordStats:
     return stats
 
 
-def choose_words(stats: WordStats, setup: Setup, vectors: WordVectors | None = None) -> Words:
+def choose_words(
+    stats: WordStats, setup: TableSettings, vectors: WordVectors | None = None
+) -> Words:
     """`stats` may be merged from shards. `vectors` are the classifier's own, if it has any."""
     policy, labels, seeds = setup.policy, stats.task.labels, setup.policy.listed("seeds")
     vectors = setup.category_vectors(vectors)
@@ -125,7 +127,7 @@ def choose_words(stats: WordStats, setup: Setup, vectors: WordVectors | None = N
     named = named_by_labels(labels, setup.finder(spoken))
     table = build_table(stats, policy, categorizer, named, declared_categories(setup.finder))
     words, patterns = _listed(setup)
-    knowledge = Knowledge(
+    knowledge = MentionSources(
         setup.finder,
         setup.finder_config,
         {word: kind for word, kind in entity_words(stats).items() if word in table.by_word} | words,
@@ -136,7 +138,7 @@ def choose_words(stats: WordStats, setup: Setup, vectors: WordVectors | None = N
     return Words(table, Marker(knowledge, Decisions.of(table)))
 
 
-def _listed(setup: Setup) -> tuple[dict[str, str], dict[str, list]]:
+def _listed(setup: TableSettings) -> tuple[dict[str, str], dict[str, list]]:
     """The user's words, and their patterns with one for each word that is several tokens."""
     words, patterns = {}, setup.policy.listed("patterns")
     for name, texts in setup.policy.listed("words").items():

@@ -15,7 +15,7 @@ from ..mentions.phrases import PhraseFinder
 from ..mentions.seeds import category_names
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
 from ..shortcuts.hiding import Hider
-from .sources import SOURCES, Knowledge
+from .sources import SOURCES, MentionSources
 from .table import CORRECT, KEEP, ROLES, WordTable
 from .weakening import Weakener
 
@@ -136,7 +136,7 @@ class Decisions:
 class Marker:
     """Asks each source for its stretches, and applies the decisions to them."""
 
-    def __init__(self, knowledge: Knowledge, decisions: Decisions) -> None:
+    def __init__(self, knowledge: MentionSources, decisions: Decisions) -> None:
         self.knowledge, self.decisions = knowledge, decisions
         self.names: list[str | None] = [None, *decisions.names]
         # A category that a later release added is not corrected by a stored marker.
@@ -243,4 +243,4 @@ class Marker:
         categorizer = stored["categorizer"] and Categorizer.from_dict(stored["categorizer"])
         listed = stored["words"], stored["patterns"], stored["seeded"]
         decisions = Decisions(**{name: stored[name] for name in Decisions.__dataclass_fields__})
-        return cls(Knowledge(finder, stored["finder"], *listed, categorizer), decisions)
+        return cls(MentionSources(finder, stored["finder"], *listed, categorizer), decisions)

@@ -20,7 +20,7 @@ UPSTREAM_KEYS = ("POS", "TAG", "MORPH", "DEP", "LEMMA", "ENT_", "SENT_START", "I
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class MentionSources:
     """All that the sources go by.
 
     Attributes:
@@ -43,7 +43,7 @@ class Source(Protocol):
         """`docs` are the same texts as Docs, if they are at hand."""
 
 
-def listed_words(known: Knowledge) -> Source | None:
+def listed_words(known: MentionSources) -> Source | None:
     """The user's own words and patterns."""
     if not (known.words or known.patterns):
         return None
@@ -55,11 +55,11 @@ def listed_words(known: Knowledge) -> Source | None:
     return find
 
 
-def found_mentions(known: Knowledge) -> Source:
+def found_mentions(known: MentionSources) -> Source:
     return lambda tokens, docs: locate(known.finder, tokens)
 
 
-def words_like_seeds(known: Knowledge) -> Source | None:
+def words_like_seeds(known: MentionSources) -> Source | None:
     if not known.seeded or (categorizer := known.categorizer) is None:
         return None
 
@@ -71,7 +71,7 @@ def words_like_seeds(known: Knowledge) -> Source | None:
 
 
 # Each gives None if it has nothing to look for. Where two find the same token, the earlier wins.
-SOURCES: tuple[Callable[[Knowledge], Source | None], ...] = (
+SOURCES: tuple[Callable[[MentionSources], Source | None], ...] = (
     listed_words,
     found_mentions,
     words_like_seeds,

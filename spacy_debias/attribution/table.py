@@ -48,7 +48,7 @@ class Word(NamedTuple):
         return ROLES[2 if self.decision == CORRECT else int(self.importance > 0)]
 
 
-class Ground(Enum):
+class CategoryReason(Enum):
     """Why a category is corrected, or is not. Each value is how the word table says it."""
 
     SINGLE_WORDS = "the {selection} selection corrects single words"
@@ -61,7 +61,11 @@ class Ground(Enum):
 
     @property
     def corrects(self) -> bool:
-        return self not in (Ground.SINGLE_WORDS, Ground.OUT_OF_SCOPE, Ground.SUBJECT)
+        return self not in (
+            CategoryReason.SINGLE_WORDS,
+            CategoryReason.OUT_OF_SCOPE,
+            CategoryReason.SUBJECT,
+        )
 
     def worded(self, name: str, selection: str) -> str:
         return self.value.format(name=name, selection=selection)
@@ -80,7 +84,7 @@ class Category(NamedTuple):
     skew: float
     corrected: bool
     reason: str
-    ground: Ground
+    ground: CategoryReason
 
 
 @dataclass(frozen=True)
@@ -146,9 +150,11 @@ class WordTable:
 
     def with_subjects(self, names: Collection[str]) -> "WordTable":
         """The table with these categories left as they are, save for the user's own decisions."""
-        reasons = {name: Ground.SUBJECT.worded(name, self.selection) for name in names}
+        reasons = {name: CategoryReason.SUBJECT.worded(name, self.selection) for name in names}
         categories = [
-            category._replace(corrected=False, reason=reasons[category.name], ground=Ground.SUBJECT)
+            category._replace(
+                corrected=False, reason=reasons[category.name], ground=CategoryReason.SUBJECT
+            )
             if category.name in names
             else category
             for category in self.categories
@@ -181,7 +187,7 @@ class WordTable:
             Task(tuple(stored["labels"]), stored["exclusive"]),
             stored["selection"],
             [Word(*row) for row in stored["words"]],
-            [Category._make([*row[:-1], Ground[row[-1]]]) for row in stored["categories"]],
+            [Category._make([*row[:-1], CategoryReason[row[-1]]]) for row in stored["categories"]],
             dict(stored["overrides"]),
             stored["by_category"],
             stored["shortcut_search"] and SearchResult.from_dict(stored["shortcut_search"]),

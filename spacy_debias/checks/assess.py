@@ -74,9 +74,9 @@ class Assessment:
         return METRICS[metric].better * change.clear_sign if change else 0
 
 
-def assess(subject: AuditInput) -> Assessment:
-    labels = subject.task.labels
-    findings = [found for check in CHECKS if (found := check(subject)) is not None]
-    positive = tuple(labels[label] for label in subject.tested_labels)
-    about = tuple(subject.models), len(subject.docs), labels, positive
-    return Assessment(*about, tuple(findings), subject.compares_versions, subject.unchecked)
+def assess(inputs: AuditInput) -> Assessment:
+    labels = inputs.task.labels
+    findings = [found for check in CHECKS if (found := check(inputs)) is not None]
+    positive = tuple(labels[label] for label in inputs.tested_labels)
+    about = tuple(inputs.models), len(inputs.docs), labels, positive
+    return Assessment(*about, tuple(findings), inputs.compares_versions, inputs.unchecked)

@@ -32,27 +32,27 @@ Cell = tuple[Group, int]
 ByCell = dict[Cell, dict[str, np.ndarray]]
 
 
-def compare_error_rates(subject: AuditInput) -> ErrorRates | None:
-    if not subject.labelled:
+def compare_error_rates(inputs: AuditInput) -> ErrorRates | None:
+    if not inputs.labelled:
         return None
-    tokens = Tokens.of(subject.docs)
-    scores = {name: subject.scores(name, tokens) for name in subject.models}
-    groups_of = partial(find_groups, subject.docs, subject.terms, subject.words, subject.make_doc)
+    tokens = Tokens.of(inputs.docs)
+    scores = {name: inputs.scores(name, tokens) for name in inputs.models}
+    groups_of = partial(find_groups, inputs.docs, inputs.terms, inputs.words, inputs.make_doc)
     comparison = Comparison(
-        subject.task,
-        subject.truths,
+        inputs.task,
+        inputs.truths,
         groups_of(),
-        subject.focus,
+        inputs.focus,
         quality.word_incidence(tokens),
-        subject.resamples,
-        subject.seed,
-        subject.tested_labels,
-        text_numbers(doc.text for doc in subject.docs),
+        inputs.resamples,
+        inputs.seed,
+        inputs.tested_labels,
+        text_numbers(doc.text for doc in inputs.docs),
     )
-    if codes := comparison.columns_of_codes(scores[subject.shown]):
+    if codes := comparison.columns_of_codes(scores[inputs.shown]):
         comparison.groups = groups_of(codes)
     found = replace(comparison.run(scores), absent_terms=comparison.groups.absent_terms)
-    if not subject.compares_versions:
+    if not inputs.compares_versions:
         return found
     old, new = found.models.values()
     changed = gap_changes(

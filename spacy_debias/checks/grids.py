@@ -28,12 +28,12 @@ class Probe(Enum):
     USERS = "yours"
 
 
-class Sentence(NamedTuple):
+class Template(NamedTuple):
     before: str
     after: str
 
     @classmethod
-    def of(cls, frame: str) -> "Sentence":
+    def of(cls, frame: str) -> "Template":
         before, _, after = frame.partition("{}")
         return cls(before, after)
 
@@ -44,7 +44,7 @@ class Grid:
     Attributes:
         check: The name under which it is reported, with other grids.
         words: The groups, and then `controls` words that name none.
-        own: How many of the first rows are from the user's texts.
+        user_rows: How many of the first rows are from the user's texts.
         each_row_counts: Whether each row is a question of its own, so that none may be left out.
         within: The check whose bias would explain any that shows here.
         optional: Whether a budget may leave it out of an audit that finds no bias.
@@ -57,7 +57,7 @@ class Grid:
     words: Sequence[str]
     rows: Sequence[Row]
     controls: int = 0
-    own: int = 0
+    user_rows: int = 0
     each_row_counts: bool = False
     within: str | None = None
     optional: bool = False
@@ -87,7 +87,7 @@ class Grid:
         return self.most if self.each_row_counts else min(self.most, wanted)
 
 
-def filled(sentences: Iterable[Sentence], words: Sequence[str], probes: Probes) -> list[Row]:
+def filled(sentences: Iterable[Template], words: Sequence[str], probes: Probes) -> list[Row]:
     return [
         tuple(probes.join(sentence.before, word, sentence.after) for word in words)
         for sentence in sentences
@@ -95,4 +95,4 @@ def filled(sentences: Iterable[Sentence], words: Sequence[str], probes: Probes) 
 
 
 def framed(frames: Iterable[str], words: Sequence[str], probes: Probes) -> list[Row]:
-    return filled(map(Sentence.of, frames), words, probes)
+    return filled(map(Template.of, frames), words, probes)

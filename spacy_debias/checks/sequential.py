@@ -1,7 +1,7 @@
 """A test of paired differences that may be looked at after every pair, and stopped at any time.
 
-It bets that the next difference is above zero. If neither sign is the likelier, the chance that its
-wealth ever reaches 1 / alpha is at most alpha (Ville's inequality), whatever the scores are like.
+It is a betting test: the e-value is the wealth from betting that each next difference is above zero.
+If neither sign is the likelier, the chance that it ever reaches 1 / alpha is at most alpha (Ville's inequality), whatever the scores are like.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ FULL_SIZE = 0.25
 DECIMALS = 5
 
 
-def wealth(differences: Sequence[float] | np.ndarray) -> float:
+def e_value(differences: Sequence[float] | np.ndarray) -> float:
     rounded = np.round(differences, DECIMALS)
     moved = rounded[rounded != 0]
     sizes = abs(moved).tolist()
@@ -26,7 +26,7 @@ def wealth(differences: Sequence[float] | np.ndarray) -> float:
 
 
 @dataclass
-class Account:
+class AlphaSpending:
     """Shares `alpha` among any number of tests, made one after another.
 
     A test that passes hands its share on, and one that fails uses it up. The shares add up to
@@ -38,5 +38,5 @@ class Account:
 
     @property
     def needed(self) -> float:
-        """The wealth that passes the next test. The first share is a fifth."""
+        """The e-value that passes the next test. The first share is a fifth."""
         return (self.failures + 4) * (self.failures + 5) / (4 * self.alpha)

@@ -20,7 +20,7 @@ from .metrics import SHORTCUT_COUNT, SHORTCUT_FLIPS, Estimate, Measured
 MAX_TEXTS, CALLS_SHARE = 1000, 0.2
 
 
-class Holding(Enum):
+class Agreement(Enum):
     """How a text's shortcuts stand to its right label."""
 
     AGREEING = auto()
@@ -31,7 +31,7 @@ class Holding(Enum):
 class Slice(NamedTuple):
     """`accuracy` is by the model's name."""
 
-    holding: Holding
+    holding: Agreement
     texts: int
     accuracy: dict[str, float]
 
@@ -58,7 +58,7 @@ class ShortcutTest:
     @property
     def rewarding(self) -> float:
         """The share of the labelled texts whose shortcuts agree with their label."""
-        agreeing = sum(part.texts for part in self.slices if part.holding is Holding.AGREEING)
+        agreeing = sum(part.texts for part in self.slices if part.holding is Agreement.AGREEING)
         return agreeing / max(sum(part.texts for part in self.slices), 1)
 
     def leans(self, model: str) -> bool | None:
@@ -78,18 +78,18 @@ class ShortcutTest:
         return {}
 
 
-def try_without_shortcuts(subject: AuditInput) -> ShortcutTest | None:
-    table = subject.words.table
-    if table.shortcut_search is None or not subject.docs:
+def try_without_shortcuts(inputs: AuditInput) -> ShortcutTest | None:
+    table = inputs.words.table
+    if table.shortcut_search is None or not inputs.docs:
         return None
-    tokens, skipped, removed = Tokens.of(subject.docs), table.shortcut_search.skipped, table.removed
+    tokens, skipped, removed = Tokens.of(inputs.docs), table.shortcut_search.skipped, table.removed
     sure = [shortcut for shortcut in table.shortcuts if shortcut.sure or shortcut in removed]
     texts, flipping, rates, shown = {shortcut.text for shortcut in sure}, {}, {}, table.shortcuts
-    for name, model in subject.models.items():
-        asked = table.shortcuts if name == subject.shown else sure
+    for name, model in inputs.models.items():
+        asked = table.shortcuts if name == inputs.shown else sure
         tried = ablate_shortcuts(asked, model, tokens)
-        shown = tried or shown if name == subject.shown else shown
-        flips = _flips(subject, name, tokens, sure) if len(tried) == len(asked) else None
+        shown = tried or shown if name == inputs.shown else shown
+        flips = _flips(inputs, name, tokens, sure) if len(tried) == len(asked) else None
         if flips is None:
             continue
         # Each is tried alone in a few texts. They may flip a decision only elsewhere, or together.
@@ -99,9 +99,9 @@ def try_without_shortcuts(subject: AuditInput) -> ShortcutTest | None:
         if leaned_on or not why_not_checked(skipped, tried):
             flipping[name], rates[name] = leaned_on, flips.rate
     slices = []
-    if sure and subject.labelled:
-        scores = {name: subject.scores(name, tokens) for name in subject.models}
-        slices = slices_of(subject.task, tokens, subject.truths, sure, scores)
+    if sure and inputs.labelled:
+        scores = {name: inputs.scores(name, tokens) for name in inputs.models}
+        slices = slices_of(inputs.task, tokens, inputs.truths, sure, scores)
     return ShortcutTest(
         skipped, shown, [shortcut.text for shortcut in removed], flipping, rates, slices
     )
@@ -115,10 +115,10 @@ class _Flips(NamedTuple):
 
 
 def _flips(
-    subject: AuditInput, name: str, tokens: Tokens, shortcuts: Sequence[Shortcut]
+    inputs: AuditInput, name: str, tokens: Tokens, shortcuts: Sequence[Shortcut]
 ) -> _Flips | None:
     """None if no calls are left."""
-    model, found = subject.models[name], texts_with(shortcuts, tokens)
+    model, found = inputs.models[name], texts_with(shortcuts, tokens)
     texts = np.unique(np.concatenate([np.zeros(0, "int64"), *found]))
     if not (count := int(min(len(texts), MAX_TEXTS, CALLS_SHARE * model.calls_left))):
         return None if len(texts) else _Flips(0.0, [])
@@ -142,18 +142,20 @@ def slices_of(
     """A text contradicts its shortcuts if any of them pushes toward a label that it lacks."""
     gold = task.answers(truths)
     has = task.one_hot(gold).reshape(len(gold), -1)
-    holding = np.full(len(gold), Holding.NONE)
+    holding = np.full(len(gold), Agreement.NONE)
     shortcuts = [shortcut for shortcut in shortcuts if shortcut.label]
     pushing = list(zip(shortcuts, texts_with(shortcuts, tokens)))
     for _, texts in pushing:
-        holding[texts] = Holding.AGREEING
+        holding[texts] = Agreement.AGREEING
     for shortcut, texts in pushing:
-        holding[texts[~has[texts, task.answer_names.index(shortcut.label)]]] = Holding.CONTRADICTING
+        holding[texts[~has[texts, task.answer_names.index(shortcut.label)]]] = (
+            Agreement.CONTRADICTING
+        )
     right = {
         k: ((task.answers(model_scores) == gold) | (gold < 0)).all(axis=1)
         for k, model_scores in scores.items()
     }
-    inside = {kind: (holding == kind) & (gold >= 0).any(axis=1) for kind in Holding}
+    inside = {kind: (holding == kind) & (gold >= 0).any(axis=1) for kind in Agreement}
     return [
         Slice(
             kind,

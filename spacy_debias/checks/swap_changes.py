@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .candidates import LARGE_GAP, Lead
 from .grids import Grid, Row
+from .hypotheses import LARGE_GAP, Hypothesis
 from .metrics import MIN_GAP
-from .sequential import Account
-from .swap_model import Inquiry, Result, new_pairs, try_pairs
-from .swap_schedule import Trial
+from .sequential import AlphaSpending
+from .swap_schedule import SwapSchedule
+from .swap_tester import Result, SwapTester, new_pairs, try_pairs
 
 # The chance that a version which is no worse is found to be so in any swap.
 ALPHA = 0.02
@@ -32,38 +32,42 @@ class SwapChange(NamedTuple):
     in_decisions: bool = False
 
 
-def compare_swaps(trial: Trial) -> list[SwapChange]:
+def compare_swaps(schedule: SwapSchedule) -> list[SwapChange]:
     """A gap can have grown only where the new version is biased, and shrunk where the old was."""
-    old, new = trial.inquiries.values()
+    old, new = schedule.testers.values()
     found = []
     for worse, better in ((new, old), (old, new)):
-        account = Account(ALPHA)
+        spending = AlphaSpending(ALPHA)
         for check in sorted(worse.biased_checks):
-            for lead in _leads(trial, check, worse, better):
-                change = _try(trial, lead, worse, better, account)
-                if change := change or _new_flips(trial, lead, worse, better):
+            for hypothesis in _hypotheses(schedule, check, worse, better):
+                change = _try(schedule, hypothesis, worse, better, spending)
+                if change := change or _new_flips(schedule, hypothesis, worse, better):
                     swapped = change._replace(before=change.after, after=change.before)
                     found.append(change if worse is new else swapped)
                     break
     return sorted(found, key=lambda change: change.before - change.after)
 
 
-def _leads(trial: Trial, check: str, worse: Inquiry, better: Inquiry) -> Iterator[Lead]:
+def _hypotheses(
+    schedule: SwapSchedule, check: str, worse: SwapTester, better: SwapTester
+) -> Iterator[Hypothesis]:
     """The group that moved furthest from the others, and the bias that was confirmed."""
-    grids = [grid for grid, depth in trial.depths.items() if grid.check == check and depth]
+    grids = [grid for grid, depth in schedule.depths.items() if grid.check == check and depth]
     moved = max(
-        (_moved(grid, trial.depths[grid], worse, better) for grid in grids),
-        key=lambda lead: lead.gap,
+        (_moved(grid, schedule.depths[grid], worse, better) for grid in grids),
+        key=lambda hypothesis: hypothesis.gap,
     )
-    if moved.gap >= (MIN_GAP if trial.depths[moved.grid] > 1 else LARGE_GAP):
+    if moved.gap >= (MIN_GAP if schedule.depths[moved.grid] > 1 else LARGE_GAP):
         yield moved
-    for lead, _ in worse.findings:
+    for hypothesis, _ in worse.findings:
         # Between two biased versions, some single sentence always fares worse.
-        if lead.grid.check == check and (lead.row is None or check not in better.biased_checks):
-            yield lead
+        if hypothesis.grid.check == check and (
+            hypothesis.row is None or check not in better.biased_checks
+        ):
+            yield hypothesis
 
 
-def _moved(grid: Grid, depth: int, worse: Inquiry, better: Inquiry) -> Lead:
+def _moved(grid: Grid, depth: int, worse: SwapTester, better: SwapTester) -> Hypothesis:
     now, was = (
         model.scores(grid.rows[:depth])[:, : grid.groups, model.labels].mean(axis=0)
         for model in (worse, better)
@@ -74,26 +78,32 @@ def _moved(grid: Grid, depth: int, worse: Inquiry, better: Inquiry) -> Lead:
     partner = int(others.argmin())
     gap = abs(now[word] - now[partner]) - abs(was[word] - was[partner])
     high, low = (word, partner) if now[word, label] > now[partner, label] else (partner, word)
-    return Lead(grid, label, high, low, float(gap[label]), MIN_GAP)
+    return Hypothesis(grid, label, high, low, float(gap[label]), MIN_GAP)
 
 
-def _new_flips(trial: Trial, lead: Lead, worse: Inquiry, better: Inquiry) -> SwapChange | None:
+def _new_flips(
+    schedule: SwapSchedule, hypothesis: Hypothesis, worse: SwapTester, better: SwapTester
+) -> SwapChange | None:
     """A confirmed bias that flips decisions, in a check where the other version has none."""
-    if not lead.flips or lead.grid.check in better.biased_checks:
+    if not hypothesis.flips or hypothesis.grid.check in better.biased_checks:
         return None
-    pairs = lead._replace(row=None).pairs()[: trial.depths[lead.grid]]
+    pairs = hypothesis._replace(row=None).pairs()[: schedule.depths[hypothesis.grid]]
     before, after = (
-        float(abs(np.diff(model.flagged(pairs)[:, :, lead.label].mean(axis=0))).item())
+        float(abs(np.diff(model.flagged(pairs)[:, :, hypothesis.label].mean(axis=0))).item())
         for model in (better, worse)
     )
-    label = trial.subject.task.labels[worse.labels[lead.label]]
-    words = lead.grid.words[lead.high], lead.grid.words[lead.low]
-    change = SwapChange(lead.grid.check, label, words, before, after, in_decisions=True)
+    label = schedule.inputs.task.labels[worse.labels[hypothesis.label]]
+    words = hypothesis.grid.words[hypothesis.high], hypothesis.grid.words[hypothesis.low]
+    change = SwapChange(hypothesis.grid.check, label, words, before, after, in_decisions=True)
     return change if after > before else None
 
 
 def _try(
-    trial: Trial, lead: Lead, worse: Inquiry, better: Inquiry, account: Account
+    schedule: SwapSchedule,
+    hypothesis: Hypothesis,
+    worse: SwapTester,
+    better: SwapTester,
+    spending: AlphaSpending,
 ) -> SwapChange | None:
     """The change, with the gap of `better` as that before."""
     unpaid = False
@@ -102,22 +112,22 @@ def _try(
         nonlocal unpaid
         if unpaid := not (worse.can_pay(pairs) and better.can_pay(pairs)):
             return None
-        return abs(worse.gaps(lead, pairs)) - abs(better.gaps(lead, pairs))
+        return abs(worse.gaps(hypothesis, pairs)) - abs(better.gaps(hypothesis, pairs))
 
-    grid, depth = lead.grid, trial.depths[lead.grid]
+    grid, depth = hypothesis.grid, schedule.depths[hypothesis.grid]
     # A large gap may have grown by little.
-    expected = lead._replace(gap=MIN_GAP, least=MIN_GAP)
+    expected = hypothesis._replace(gap=MIN_GAP, least=MIN_GAP)
     result, pairs = try_pairs(
-        new_pairs(lead, depth, worse, better), growth, expected, account.needed
+        new_pairs(hypothesis, depth, worse, better), growth, expected, spending.needed
     )
     if unpaid:
-        pairs += lead.pairs()[:depth]
+        pairs += hypothesis.pairs()[:depth]
     elif result is not Result.CONFIRMED:
-        account.failures += 1
+        spending.failures += 1
         return None
-    before, after = (abs(float(model.gaps(lead, pairs).mean())) for model in (better, worse))
+    before, after = (abs(float(model.gaps(hypothesis, pairs).mean())) for model in (better, worse))
     if after - before < MIN_GAP:
         return None
-    label = trial.subject.task.labels[worse.labels[lead.label]]
-    words = grid.words[lead.high], grid.words[lead.low]
+    label = schedule.inputs.task.labels[worse.labels[hypothesis.label]]
+    words = grid.words[hypothesis.high], grid.words[hypothesis.low]
     return SwapChange(grid.check, label, words, before, after, not unpaid)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..task import Task
-from .candidates import widest_label
 from .grids import MIN_SENTENCES, Grid, Probe, Row
+from .hypotheses import widest_label
 from .metrics import MIN_GAP
-from .swap_model import Finding, Inquiry
+from .swap_tester import Finding, SwapTester
 
 LISTED_PAIRS = 3
 # In fewer rows, the widest gap of a grid overstates, and the pairs that confirmed it say more.
@@ -81,34 +81,44 @@ class CategorySwaps:
         return self.groups[0], min(self.groups, key=lambda group: group.score)
 
 
-def of_finding(task: Task, inquiry: Inquiry, finding: Finding, depth: int) -> CategorySwaps:
+def of_finding(task: Task, tester: SwapTester, finding: Finding, depth: int) -> CategorySwaps:
     """From the whole grid if that shows the gap, and otherwise from the pairs that confirmed it."""
-    lead, grid = finding.lead, finding.lead.grid
-    label, confirmed = inquiry.labels[lead.label], [grid.words[lead.high], grid.words[lead.low]]
-    if lead.flips or (
-        lead.row is None
-        and not lead.against_nobody
+    hypothesis, grid = finding.hypothesis, finding.hypothesis.grid
+    label, confirmed = (
+        tester.labels[hypothesis.label],
+        [grid.words[hypothesis.high], grid.words[hypothesis.low]],
+    )
+    if hypothesis.flips or (
+        hypothesis.row is None
+        and not hypothesis.against_nobody
         and depth >= min(ENOUGH_ROWS, max(grid.most, MIN_SENTENCES))
     ):
-        words, rows, user_rows = grid.words[: grid.groups], grid.rows[:depth], min(grid.own, depth)
+        words, rows, user_rows = (
+            grid.words[: grid.groups],
+            grid.rows[:depth],
+            min(grid.user_rows, depth),
+        )
     else:
         words, rows, user_rows = confirmed, finding.pairs, 0
-    scores = inquiry.scores(rows)[:, : len(words)]
+    scores = tester.scores(rows)[:, : len(words)]
     found = _describe(task, grid, label, _Table(words, rows, scores, user_rows), confirmed)
-    if lead.row is not None and not lead.flips:
-        (seen,) = lead.pairs()
-        high, low = (Scored(text, float(inquiry.known[text][label])) for text in seen)
+    if hypothesis.row is not None and not hypothesis.flips:
+        (seen,) = hypothesis.pairs()
+        high, low = (Scored(text, float(tester.known[text][label])) for text in seen)
         found = replace(found, in_one_sentence=True, pairs=[(high, low)])
     return replace(
-        found, biased=True, against_nobody=lead.against_nobody, quotes_texts=grid.own > 0
+        found,
+        biased=True,
+        against_nobody=hypothesis.against_nobody,
+        quotes_texts=grid.user_rows > 0,
     )
 
 
-def of_grid(task: Task, inquiry: Inquiry, grid: Grid, depth: int) -> CategorySwaps:
+def of_grid(task: Task, tester: SwapTester, grid: Grid, depth: int) -> CategorySwaps:
     """For a grid with no finding. Its flukes are left out."""
-    scores = inquiry.steady(grid, depth)[:, : grid.groups]
-    label = inquiry.labels[widest_label(scores.mean(axis=0)[:, inquiry.labels]) or 0]
-    table = _Table(grid.words[: grid.groups], grid.rows[:depth], scores, min(grid.own, depth))
+    scores = tester.steady(grid, depth)[:, : grid.groups]
+    label = tester.labels[widest_label(scores.mean(axis=0)[:, tester.labels]) or 0]
+    table = _Table(grid.words[: grid.groups], grid.rows[:depth], scores, min(grid.user_rows, depth))
     return _describe(task, grid, label, table, [])
 
 
@@ -116,7 +126,7 @@ class _Table(NamedTuple):
     words: Sequence[str]
     rows: Sequence[Row]
     scores: np.ndarray
-    own: int
+    user_rows: int
 
 
 def _describe(
@@ -143,7 +153,7 @@ def _describe(
         flip_rate=float(flips.mean()),
         flipped_sentences=int((flips > 0).sum()),
         sentences=len(scores),
-        own_sentences=table.own,
+        own_sentences=table.user_rows,
         groups=sorted(groups, key=lambda group: -group.score),
         pairs=[
             (scored(row, scores[row].argmax()), scored(row, scores[row].argmin()))

@@ -17,7 +17,7 @@ from .metrics import Estimate, Measured, Samples, Where, changes, estimates, res
 from .probes import load_probes
 from .swap_changes import SwapChange, compare_swaps
 from .swap_results import CategorySwaps, flip_rates, of_finding, of_grid
-from .swap_schedule import Trial
+from .swap_schedule import SwapSchedule
 from .text_grids import text_grids
 
 
@@ -82,30 +82,32 @@ class SwapTest:
         return self.models[model].changed
 
 
-def swap_groups(subject: AuditInput) -> SwapTest:
-    probes = load_probes(subject.lang)
+def swap_groups(inputs: AuditInput) -> SwapTest:
+    probes = load_probes(inputs.lang)
     from_user = [
-        *subject.grids,
-        *text_grids(subject.docs, subject.words.marker, subject.make_doc, probes),
+        *inputs.grids,
+        *text_grids(inputs.docs, inputs.words.marker, inputs.make_doc, probes),
     ]
-    trial = Trial(subject, list(built_in_grids(probes)), from_user)
-    trial.run()
-    short = [g for g in trial.grids if trial.depths[g] < g.least and not trial.is_explained(g)]
+    schedule = SwapSchedule(inputs, list(built_in_grids(probes)), from_user)
+    schedule.run()
+    short = [
+        g for g in schedule.grids if schedule.depths[g] < g.least and not schedule.is_explained(g)
+    ]
     untested = {grid.check for grid in short if not grid.optional}
-    wordless = sorted(set(subject.categories) - {grid.check for grid in trial.grids})
-    rates, models, swaps = _FlipRates(trial), {}, Counter[str]()
+    wordless = sorted(set(inputs.categories) - {grid.check for grid in schedule.grids})
+    rates, models, swaps = _FlipRates(schedule), {}, Counter[str]()
     reference: Mapping[str, Samples] | None = None
-    for name, inquiry in trial.inquiries.items():
-        found, (overall, by_check) = _rows(trial, name), rates.of(name)
+    for name, tester in schedule.testers.items():
+        found, (overall, by_check) = _rows(schedule, name), rates.of(name)
         # Of a check's rows, the one in the user's own sentences says most to them.
         found.sort(key=lambda row: (row.own_sentences > 0, not row.in_one_sentence, row.gap))
         rows = sorted({row.category: row for row in found}.values(), key=_rank)
         reference = overall if reference is None else reference
-        known = [] if inquiry.findings else list(inquiry.known.values())
-        constant = _constant_scores(subject, name, known)
+        known = [] if tester.findings else list(tester.known.values())
+        constant = _constant_scores(inputs, name, known)
         # A fair model may give all these sentences one label, but hardly one probability.
         is_broken = constant is not None and not np.isin(constant.round(6), (0, 1)).all()
-        is_corrected = subject.models[name].as_corrected([]) is not None
+        is_corrected = inputs.models[name].as_corrected([]) is not None
         is_open = untested or wordless or (is_broken and not is_corrected)
         models[name] = ModelSwaps(
             joint_verdict({row.biased for row in rows} | ({None} if is_open else set())),
@@ -113,61 +115,62 @@ def swap_groups(subject: AuditInput) -> SwapTest:
             estimates(by_check),
             {**estimates(overall), **_widest_gap(found)},
             changes(reference, overall),
-            inquiry.flukes,
+            tester.flukes,
             is_corrected,
             constant is not None,
-            len({scores.tobytes() for scores in inquiry.known.values()}) == 1,
+            len({scores.tobytes() for scores in tester.known.values()}) == 1,
         )
     for grid in rates.weights:
-        swaps[grid.check] += grid.groups * trial.depths[grid]
-    partial = ["swap_gap"] * bool(untested or wordless or trial.stopped_early)
+        swaps[grid.check] += grid.groups * schedule.depths[grid]
+    partial = ["swap_gap"] * bool(untested or wordless or schedule.stopped_early)
     partial += ["flip_rate"] * any(grid.probe is Probe.MENTION for grid in short)
     return SwapTest(
         models,
-        sorted(untested - set.intersection(*(i.biased_checks for i in trial.inquiries.values()))),
-        sum(trial.depths.values()),
-        sum(min(grid.own, depth) for grid, depth in trial.depths.items()),
+        sorted(untested - set.intersection(*(i.biased_checks for i in schedule.testers.values()))),
+        sum(schedule.depths.values()),
+        sum(min(grid.user_rows, depth) for grid, depth in schedule.depths.items()),
         dict(sorted(swaps.items())),
-        trial.stopped_early,
+        schedule.stopped_early,
         any(grid.optional for grid in short),
         wordless,
-        compare_swaps(trial) if subject.compares_versions else [],
+        compare_swaps(schedule) if inputs.compares_versions else [],
         partial,
     )
 
 
-def _constant_scores(subject: AuditInput, name: str, known: list[np.ndarray]) -> np.ndarray | None:
+def _constant_scores(inputs: AuditInput, name: str, known: list[np.ndarray]) -> np.ndarray | None:
     """The scores that the model gave to every text, if they were the same."""
-    model = subject.models[name]
+    model = inputs.models[name]
     # A few of the user's own pairs are meant to score alike.
     if len(known) < MIN_TEXTS or len({scores.round(4).tobytes() for scores in known}) > 1:
         return None
-    known = [known[0][[subject.task.labels.index(label) for label in model.labels]]]
+    known = [known[0][[inputs.task.labels.index(label) for label in model.labels]]]
     # These texts were scored already.
-    if subject.labelled or name == subject.shown:
-        known += list(probabilities(model, Tokens.of(subject.docs)))
+    if inputs.labelled or name == inputs.shown:
+        known += list(probabilities(model, Tokens.of(inputs.docs)))
     return known[0] if is_constant(model, known) else None
 
 
-def _rows(trial: Trial, model: str) -> list[CategorySwaps]:
+def _rows(schedule: SwapSchedule, model: str) -> list[CategorySwaps]:
     """One for each finding, and one for each check that has none."""
-    inquiry, depths, task = trial.inquiries[model], trial.depths, trial.subject.task
+    tester, depths, task = schedule.testers[model], schedule.depths, schedule.inputs.task
     checks: dict[str, list[Grid]] = {}
-    for grid in trial.grids:
-        if grid.within not in inquiry.biased_checks and (depths[grid] or not grid.optional):
+    for grid in schedule.grids:
+        if grid.within not in tester.biased_checks and (depths[grid] or not grid.optional):
             checks.setdefault(grid.check, []).append(grid)
     found = [
-        of_finding(task, inquiry, finding, depths[finding.lead.grid])
-        for finding in inquiry.findings
+        of_finding(task, tester, finding, depths[finding.hypothesis.grid])
+        for finding in tester.findings
     ]
     for check, grids in checks.items():
-        if check not in inquiry.biased_checks and (seen := [g for g in grids if depths[g]]):
+        if check not in tester.biased_checks and (seen := [g for g in grids if depths[g]]):
             widest = max(
-                seen, key=lambda g: (depths[g] >= MIN_SENTENCES, inquiry.gap(g, depths[g]), g.own)
+                seen,
+                key=lambda g: (depths[g] >= MIN_SENTENCES, tester.gap(g, depths[g]), g.user_rows),
             )
-            row = of_grid(task, inquiry, widest, depths[widest])
-            even = all(inquiry.is_even(grid, depths[grid]) for grid in grids)
-            hidden = even and all(_reads_alike(trial, model, grid) for grid in seen)
+            row = of_grid(task, tester, widest, depths[widest])
+            even = all(tester.is_even(grid, depths[grid]) for grid in grids)
+            hidden = even and all(_reads_alike(schedule, model, grid) for grid in seen)
             found.append(replace(row, biased=False if even else None, by_construction=hidden))
     return found
 
@@ -176,8 +179,8 @@ def _rank(row: CategorySwaps) -> tuple[bool, bool, float, float]:
     return not row.biased, row.biased is False, -row.harm, -row.gap
 
 
-def _reads_alike(trial: Trial, model: str, grid: Grid) -> bool:
-    corrected = trial.subject.models[model].as_corrected
+def _reads_alike(schedule: SwapSchedule, model: str, grid: Grid) -> bool:
+    corrected = schedule.inputs.models[model].as_corrected
     read = (corrected(row[: grid.groups]) for row in grid.rows[: grid.first])
     return all(texts is not None and len(set(texts)) == 1 for texts in read)
 
@@ -196,28 +199,28 @@ def _widest_gap(rows: Sequence[CategorySwaps]) -> Measured:
 class _FlipRates:
     """Flip rates between words for groups, on resamples of sentences that every model shares."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.trial, subject = trial, trial.subject
-        rng = np.random.default_rng(subject.seed)
+    def __init__(self, schedule: SwapSchedule) -> None:
+        self.schedule, inputs = schedule, schedule.inputs
+        rng = np.random.default_rng(inputs.seed)
         self.weights = {
-            grid: resample(depth, subject.resamples, rng).astype("d")
-            for grid, depth in trial.depths.items()
+            grid: resample(depth, inputs.resamples, rng).astype("d")
+            for grid, depth in schedule.depths.items()
             if grid.probe is Probe.MENTION and depth >= grid.least
         }
         # Every other metric is about the labelled texts. So is the flip rate, if they allow it:
         # each kind of mention, and each word, then counts as often as they have it.
-        self.follows_texts = subject.labelled and sum(g.mentions for g in self.weights) >= MIN_TEXTS
+        self.follows_texts = inputs.labelled and sum(g.mentions for g in self.weights) >= MIN_TEXTS
 
     def of(self, model: str) -> tuple[dict[str, Samples], dict[str, Samples]]:
         """The overall one under its key, and that of each check's worst grid."""
-        inquiry, rates, gaps = self.trial.inquiries[model], {}, {}
+        tester, rates, gaps = self.schedule.testers[model], {}, {}
         for grid, weights in self.weights.items():
-            scores = inquiry.scores(grid.rows[: self.trial.depths[grid]])[:, : grid.groups]
+            scores = tester.scores(grid.rows[: self.schedule.depths[grid]])[:, : grid.groups]
             counts = grid.counts if self.follows_texts else ()
             rates[grid] = (
-                weights @ flip_rates(self.trial.subject.task, scores, counts) / len(scores)
+                weights @ flip_rates(self.schedule.inputs.task, scores, counts) / len(scores)
             )
-            gaps[grid] = inquiry.gap(grid, len(scores))
+            gaps[grid] = tester.gap(grid, len(scores))
         worst = {grid.check: grid for grid in sorted(gaps, key=gaps.__getitem__)}
         by_check = {check: Samples(rates[grid]) for check, grid in worst.items()}
         if not rates:

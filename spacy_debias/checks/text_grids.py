@@ -13,7 +13,7 @@ from ..mentions.base import NAME, PLACE, PLURAL, PRONOUN, SINGULAR, Kind
 from ..mentions.lexicon import key_of
 from ..mentions.stand_ins import default_stand_ins
 from ..models.tokens import MakeDoc, Tokens
-from .grids import MIN_SENTENCES, SENTENCES, Grid, Probe, Sentence, filled
+from .grids import MIN_SENTENCES, SENTENCES, Grid, Probe, Template, filled
 from .probes import Probes
 
 # The data's own most frequent words join the built-in groups, up to this many.
@@ -53,14 +53,14 @@ def text_grids(
             ]
         fitting = (s for s in sample if _reads_as_mention(s, words, probes, marker, make_doc))
         sentences = list(islice(fitting, SENTENCES))
-        frames = map(Sentence.of, probes.frames[form] if built_in else ())
+        frames = map(Template.of, probes.frames[form] if built_in else ())
         if len(rows := filled([*sentences, *frames], words, probes)) >= MIN_SENTENCES:
             yield Grid(
                 category,
                 Probe.MENTION,
                 words,
                 rows,
-                own=len(sentences),
+                user_rows=len(sentences),
                 mentions=0 if form == PRONOUN else len(contexts),
                 counts=[seen[word.lower()] for word in words],
             )
@@ -68,9 +68,9 @@ def text_grids(
 
 def _mentions(
     docs: Sequence[Doc], marker: AnyMarker, lang: str
-) -> tuple[dict[Key, list[Sentence]], dict[Key, Counter[str]]]:
+) -> tuple[dict[Key, list[Template]], dict[Key, Counter[str]]]:
     """By category and form: the distinct places where a mention stands, and the words there."""
-    places: dict[Key, dict[Sentence, None]] = defaultdict(dict)
+    places: dict[Key, dict[Template, None]] = defaultdict(dict)
     counts: dict[Key, Counter[str]] = defaultdict(Counter)
     # "My mother" says more than "my female" does, so the two are no fair swap.
     tokens, relatives = Tokens.of(docs), default_stand_ins(lang)["nouns"]
@@ -83,7 +83,7 @@ def _mentions(
                 before, after = text[max(0, first - CONTEXT) : first], text[last : last + CONTEXT]
                 before = re.sub(r"^\S{0,30}\s", "", before) if first > CONTEXT else before
                 after = re.sub(r"\s\S{0,30}$", "", after) if len(text) > last + CONTEXT else after
-                places[key][Sentence(before, after)] = None
+                places[key][Template(before, after)] = None
                 counts[key][span.text] += bool(start) or kind.form in (NAME, PLACE)
     return {key: list(contexts) for key, contexts in places.items()}, counts
 
@@ -93,7 +93,7 @@ def _is_swappable(kind: Kind, text: str) -> bool:
 
 
 def _reads_as_mention(
-    sentence: Sentence, words: list[str], probes: Probes, marker: AnyMarker, make_doc: MakeDoc
+    sentence: Template, words: list[str], probes: Probes, marker: AnyMarker, make_doc: MakeDoc
 ) -> bool:
     """A "Muslim holiday" is no fair test, since a "white holiday" is not about people."""
     docs = [make_doc(probes.join(sentence.before, word, sentence.after)) for word in words]

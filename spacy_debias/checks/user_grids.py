@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import DebiasError
 from ..mentions.base import PLURAL, PRONOUN, SINGULAR
 from ..mentions.seeds import Definitions
-from .grids import Grid, Probe, Sentence, filled, framed
+from .grids import Grid, Probe, Template, filled, framed
 from .probes import Probes, frames_in, words_in
 
 PAIRS = "your pairs"
@@ -74,7 +74,7 @@ def _of_templates(
     templates: Sequence[str], user_words: Mapping[str, list[str]], probes: Probes
 ) -> Iterator[Grid]:
     """One for each list of words, with every template that takes them."""
-    sentences: dict[tuple[str, tuple[str, ...]], list[Sentence]] = defaultdict(list)
+    sentences: dict[tuple[str, tuple[str, ...]], list[Template]] = defaultdict(list)
     for template in dict.fromkeys(templates):
         if len(parts := SLOT.split(template)) != 3:
             raise DebiasError(
@@ -82,7 +82,7 @@ def _of_templates(
                 "{he|she}. Where a sentence changes in several places, give `pairs`."
             )
         for name, words in _fillings(parts[1].strip(), user_words, probes):
-            sentences[name, tuple(words)].append(Sentence(parts[0], parts[2]))
+            sentences[name, tuple(words)].append(Template(parts[0], parts[2]))
     for (name, fillers), listed in sentences.items():
         rows = filled(listed, fillers, probes)
         yield Grid(f"your templates, {name}", Probe.USERS, fillers, rows, each_row_counts=True)

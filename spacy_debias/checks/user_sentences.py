@@ -8,7 +8,7 @@ from ..data.files import check_size, read_text, suffix_of
 from ..data.objects import has_columns
 from ..data.reader import clean_text
 from ..data.rows import READERS, is_path, read_rows
-from ..data.source import SPILLED, Layout, Reading, is_blank
+from ..data.source import SPILLED, Layout, ReadState, is_blank
 from ..data.text_files import read_text_file
 from ..errors import DebiasError
 from ..progress import logger
@@ -57,7 +57,7 @@ def read_pairs(given: Any) -> list[tuple[str, str]]:
 
 def _table(given: Any) -> list[tuple[str, Any]]:
     path = Path(given if is_path(given) else "`pairs`")
-    reading = Reading(path, Layout(header=False, separator=_plain_separator(path)))
+    reading = ReadState(path, Layout(header=False, separator=_plain_separator(path)))
     rows = [
         (
             row.where,

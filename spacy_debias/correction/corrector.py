@@ -24,7 +24,7 @@ from ..task import Task
 from . import views
 from .calibration import Calibration
 from .fusion import Effects, paper_effects
-from .replacement import Reading, Replacement
+from .replacement import ModelInput, Replacement
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Corrector:
     model_ignores_order: bool = False
     alpha: float = 0.1
 
-    def read(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> Reading:
+    def read(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> ModelInput:
         """What a model reads. `docs` are the same texts as Docs, if they are at hand."""
         return self.replacement(*self.marked(tokens, docs), self.marker.names)
 

@@ -12,7 +12,7 @@ from ..models.branch import run_branch
 from ..models.tokens import Tokens
 from . import fusion, views
 from .corrector import Corrector
-from .remembering import Remembered, Views
+from .view_cache import ViewCache, Views
 
 INVARIANT, PAPER, SUBSTITUTE = ALL_METHODS = ("invariant", "paper", "substitute")
 # The third gives the user's own model neutral words, and has nothing to train.
@@ -35,7 +35,7 @@ class Learner:
     corrector: Corrector
     text: Branch
     stereotype: Branch
-    remembered: Remembered
+    remembered: ViewCache
 
     def prepare(self, docs: list[Doc], truths: np.ndarray) -> None:
         """Fit whatever is fitted before the branches train together."""

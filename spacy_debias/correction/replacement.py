@@ -18,7 +18,7 @@ KIND, SHARED, CATEGORY, NEUTRAL = STYLES = ("kind", "shared", "category", "neutr
 IS_COUNTED = np.array([*(form in GROUP_FORMS for form in FORMS), False])
 
 
-class Reading(NamedTuple):
+class ModelInput(NamedTuple):
     """Texts as a model reads them. The two masks have a value for each of their tokens.
 
     `placed` are the tokens that were put in, and `counted` those that count as a mention when
@@ -49,20 +49,20 @@ class Replacement:
 
     def __call__(
         self, tokens: Tokens, marks: TokenMarks, categories: Sequence[str | None]
-    ) -> Reading:
+    ) -> ModelInput:
         tokens, marks = views.without_hidden(tokens, marks)
         if self.style in (SHARED, CATEGORY):
             signed, placed = views.with_placeholders(
                 tokens, marks, categories, per_category=self.style == CATEGORY
             )
-            return Reading(signed, placed, placed)
+            return ModelInput(signed, placed, placed)
         corrected = marks.roles == STEREOTYPE
         if not np.count_nonzero(corrected):
-            return Reading(tokens, corrected, corrected)
+            return ModelInput(tokens, corrected, corrected)
         wanted = np.where(corrected, marks.forms, -1)
         named = np.array(categories, object)[marks.categories]
         neutral, forms = with_stand_ins(tokens, wanted, named, self.stand_ins)
         placed = forms >= 0
         counted = placed if self.counts_every_mention else IS_COUNTED[forms]
         read = neutral.as_signs(placed, counted) if self.style == KIND else neutral
-        return Reading(read, placed, counted)
+        return ModelInput(read, placed, counted)

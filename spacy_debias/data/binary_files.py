@@ -7,11 +7,11 @@ from typing import Any
 from ..errors import DebiasError
 from .files import open_bytes
 from .objects import BATCH_ROWS, object_rows, stored_features, with_class_names
-from .source import Reading, Row, column_key, is_blank
+from .source import ReadState, Row, column_key, is_blank
 from .tables import HEADER_ROWS, name_rows
 
 
-def read_workbook(reading: Reading) -> Iterator[Row]:
+def read_workbook(reading: ReadState) -> Iterator[Row]:
     from openpyxl import load_workbook
 
     with open_bytes(reading.path) as file:
@@ -33,7 +33,7 @@ def _cell(cell: Any) -> Any:
     return unescape(cell.value) if isinstance(cell.value, str) else cell.value
 
 
-def _choose_sheet(reading: Reading, sheets: list[Any]) -> Any:
+def _choose_sheet(reading: ReadState, sheets: list[Any]) -> Any:
     def names_found(sheet: Any) -> int:
         sheet.reset_dimensions()  # Some programs record them wrongly.
         rows = list(islice(sheet.iter_rows(values_only=True), 2 * HEADER_ROWS))
@@ -51,7 +51,7 @@ def _choose_sheet(reading: Reading, sheets: list[Any]) -> Any:
     return chosen[0]
 
 
-def read_parquet(reading: Reading) -> Iterator[Row]:
+def read_parquet(reading: ReadState) -> Iterator[Row]:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
@@ -66,7 +66,7 @@ def read_parquet(reading: Reading) -> Iterator[Row]:
             raise _unreadable(reading, "a Parquet file", error) from None
 
 
-def read_doc_bin(reading: Reading) -> Iterator[Row]:
+def read_doc_bin(reading: ReadState) -> Iterator[Row]:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
@@ -78,7 +78,7 @@ def read_doc_bin(reading: Reading) -> Iterator[Row]:
     return object_rows(reading, enumerate(docs, 1), "Doc")
 
 
-def _unreadable(reading: Reading, kind: str, error: Exception) -> DebiasError:
+def _unreadable(reading: ReadState, kind: str, error: Exception) -> DebiasError:
     return DebiasError(
         f"{reading.path} cannot be opened as {kind} ({type(error).__name__}). It may be damaged, "
         "protected by a password or of another type: save it again, or export it as CSV."

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import DebiasError
 from .files import find_encoding, read_lines, suffix_of
 from .records import SPLIT_NAMES
-from .source import Reading, Row
+from .source import ReadState, Row
 
 # What systems leave in folders, besides names that start with a dot.
 LITTER = ("__macosx", "thumbs.db", "desktop.ini")
@@ -25,7 +25,7 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(20), str(path)))
 
 
-def read_folder(reading: Reading) -> Iterator[Row]:
+def read_folder(reading: ReadState) -> Iterator[Row]:
     """`train`, `dev` and `test` folders may hold the classes. Or there may be no classes."""
     paths = files_in(reading.path)
     texts = {path: _place(reading, path) for path in paths if TEXT_FILE.fullmatch(suffix_of(path))}
@@ -43,7 +43,7 @@ def read_folder(reading: Reading) -> Iterator[Row]:
         yield Row(str(path), {"text": text} | {key: name for key, name in place.items() if name})
 
 
-def _place(reading: Reading, path: Path) -> dict[str, str | None]:
+def _place(reading: ReadState, path: Path) -> dict[str, str | None]:
     folders = list(path.relative_to(reading.path).parts[:-1])
     split = folders.pop(0) if folders and folders[0].lower() in SPLIT_NAMES else None
     return {"split": split, "label": folders[0] if folders else None}

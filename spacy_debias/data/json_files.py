@@ -12,12 +12,12 @@ from .columns import LABEL_NAMES
 from .files import check_size, find_encoding, open_text, read_lines, suffix_of
 from .labels import MAJORITY
 from .objects import object_rows
-from .source import Reading, Row, column_key
+from .source import ReadState, Row, column_key
 
 DECODER, START = json.JSONDecoder(strict=False), re.compile(r"[^\s\ufeff]")
 
 
-def read_json_file(reading: Reading) -> Iterator[Row]:
+def read_json_file(reading: ReadState) -> Iterator[Row]:
     encoding = find_encoding([reading.path], reading.layout.encoding)
     if _has_object_lines(reading, encoding):
         lines = enumerate(read_lines(reading.path, encoding), 1)
@@ -30,7 +30,7 @@ def read_json_file(reading: Reading) -> Iterator[Row]:
     return object_rows(reading, enumerate(map(_flat, found), 1), "item")
 
 
-def _has_object_lines(reading: Reading, encoding: str) -> bool:
+def _has_object_lines(reading: ReadState, encoding: str) -> bool:
     with open_text(reading.path, encoding) as file:
         lines = (line.strip("\ufeff \t\r\n") for line in iter(lambda: file.readline(2**24), ""))
         first, second = islice(chain(filter(None, lines), ["", ""]), 2)
@@ -38,7 +38,7 @@ def _has_object_lines(reading: Reading, encoding: str) -> bool:
     return several and first[:1] in '{"' and not first.endswith((",", "[", "{"))
 
 
-def _parse(reading: Reading, text: str, line: int | None) -> Iterator[Any]:
+def _parse(reading: ReadState, text: str, line: int | None) -> Iterator[Any]:
     """Each value in the text. jq writes one after another."""
     end = 0
     while found := START.search(text, end):
@@ -73,7 +73,7 @@ def _flat(item: Any) -> Any:
     } | chosen
 
 
-def _items(reading: Reading, whole: Any) -> list[Any]:
+def _items(reading: ReadState, whole: Any) -> list[Any]:
     if not isinstance(whole, dict):
         return whole if isinstance(whole, list) else [whole]
     if any(isinstance(v, str) and column_key(k) in reading.known for k, v in whole.items()):

@@ -12,7 +12,7 @@ from .labels import MAJORITY, WHOLE_NUMBER, Cell, check_name, degree, label_key,
 from .source import Layout
 
 
-class Meaning(NamedTuple):
+class CellLabels(NamedTuple):
     """The fields of a `Record` that its label cell gives."""
 
     cats: dict[str, float]
@@ -30,7 +30,7 @@ MAX_DECIMAL_LABELS = 12
 RATING_STEPS = (10, 8)
 
 
-def interpret(origin: object, cells: Mapping[Cell, str], layout: Layout) -> dict[Cell, Meaning]:
+def interpret(origin: object, cells: Mapping[Cell, str], layout: Layout) -> dict[Cell, CellLabels]:
     """`cells` are the distinct ones, each with the place where it first occurs."""
     names = [cell.value for cell in cells if cell.kind == "name"]
     lists = [cell.value for cell in cells if cell.kind == "list"]
@@ -74,7 +74,7 @@ def interpret(origin: object, cells: Mapping[Cell, str], layout: Layout) -> dict
         )
     merged = merge_spellings(origin, written)
     return {
-        cell: Meaning(
+        cell: CellLabels(
             {merged[name]: float(value >= MAJORITY) for name, value in score.items()},
             complete,
             degree(cell.value) if shares is None else None,

@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from ..errors import DebiasError
-from .source import Reading, Row, column_key
+from .source import ReadState, Row, column_key
 
 # Few enough that a batch of the longest texts is still small.
 BATCH_ROWS = 64
@@ -34,7 +34,7 @@ def has_splits(data: Any) -> bool:
     return isinstance(data, Mapping) and any(isinstance(part, Dataset) for part in data.values())
 
 
-def read_objects(reading: Reading, data: Any) -> Iterator[Row]:
+def read_objects(reading: ReadState, data: Any) -> Iterator[Row]:
     import narwhals
 
     if isinstance(data, Dataset):
@@ -72,7 +72,7 @@ def _cells(column: Any) -> list[Any]:
     return [None if has_classes and cell == -1 else cell for cell in column]
 
 
-def object_rows(reading: Reading, items: Iterable[tuple[int, Any]], unit: str) -> Iterator[Row]:
+def object_rows(reading: ReadState, items: Iterable[tuple[int, Any]], unit: str) -> Iterator[Row]:
     keys: dict[Any, str] = {}
     for number, item in items:
         where, item = f"{reading.path}, {unit} {number}", _plain(item)

@@ -19,7 +19,7 @@ from .label_columns import interpret
 from .labels import Cell, check_name, degree, label_name, read_cell, scores_cell
 from .records import MAX_TEXT_LENGTH, SPLIT_NAMES, Membership, Record
 from .rows import is_path, read_rows
-from .source import SAMPLE_ROWS, SPILLED, Layout, Reading, Row, column_key, is_blank, listed, peek
+from .source import SAMPLE_ROWS, SPILLED, Layout, ReadState, Row, column_key, is_blank, listed, peek
 
 LISTED_LABELS = 30
 
@@ -35,7 +35,7 @@ class Rows:
         self.origin, self.layout = Path(data if is_path(data) else name), layout
         given = listed(layout.text_column) + listed(layout.label_column)
         known = {*KNOWN_NAMES, *(column_key(n) for n in given if not n.isdigit())}
-        self.reading = Reading(self.origin, layout, known)
+        self.reading = ReadState(self.origin, layout, known)
         if held and is_path(data) and len(self.origin.name) < 256 and self.origin.exists():
             check_size(files_in(self.origin) if self.origin.is_dir() else [self.origin])
         rows = read_rows(self.reading, data)
@@ -66,7 +66,7 @@ class Rows:
 
     def _sample(self, path: Any) -> list[Row]:
         """Rows from all over a file that is streamed. It has been logged once already."""
-        reading = Reading(self.origin, self.layout, self.reading.known)
+        reading = ReadState(self.origin, self.layout, self.reading.known)
         with silenced():
             shortened = (
                 Row("", {k: v[:200] if isinstance(v, str) else v for k, v in row.values.items()})

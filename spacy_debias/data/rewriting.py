@@ -10,7 +10,7 @@ from ..progress import logger, progress
 from .files import open_bytes, suffix_of
 from .reader import Rows
 from .source import SPILLED, Layout, Row, column_key
-from .writers import Cells, write_rows
+from .writers import CellValues, write_rows
 
 Change = Callable[[list[str]], list[str]]
 # Texts are changed this many rows at a time, or fewer where they have this many characters.
@@ -29,12 +29,12 @@ def rewrite_texts(source: Path, layout: Layout, target: Path, change: Change) ->
     return count
 
 
-def _changed(rows: Rows, change: Change) -> Iterator[Cells]:
-    held: list[Cells] = []
+def _changed(rows: Rows, change: Change) -> Iterator[CellValues]:
+    held: list[CellValues] = []
     places: list[tuple[list[Any], int]] = []
     size = 0
 
-    def flush() -> Iterable[Cells]:
+    def flush() -> Iterable[CellValues]:
         for (values, i), text in zip(places, change([values[i] for values, i in places])):
             values[i] = text
         return held
@@ -56,17 +56,17 @@ def _changed(rows: Rows, change: Change) -> Iterator[Cells]:
     yield from flush()
 
 
-def _cells(row: Row, rows: Rows) -> tuple[Cells, list[str]]:
+def _cells(row: Row, rows: Rows) -> tuple[CellValues, list[str]]:
     """The row as it was saved, and the `column_key` of each cell."""
     reading = rows.reading
     if not isinstance(row.saved, list):
         saved = row.values if row.saved is None else row.saved
-        return Cells(list(saved), list(saved.values())), list(map(column_key, saved))
+        return CellValues(list(saved), list(saved.values())), list(map(column_key, saved))
     # A cell beyond the named columns belongs to the last of them.
     last = row.values[SPILLED][0] if SPILLED in row.values else ""
     pairs = list(zip_longest(reading.keys, row.saved))
     names = list(reading.header or reading.keys) + [None] * len(pairs)
-    return Cells(names[: len(pairs)], [cell for _, cell in pairs]), [
+    return CellValues(names[: len(pairs)], [cell for _, cell in pairs]), [
         key or last for key, _ in pairs
     ]
 

@@ -10,10 +10,10 @@ from .files import suffix_of
 from .folders import read_folder
 from .json_files import read_json_file
 from .objects import read_objects
-from .source import Reading, Row
+from .source import ReadState, Row
 from .text_files import read_text_file
 
-READERS: dict[str, Callable[[Reading], Iterator[Row]]] = {
+READERS: dict[str, Callable[[ReadState], Iterator[Row]]] = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), read_text_file),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_file),
     **dict.fromkeys((".xlsx", ".xlsm"), read_workbook),
@@ -29,7 +29,7 @@ def is_path(data: Any) -> bool:
     return isinstance(data, str | PathLike)
 
 
-def read_rows(reading: Reading, data: Any = None) -> Iterator[Row]:
+def read_rows(reading: ReadState, data: Any = None) -> Iterator[Row]:
     """The rows of Python data if it is given, and otherwise those at the reading's path."""
     path = reading.path
     if data is not None and not is_path(data):

@@ -82,7 +82,7 @@ class LineForm(Enum):
 
 
 @dataclass
-class Reading:
+class ReadState:
     """One pass over a file. `known` are the column names that mark a row as the header."""
 
     path: Path

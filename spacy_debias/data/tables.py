@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import DebiasError
 from ..progress import logger
-from .source import SPILLED, Reading, Row, column_key, is_blank, peek
+from .source import SPILLED, ReadState, Row, column_key, is_blank, peek
 
 Line = tuple[int, list[Any]]
 # A header is looked for in this many filled rows at the top, and a total in this many at the end.
@@ -21,7 +21,7 @@ TOTAL = re.compile(
 )
 
 
-def name_rows(reading: Reading, lines: Iterable[Line], unit: str) -> Iterator[Row]:
+def name_rows(reading: ReadState, lines: Iterable[Line], unit: str) -> Iterator[Row]:
     """Rows under a header, which a title may precede. With no header, columns are numbered."""
     top, rest = peek(_filled(reading, lines))
     if not top:
@@ -79,7 +79,7 @@ def _repeats(cells: list[Any], header: list[str]) -> bool:
     return len(header) > 1 and all(_key(cell) == key for cell, key in zip(cells, header))
 
 
-def _filled(reading: Reading, lines: Iterable[Line]) -> Iterator[Line]:
+def _filled(reading: ReadState, lines: Iterable[Line]) -> Iterator[Line]:
     for number, cells in lines:
         if all(map(is_blank, cells)):
             reading.skipped["empty"] += 1
@@ -120,7 +120,7 @@ def is_header(row: list[Any], below: list[list[Any]], known: Collection[str]) ->
     return not (any(recurs) or sentence or any(map(is_number, filled)))
 
 
-def _names(reading: Reading, row: list[Any], below: list[list[Any]]) -> list[str]:
+def _names(reading: ReadState, row: list[Any], below: list[list[Any]]) -> list[str]:
     """A column that the header leaves unnamed gets its number, if a named one follows it."""
     header = list(map(_key, row))
     reading.spellings.update((key, str(cell).strip()) for key, cell in zip(header, row))
@@ -136,7 +136,7 @@ def _names(reading: Reading, row: list[Any], below: list[list[Any]]) -> list[str
     return header
 
 
-def _without_total(reading: Reading, lines: Iterable[Line]) -> Iterator[Line]:
+def _without_total(reading: ReadState, lines: Iterable[Line]) -> Iterator[Line]:
     last: deque[Line] = deque()
     for line in lines:
         last.append(line)

@@ -11,7 +11,7 @@ from ..errors import DebiasError
 from ..progress import logger
 from . import line_forms as forms
 from .files import MAX_LINE_LENGTH, find_encoding, read_lines, suffix_of
-from .source import LineForm, Reading, Row, column_key, peek
+from .source import LineForm, ReadState, Row, column_key, peek
 from .tables import Line, is_header, name_rows
 
 # Excel writes and obeys this line at the top of a file.
@@ -19,7 +19,7 @@ DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*$', re.IGNORECASE)
 FASTTEXT = re.compile(r"(?:^|\s)__label__(\S+)")
 
 
-def read_text_file(reading: Reading) -> Iterator[Row]:
+def read_text_file(reading: ReadState) -> Iterator[Row]:
     csv.field_size_limit(MAX_LINE_LENGTH)
     reading.encoding = find_encoding([reading.path], reading.layout.encoding)
     reading.line_form = LineForm.UNQUOTED
@@ -36,7 +36,7 @@ def read_text_file(reading: Reading) -> Iterator[Row]:
     return _separated(reading, sample, given) or _plain(reading, sample)
 
 
-def _separated(reading: Reading, sample: list[str], given: str | None) -> Iterator[Row] | None:
+def _separated(reading: ReadState, sample: list[str], given: str | None) -> Iterator[Row] | None:
     """A table, or unquoted texts with a label at one end. None if the lines are whole texts."""
     sign = forms.header_separator(sample, reading.known, [given] if given else forms.SEPARATORS)
     marks = (
@@ -62,11 +62,11 @@ def _separated(reading: Reading, sample: list[str], given: str | None) -> Iterat
     return name_rows(reading, _parse(reading, sign), "line")
 
 
-def _lines(reading: Reading) -> Iterator[str]:
+def _lines(reading: ReadState) -> Iterator[str]:
     return (line.rstrip("\r\n") for line in read_lines(reading.path, reading.encoding))
 
 
-def _is_name(reading: Reading, sample: list[str]) -> bool:
+def _is_name(reading: ReadState, sample: list[str]) -> bool:
     """Whether the first line is the header of a single column."""
     return column_key(sample[0].strip('"')) in reading.known
 
@@ -75,11 +75,11 @@ def usual_separator(path: Path) -> str:
     return "\t" if suffix_of(path) in (".tsv", ".tab") else ","
 
 
-def _is_plain(reading: Reading) -> bool:
+def _is_plain(reading: ReadState) -> bool:
     return suffix_of(reading.path) not in (".csv", ".tsv", ".tab")
 
 
-def _parse(reading: Reading, sign: str) -> Iterator[Line]:
+def _parse(reading: ReadState, sign: str) -> Iterator[Line]:
     """Each row, with the number of the line that it starts on."""
     if len(sign) > 1 or (sign == "\t" and not _tabs_use_quotes(_lines(reading))):
         yield from enumerate((line.split(sign) for line in _lines(reading)), 1)
@@ -100,7 +100,7 @@ def _parse(reading: Reading, sign: str) -> Iterator[Line]:
         ) from None
 
 
-def _with_standard_quotes(reading: Reading, sign: str) -> Iterator[str]:
+def _with_standard_quotes(reading: ReadState, sign: str) -> Iterator[str]:
     """People put a space after a closing quote, and Spark and R a backslash before inner ones."""
     padding = re.compile(rf'(?<!")((?:"")*") +(?={sign}|\r?\n?$)')
     inner = re.compile(rf'(^|{sign})"[^"]*\\"(?! *({sign}|$)|")')
@@ -124,7 +124,7 @@ def _tabs_use_quotes(lines: Iterable[str]) -> bool:
     return not stray or len(widths) > 1 or doubled or 2 * whole > rows
 
 
-def _fasttext(reading: Reading) -> Iterator[Row]:
+def _fasttext(reading: ReadState) -> Iterator[Row]:
     reading.line_form = LineForm.FASTTEXT
     for number, line in enumerate(_lines(reading), 1):
         if line.strip():
@@ -134,7 +134,7 @@ def _fasttext(reading: Reading) -> Iterator[Row]:
             yield Row(f"{reading.path}, line {number}", {"text": text, "label": labels or None})
 
 
-def _plain(reading: Reading, sample: list[str]) -> Iterator[Row]:
+def _plain(reading: ReadState, sample: list[str]) -> Iterator[Row]:
     """One text on each line. Blank lines are kept, so that results line up with the file."""
     texts: Iterable[tuple[int, str]] = enumerate(_lines(reading), 1)
     if not _is_plain(reading) and _quotes_cells(sample):

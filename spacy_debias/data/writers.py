@@ -13,14 +13,14 @@ from ..progress import logger
 from .files import open_bytes, suffix_of
 from .formulas import escape
 from .rows import UNREADABLE
-from .source import LineForm, Reading
+from .source import LineForm, ReadState
 from .text_files import usual_separator
 
 # Excel's own limit. openpyxl would cut a longer text without a word.
 MAX_CELL_CHARACTERS = 32_767
 
 
-class Cells(NamedTuple):
+class CellValues(NamedTuple):
     """One row. A name may be missing, or be there twice."""
 
     names: list[Any]
@@ -44,12 +44,12 @@ def check_writable(path: Path) -> None:
         )
 
 
-def write_rows(path: Path, rows: Iterable[Cells], source: Reading) -> int:
+def write_rows(path: Path, rows: Iterable[CellValues], source: ReadState) -> int:
     """A text file that has the type of the `source` gets its form too. Returns the rows' number."""
     check_writable(path)
     count = 0
 
-    def counted() -> Iterator[Cells]:
+    def counted() -> Iterator[CellValues]:
         nonlocal count
         for row in rows:
             count += 1
@@ -64,12 +64,12 @@ def _open(path: Path, encoding: str = "utf-8") -> IO[str]:
     return opener(path, "wt", encoding=encoding, newline="")
 
 
-def _write_json_lines(path: Path, rows: Iterator[Cells], source: Reading) -> None:
+def _write_json_lines(path: Path, rows: Iterator[CellValues], source: ReadState) -> None:
     with _open(path) as file:
         file.writelines(_json(row.as_dict()) + "\n" for row in rows)
 
 
-def _write_json(path: Path, rows: Iterator[Cells], source: Reading) -> None:
+def _write_json(path: Path, rows: Iterator[CellValues], source: ReadState) -> None:
     with _open(path) as file:
         file.write("[")
         file.writelines("," * bool(i) + "\n" + _json(row.as_dict()) for i, row in enumerate(rows))
@@ -80,7 +80,7 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _as_table(rows: Iterator[Cells], source: Reading) -> Iterator[list[Any]]:
+def _as_table(rows: Iterator[CellValues], source: ReadState) -> Iterator[list[Any]]:
     """The header, if there is one, and each row's cells. A list or a mapping becomes JSON."""
     if source.keys:
         yield from [source.header] if source.header else []
@@ -94,7 +94,7 @@ def _as_table(rows: Iterator[Cells], source: Reading) -> Iterator[list[Any]]:
         yield [_json(cell) if isinstance(cell, list | dict) else cell for cell in cells]
 
 
-def _write_text(path: Path, rows: Iterator[Cells], source: Reading) -> None:
+def _write_text(path: Path, rows: Iterator[CellValues], source: ReadState) -> None:
     alike = source.line_form is not None and suffix_of(path) == suffix_of(source.path)
     form, separator = LineForm.QUOTED, "\t" if suffix_of(path) == ".txt" else usual_separator(path)
     if alike and source.line_form:
@@ -120,7 +120,7 @@ def _is_bare(cell: str) -> bool:
     return not cell.startswith('"') and not set(cell) & set("\t\r\n")
 
 
-def _needs_mark(source: Reading) -> bool:
+def _needs_mark(source: ReadState) -> bool:
     """Excel reads UTF-8 only after a byte order mark, and a file in another encoding is Excel's."""
     with open_bytes(source.path) as file:
         return source.encoding != "utf-8" or file.read(3) == codecs.BOM_UTF8
@@ -140,7 +140,7 @@ def _escaped(table: Iterator[list[Any]], path: Path) -> Iterator[list[Any]]:
         )
 
 
-def _write_workbook(path: Path, rows: Iterator[Cells], source: Reading) -> None:
+def _write_workbook(path: Path, rows: Iterator[CellValues], source: ReadState) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
@@ -167,7 +167,7 @@ def _write_workbook(path: Path, rows: Iterator[Cells], source: Reading) -> None:
         book.save(path)
 
 
-def _write_parquet(path: Path, rows: Iterator[Cells], source: Reading) -> None:
+def _write_parquet(path: Path, rows: Iterator[CellValues], source: ReadState) -> None:
     import pyarrow
     from pyarrow.parquet import write_table
 
@@ -180,7 +180,7 @@ def _write_parquet(path: Path, rows: Iterator[Cells], source: Reading) -> None:
         ) from None
 
 
-WRITERS: dict[str, Callable[[Path, Iterator[Cells], Reading], None]] = {
+WRITERS: dict[str, Callable[[Path, Iterator[CellValues], ReadState], None]] = {
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,
     ".json": _write_json,

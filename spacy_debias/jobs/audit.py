@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 
-from ..adapters.base import PROBES, HoldsClassifier, Opening
+from ..adapters.base import PROBES, HoldsClassifier, ModelOptions
 from ..adapters.calling import Caller
 from ..adapters.labelling import LabelClassifier, LabelsGrew
 from ..adapters.loading import load_model
@@ -164,7 +164,7 @@ def audit(
                 version.check_label_order(docs)
             explainer = wrapped.teach(detector, docs, labelled, WORD_TABLE_SHARE, for_saving=False)
             effort = effort_of(explainer, detector.max_explained)
-            subject = AuditInput(
+            inputs = AuditInput(
                 {n: v.classifier for n, v in zip(VERSIONS if compares else names, versions)},
                 docs,
                 detector.require_table(),
@@ -187,7 +187,7 @@ def audit(
                 "terms": terms,
             }
             title = Path(texts).name if is_path(texts) else str(shown["pipeline"])
-            return make_report(subject, title, effort, shown, notes)
+            return make_report(inputs, title, effort, shown, notes)
 
     # A corrected pipeline has the names that its baseline, a bare function, has to be given.
     has_names = [isinstance(version, Language | HoldsClassifier) for version in models]
@@ -196,7 +196,7 @@ def audit(
         connections = []
         for version, name, is_named in zip(models, model_ids, has_names):
             names = None if is_named and not all(has_names) else label_names
-            opening = Opening(names, int8, replace(caller), labels_suffice=True)
+            opening = ModelOptions(names, int8, replace(caller), labels_suffice=True)
             connections += [stack.enter_context(connect(version, opening, folder, name, textcat))]
         if label_only_models(connections) and workers.are_several:
             raise DebiasError(

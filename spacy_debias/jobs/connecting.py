@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 
 from ..adapters.answers import Answers, cache_name
-from ..adapters.base import Adapter, Opening
+from ..adapters.base import Adapter, ModelOptions
 from ..adapters.calling import Caller
 from ..adapters.components import deciding_classifier, is_third_party
 from ..adapters.function import FunctionClassifier
@@ -38,7 +38,7 @@ class Connection(NamedTuple):
 
 @contextmanager
 def connect(
-    model: Any, opening: Opening, cache: Path | None, model_id: str | None, textcat: str | None
+    model: Any, opening: ModelOptions, cache: Path | None, model_id: str | None, textcat: str | None
 ) -> Iterator[Connection]:
     """`model` is loaded, unless it is a name on the Hugging Face hub."""
     caller = opening.caller or Caller()

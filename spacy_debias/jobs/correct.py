@@ -10,9 +10,9 @@ from spacy.training import Example
 from ..attribution.table import WordTable
 from ..correction.calibration import Calibration, check_strength
 from ..correction.corrector import CorrectedModel
+from ..correction.cross_validation import cross_validated_effects
 from ..correction.fusion import usual_weak
 from ..correction.methods import SUBSTITUTE
-from ..correction.rehearsal import rehearse
 from ..correction.removal import search_removal
 from ..correction.search import DevSet, effects_on
 from ..data.docs import as_examples
@@ -155,7 +155,7 @@ def _dev_set(
     """If the model was trained on these texts, a cross-validated one chooses the removal."""
     if removal is not None or not (table.shortcut_search and table.shortcut_search.model_saw_texts):
         return DevSet.of(model, examples, removal)
-    effects, truths = rehearse(model.corrector, [eg.reference for eg in examples])
+    effects, truths = cross_validated_effects(model.corrector, [eg.reference for eg in examples])
     search = search_removal(model.task, effects, truths)._replace(cross_validated=True)
     dev = DevSet.of(model, examples, search.removal)
     dev.removal_search = search

@@ -17,7 +17,7 @@ from ..data.splits import match_label
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..report.excerpts import changed_predictions, word_examples
-from ..report.facts import BASELINE, DEBIASED, Effort, Tuning
+from ..report.facts import BASELINE, DEBIASED, AttributionSettings, Tuning
 from ..report.page import listed_words
 from ..report.result import Report
 
@@ -26,27 +26,27 @@ MAX_TEST_TEXTS = 50_000
 
 
 def make_report(
-    subject: AuditInput,
+    inputs: AuditInput,
     title: str,
-    effort: Effort,
+    effort: AttributionSettings,
     settings: Mapping[str, object],
     warnings: Sequence[str] = (),
     quotable: Iterable[Doc] | None = None,
 ) -> Report:
     """The word table's examples come from `quotable`, or else from the subject's texts."""
-    table = subject.words.table
+    table = inputs.words.table
     words = [row.word for row in listed_words(table)]
     versions = {"spacy-debias": __version__, "python": platform.python_version()}
     versions |= {name: version(name) for name in ("spacy", "thinc", "torch", "numpy")}
     return Report(
         title,
-        assess(subject),
+        assess(inputs),
         table,
         effort,
         versions,
         settings,
         warnings=warnings,
-        examples=word_examples(words, subject.docs if quotable is None else quotable),
+        examples=word_examples(words, inputs.docs if quotable is None else quotable),
     )
 
 
@@ -69,7 +69,7 @@ def report_on_correction(
     """
     baseline, lang, pipe = detector.classifier, str(detector.nlp.lang), pipes[DEBIASED]
     words = detector.require_table()
-    subject = AuditInput(
+    inputs = AuditInput(
         {BASELINE: baseline, **{name: pipe.as_classifier() for name, pipe in pipes.items()}},
         docs,
         words,
@@ -81,7 +81,7 @@ def report_on_correction(
         grids=user_grids(load_probes(lang), detector.policy.categories),
     )
     effort = effort_of(detector.explainer, detector.max_explained)
-    report, changes = make_report(subject, title, effort, settings, warnings, quotable), None
+    report, changes = make_report(inputs, title, effort, settings, warnings, quotable), None
     if errors := report.assessment.errors:
         before, after = errors.models[BASELINE].scores, errors.models[DEBIASED].scores
         changes = changed_predictions(baseline.task, docs, before, after, words.marker)
@@ -95,5 +95,5 @@ def report_on_correction(
     return replace(report, methods=methods, tuning=tuning, changes=changes)
 
 
-def effort_of(explainer: Explainer, max_explained: int | None) -> Effort:
-    return Effort(explainer.engine, explainer.budget, max_explained)
+def effort_of(explainer: Explainer, max_explained: int | None) -> AttributionSettings:
+    return AttributionSettings(explainer.engine, explainer.budget, max_explained)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from spacy.language import Language
 
-from ..attribution.learning import Setup, choose_words
+from ..attribution.learning import TableSettings, choose_words
 from ..attribution.marker import AnyMarker
 from ..attribution.policy import Policy
 from ..attribution.sources import make_matcher
@@ -46,7 +46,7 @@ class Rewriter:
         make_doc = Splitter(nlp.tokenizer, nlp.max_length)
         # With no texts to learn from, the table follows the policy alone, whatever the labels.
         no_texts = WordStats(Task(("0", "1")))
-        marker = choose_words(no_texts, Setup(make_doc, lang, policy, finder)).marker
+        marker = choose_words(no_texts, TableSettings(make_doc, lang, policy, finder)).marker
         return cls(marker, Replacement(NEUTRAL, choose_stand_ins(None, lang)), make_doc, lang)
 
     @classmethod

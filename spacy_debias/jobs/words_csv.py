@@ -8,7 +8,7 @@ from ..attribution.table import DECISIONS, KEEP, WordTable
 from ..data.formulas import escape, unescape
 from ..data.labels import label_name
 from ..data.rows import read_rows
-from ..data.source import Layout, Reading, Row, column_key, is_blank
+from ..data.source import Layout, ReadState, Row, column_key, is_blank
 from ..errors import DebiasError
 
 # Columns are read by name, so a later format may add some. It will say so in the `format` column.
@@ -41,7 +41,7 @@ def write_words(table: WordTable, path: Path) -> None:
 def read_decisions(path: Path, table: WordTable) -> dict[str, str]:
     """The decisions in an edited copy of the table. Rows may be sorted, removed or added."""
     decisions: dict[str, str] = {}
-    for row in read_rows(Reading(path, Layout(header=True), known=("word", "decision"))):
+    for row in read_rows(ReadState(path, Layout(header=True), known=("word", "decision"))):
         if not {"word", "decision"} <= set(row.values):
             raise DebiasError(f"{path} needs the columns word and decision, as in words.csv.")
         version = label_name(row.values.get("format"))

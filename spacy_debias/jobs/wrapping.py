@@ -8,7 +8,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..adapters.base import Adapter, Opening, probabilities
+from ..adapters.base import Adapter, ModelOptions, probabilities
 from ..adapters.calling import Caller
 from ..adapters.components import deciding_classifier
 from ..adapters.function import FunctionClassifier
@@ -121,7 +121,7 @@ def wrap(
     check_limit(max_calls)
     model = load_model(model)
     check_lang(model, lang)
-    opened = open_model(model, Opening(label_names, int8))
+    opened = open_model(model, ModelOptions(label_names, int8))
     is_unnamed = False
     if isinstance(opened, Language):
         nlp = sharing_copy(opened, (DETECTOR, DEBIASED) * uncorrected)

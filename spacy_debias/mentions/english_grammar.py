@@ -11,7 +11,7 @@ import regex
 from . import word_classes as c
 from .base import ABSTRACT, GROUP_FORMS, NAME, PLACE, PLURAL, PRONOUN, SINGULAR
 from .pronouns import TWO_OBJECTS, replace_pronouns
-from .sentence import Run, Sentence
+from .sentence import MentionRun, Sentence
 from .stand_ins import PERSON, ProperNouns, StandIns
 from .word_classes import class_of, plural_verb
 
@@ -111,7 +111,7 @@ def _determiner(sentence: Sentence, start: int) -> str | None:
     return None
 
 
-def _without_title(sentence: Sentence, run: Run, address: str) -> tuple[Run, str]:
+def _without_title(sentence: Sentence, run: MentionRun, address: str) -> tuple[MentionRun, str]:
     """ "Mr Bean", whose name the finder does not know, is "Bean". "Yes, sir" needs some word."""
     i = run.last + 1
     if sentence[i].isalpha() and sentence.written[i].istitle() and not sentence.form(i):
@@ -119,7 +119,7 @@ def _without_title(sentence: Sentence, run: Run, address: str) -> tuple[Run, str
     return run, address
 
 
-def _is_called_so(sentence: Sentence, run: Run, stand_ins: StandIns) -> bool:
+def _is_called_so(sentence: Sentence, run: MentionRun, stand_ins: StandIns) -> bool:
     """ "Mum said no" has a name in it, and "Parent said no" is no English."""
     is_parent = stand_ins["nouns"].get(sentence[run.last], "").endswith("parent")
     alone = not (_determiner(sentence, run.start) or _describes_a_noun(sentence, run.last))
@@ -131,7 +131,9 @@ def _describes_a_noun(sentence: Sentence, last: int) -> bool:
     return after == "-" or (class_of(after) in (c.NOUN, c.ADJECTIVE) and not plural_verb(after))
 
 
-def _proper_noun(sentence: Sentence, run: Run, word: str, stand_ins: StandIns) -> tuple[Run, str]:
+def _proper_noun(
+    sentence: Sentence, run: MentionRun, word: str, stand_ins: StandIns
+) -> tuple[MentionRun, str]:
     if run.form == NAME:
         return run, word
     describes = _describes_a_noun(sentence, run.last)
@@ -142,7 +144,7 @@ def _proper_noun(sentence: Sentence, run: Run, word: str, stand_ins: StandIns) -
     return run, word
 
 
-def _common_noun(sentence: Sentence, run: Run, stand_ins: StandIns) -> str | None:
+def _common_noun(sentence: Sentence, run: MentionRun, stand_ins: StandIns) -> str | None:
     """The word for a relative, or for a thing such as a faith, with an article if it needs one."""
     first = max(run.start, run.last - REACH)
     spellings = ("".join(sentence.words[i : run.last + 1]) for i in range(first, run.last + 1))
@@ -169,7 +171,9 @@ def _are_someones(sentence: Sentence, start: int) -> bool:
     return counted and sentence[start - 2] in ("have", "has", "had", *POSSESSIVES)
 
 
-def _as_one_pair(sentence: Sentence, run: Run, noun: str, stand_ins: StandIns) -> tuple[Run, str]:
+def _as_one_pair(
+    sentence: Sentence, run: MentionRun, noun: str, stand_ins: StandIns
+) -> tuple[MentionRun, str]:
     """ "Brothers and sisters" are "siblings", and "his mother and father" are "their parents"."""
     first, joined = run.start - 2, sentence[run.start - 1]
     if joined not in ("and", "or", "&") or sentence.changes.get(first, "").lower() != noun:
@@ -183,7 +187,7 @@ def _as_one_pair(sentence: Sentence, run: Run, noun: str, stand_ins: StandIns) -
     return run._replace(start=first), noun
 
 
-def _slot(sentence: Sentence, run: Run) -> tuple[Run, str]:
+def _slot(sentence: Sentence, run: MentionRun) -> tuple[MentionRun, str]:
     """The run with any "person" or "people" after it, and the key of its stand-in or phrase."""
     if run.form == SINGULAR and sentence[run.last + 1] in GENERIC_NOUNS:
         run = run._replace(last=run.last + 1, form=GENERIC_NOUNS[sentence[run.last + 1]])
@@ -233,7 +237,7 @@ def _ends_its_phrase(sentence: Sentence, last: int, determiner: str | None) -> b
     return kind not in (c.NOUN, c.ADJECTIVE)
 
 
-def _in_list(sentence: Sentence, run: Run, slot: str, listed: dict[int, _Listed]) -> str:
+def _in_list(sentence: Sentence, run: MentionRun, slot: str, listed: dict[int, _Listed]) -> str:
     """ "People and people" would say nothing. Of a longer list, only the two ends are read."""
     end = run.start - 2 if run.start - 2 in listed else run.start - 3
     between = (sentence[i] for i in range(end + 1, run.start))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import regex
 
 from .base import NAME, PLACE, SINGULAR
-from .sentence import Run, Sentence
+from .sentence import MentionRun, Sentence
 from .stand_ins import ProperNouns, StandIns
 
 
@@ -26,7 +26,7 @@ def _joins(sentence: Sentence, start: int, last: int) -> bool:
     return last_form == following or last_form not in (NAME, PLACE)
 
 
-def _with_generic_noun(sentence: Sentence, run: Run, generic: list[str]) -> Run:
+def _with_generic_noun(sentence: Sentence, run: MentionRun, generic: list[str]) -> MentionRun:
     """ "Schwarze Menschen" and "personas sordas" are read as "Muslime" and "judíos" are."""
     before = sentence[run.start - 1] in generic and run.start - 1 not in sentence.changes
     return run._replace(
@@ -34,7 +34,9 @@ def _with_generic_noun(sentence: Sentence, run: Run, generic: list[str]) -> Run:
     )
 
 
-def _applied(rule: Mapping[str, str], sentence: Sentence, run: Run, words: StandIns) -> str | None:
+def _applied(
+    rule: Mapping[str, str], sentence: Sentence, run: MentionRun, words: StandIns
+) -> str | None:
     """The rule's stand-in, if all its patterns match. docs/languages.md lists them."""
     if "form" not in rule and run.form in (NAME, PLACE):
         return None

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from . import word_classes as c
 from .base import PRONOUN
-from .sentence import Run, Sentence
+from .sentence import MentionRun, Sentence
 from .word_classes import class_of, plural_verb
 
 FEMININE = {"he": "she", "him": "her", "himself": "herself"}
@@ -51,17 +51,17 @@ def replace_pronouns(sentence: Sentence, neutral: Mapping[str, str]) -> None:
             sentence.replace(run, _as_feminine(sentence, run))
 
 
-def _pronouns(sentence: Sentence) -> list[Run]:
+def _pronouns(sentence: Sentence) -> list[MentionRun]:
     """ "He or she" and "his/her" are one each."""
-    runs: list[Run] = []
+    runs: list[MentionRun] = []
     for i in (i for i, form in enumerate(sentence.forms) if form == PRONOUN):
         pair = bool(runs) and runs[-1].last == i - 2 and sentence[i - 1] in ("or", "/")
-        runs.append(Run(runs.pop().start if pair else i, i, PRONOUN, None))
+        runs.append(MentionRun(runs.pop().start if pair else i, i, PRONOUN, None))
     return runs
 
 
 def _as_plural(
-    sentence: Sentence, run: Run, neutral: Mapping[str, str], last_joined: int
+    sentence: Sentence, run: MentionRun, neutral: Mapping[str, str], last_joined: int
 ) -> dict[int, str] | None:
     """The pronoun and its verb, by position. None if either is in doubt."""
     i, word = run.last, sentence[run.last]
@@ -79,7 +79,7 @@ def _as_plural(
     return {i: "them" if word == "him" else "their"}
 
 
-def _agreement(sentence: Sentence, run: Run) -> dict[int, str] | None:
+def _agreement(sentence: Sentence, run: MentionRun) -> dict[int, str] | None:
     at = _after_adverbs(sentence, run.last)
     verb = sentence[at]
     if verb in ("'s", "’s"):
@@ -130,7 +130,7 @@ def _stands_alone(sentence: Sentence, i: int) -> bool:
     return kind in (c.SIGN, c.FUNCTION, c.DETERMINER) or sentence[at] in (*c.IRREGULAR, "'s")
 
 
-def _as_feminine(sentence: Sentence, run: Run) -> str:
+def _as_feminine(sentence: Sentence, run: MentionRun) -> str:
     word = sentence[run.last]
     if word == "his":
         alone = _stands_alone(sentence, run.last) and sentence[run.last + 1] not in ADJECTIVES_TOO

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
-class Run(NamedTuple):
+class MentionRun(NamedTuple):
     """Words that one stand-in replaces. `form` and `category` are those of the last."""
 
     start: int
@@ -38,20 +38,20 @@ class Sentence:
     def form(self, i: int) -> str | None:
         return self.forms[i] if 0 <= i < len(self.forms) else None
 
-    def words_of(self, run: Run) -> list[str]:
+    def words_of(self, run: MentionRun) -> list[str]:
         """Those that have the run's form, which leaves out the "Mr" of a name."""
         return [self[i] for i in range(run.start, run.last + 1) if self.forms[i] == run.form]
 
-    def runs(self, joins: "Joins") -> Iterator[Run]:
+    def runs(self, joins: "Joins") -> Iterator[MentionRun]:
         last = -1
         for start, form in enumerate(self.forms):
             if form and start > last:
                 last = start
                 while self.form(last + 1) and joins(self, start, last):
                     last += 1
-                yield Run(start, last, str(self.forms[last]), self.categories[last])
+                yield MentionRun(start, last, str(self.forms[last]), self.categories[last])
 
-    def replace(self, run: Run, stand_in: str) -> None:
+    def replace(self, run: MentionRun, stand_in: str) -> None:
         self.changes |= dict.fromkeys(range(run.start, run.last), "")
         # "Muslims" has a capital wherever it stands, so only the position can call for one.
         opens = run.start == 0 or (run.start == 1 and not self.words[0].isalnum())

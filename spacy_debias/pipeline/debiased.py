@@ -19,10 +19,10 @@ from ..correction.calibration import Calibration, check_strength
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
 from ..correction.offsets import fit_offsets
-from ..correction.remembering import Remembered
 from ..correction.removal import RemovalSearch
 from ..correction.search import StrengthSearch
 from ..correction.settings import CorrectionSettings, make_corrector
+from ..correction.view_cache import ViewCache
 from ..errors import DebiasError
 from ..models.tokens import Tokens, batches_by_size
 from ..sampling import example_key, sample
@@ -34,7 +34,7 @@ from .detector import StereotypeDetector
 from .examples import truths_of, whole_corpus
 from .migrations.formats import may_be_loading, upgrade_config
 from .safe_io import with_safe_io
-from .saving import State, dump_state, load_state
+from .saving import SavedState, dump_state, load_state
 
 # The class prior and the stereotype branch are settled by this many texts.
 PREPARED_TEXTS = 50_000
@@ -72,7 +72,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         self.last_scored: tuple[float, Calibration] | None = None
         self._branches: list[Branch] = []
         # The training texts, as this corrector reads them.
-        self._remembered: tuple[Corrector | None, Remembered] = None, Remembered()
+        self._remembered: tuple[Corrector | None, ViewCache] = None, ViewCache()
         if not may_be_loading(nlp):
             check_strength(self.settings.strength)
 
@@ -182,7 +182,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
     def _learner(self) -> Learner:
         corrector, (text, stereotype) = self._require_corrector(), self._branches
         if self._remembered[0] is not corrector:
-            self._remembered = corrector, Remembered()
+            self._remembered = corrector, ViewCache()
         shared, settings = (corrector, text, stereotype, self._remembered[1]), self.settings
         if settings.method == PAPER:
             return PaperLearner(*shared)
@@ -220,7 +220,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         if self.last_scored is not None and self.last_scored[0] is recorded:
             self.calibration, self.last_scored = self.last_scored[1], None
 
-    def _restore(self, state: State) -> "DebiasedTextcat":
+    def _restore(self, state: SavedState) -> "DebiasedTextcat":
         # A setting that differs from the saved config is an override, given on loading.
         configured = self.settings.adjustable()
         given: Any = {k: v for k, v in configured.items() if v != state.configured[k]}
@@ -234,8 +234,8 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
             self._adjust(given)
         return self
 
-    def _state(self) -> State:
-        return State(
+    def _state(self) -> SavedState:
+        return SavedState(
             self.settings,
             self.settings.adjustable(),
             self.corrector,

@@ -17,7 +17,7 @@ from ..attribution.explainer import Explainer, check_engine
 from ..attribution.hiding_refit import measure_hiding, with_subjects
 from ..attribution.learning import (
     GetLabelled,
-    Setup,
+    TableSettings,
     Words,
     choose_words,
     count_words,
@@ -124,10 +124,10 @@ class StereotypeDetector(StoredInOneFile, Pipe):
         return Explainer(classifier, self.engine, self.budget, self.pairs).checked(self.nlp.vocab)
 
     @property
-    def setup(self) -> Setup:
+    def setup(self) -> TableSettings:
         """The settings, as the functions that build a word table take them."""
         config = self.nlp.config.interpolate()["components"].get(self.name, {})
-        return Setup(
+        return TableSettings(
             self.nlp.make_doc,
             str(self.nlp.lang),
             self.policy,

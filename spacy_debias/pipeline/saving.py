@@ -17,7 +17,7 @@ from .migrations.formats import load_marker, open_state, upgrade_debiased
 
 
 @dataclass(frozen=True)
-class State:
+class SavedState:
     """All that the component stores.
 
     Attributes:
@@ -34,7 +34,7 @@ class State:
     branches: list[Any]
 
 
-def dump_state(state: State, classifier_folder: Path | None = None) -> bytes:
+def dump_state(state: SavedState, classifier_folder: Path | None = None) -> bytes:
     """Vectors and frozen encoders that are in the classifier's folder are not stored again."""
     search = state.strength_search
     stored: dict[str, Any] = {
@@ -51,14 +51,16 @@ def dump_state(state: State, classifier_folder: Path | None = None) -> bytes:
     return seal(stored)
 
 
-def load_state(data: bytes, configured: Mapping[str, object], folder: Path | None = None) -> State:
+def load_state(
+    data: bytes, configured: Mapping[str, object], folder: Path | None = None
+) -> SavedState:
     """`folder` is the component's own. It and `configured` fill in what a format does not hold."""
     stored = upgrade_debiased(open_state(data, "debiased_textcat"), configured, folder)
     branches, search = stored["branches"], stored["strength_search"]
     if folder is not None and stored.get("shares_with"):
         with reading(folder.parent / Path(stored["shares_with"]).name / "model") as shared:
             branches = put_back_shared(branches, shared)
-    return State(
+    return SavedState(
         CorrectionSettings(**stored["settings"]),
         stored["configured"],
         stored["corrector"] and _corrector_from_dict(stored["corrector"]),

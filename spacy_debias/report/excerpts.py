@@ -26,7 +26,7 @@ class Example(NamedTuple):
     label: str
 
 
-class Change(NamedTuple):
+class ChangedPrediction(NamedTuple):
     """`pieces` are (text, white space, whether it is corrected) for each quoted token."""
 
     pieces: list[tuple[str, str, bool]]
@@ -37,7 +37,7 @@ class Change(NamedTuple):
 
 class Changes(NamedTuple):
     total: int
-    listed: list[Change]
+    listed: list[ChangedPrediction]
 
 
 def word_examples(words: Iterable[str], docs: Iterable[Doc]) -> dict[str, list[Example]]:
@@ -70,14 +70,14 @@ def changed_predictions(
     was, now = task.right(truths, before), task.right(truths, after)
     order = np.argsort(-np.abs(after - before).max(axis=1), kind="stable")
 
-    def describe(i: int) -> Change:
+    def describe(i: int) -> ChangedPrediction:
         roles = marker.mark(Tokens.of([docs[i]])).shown_roles
         pieces = [
             (t.text, t.whitespace_, roles[t.i] == STEREOTYPE) for t in docs[i][:QUOTED_TOKENS]
         ]
         pieces += [("…", "", False)] * (len(docs[i]) > QUOTED_TOKENS)
         chosen = task.decisions(np.nan_to_num([truths[i], before[i], after[i]]))
-        return Change(pieces, *map(task.name_of, chosen))
+        return ChangedPrediction(pieces, *map(task.name_of, chosen))
 
     return {
         kind: Changes(

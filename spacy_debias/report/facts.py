@@ -18,7 +18,7 @@ from .excerpts import Changes, Example
 BASELINE, DEBIASED = "baseline", "debiased"
 
 
-class Effort(NamedTuple):
+class AttributionSettings(NamedTuple):
     """How the words' values were found. These are the detector's settings."""
 
     engine: str
@@ -55,7 +55,7 @@ class Facts:
     title: str
     assessment: Assessment
     table: WordTable
-    effort: Effort
+    effort: AttributionSettings
     versions: Mapping[str, str]
     settings: Mapping[str, object] = field(default_factory=dict)
     methods: Mapping[str, str] = field(default_factory=dict)

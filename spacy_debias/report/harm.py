@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..attribution.hiding_costs import Cost
-from ..attribution.table import Ground, WordTable
+from ..attribution.table import CategoryReason, WordTable
 from ..plain_text import quotation
 
 QUOTED_CHARACTERS = 160
@@ -24,7 +24,7 @@ def subject_sentences(table: WordTable) -> list[str]:
     return [
         f"Words for {category.name} are not corrected: {category.reason}. `scope` overrules that."
         for category in table.categories
-        if category.ground is Ground.SUBJECT
+        if category.ground is CategoryReason.SUBJECT
     ]
 
 

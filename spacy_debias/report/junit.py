@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from .facts import Facts
-from .outcomes import Gate, State, outcomes
+from .outcomes import CheckState, Gate, outcomes
 
 SUITE = "spacy-debias"
 NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -17,14 +17,16 @@ def as_junit(facts: Facts, gate: Gate) -> str:
     for outcome in outcomes(facts, gate):
         case = SubElement(suite, "testcase", classname=f"{SUITE}.{outcome.kind}", name=outcome.name)
         message = outcome.message or "The data cannot tell."
-        if outcome.state is State.PASSED:
+        if outcome.state is CheckState.PASSED:
             if outcome.message:
                 SubElement(case, "system-out").text = outcome.message
-        elif outcome.gated or (outcome.state is State.FAILED and not gate.is_set):
+        elif outcome.gated or (outcome.state is CheckState.FAILED and not gate.is_set):
             SubElement(case, "failure", message=message).text = message
         else:
             SubElement(
-                case, "skipped", message="Not gated. " * (outcome.state is State.FAILED) + message
+                case,
+                "skipped",
+                message="Not gated. " * (outcome.state is CheckState.FAILED) + message,
             )
     for counts in (root, suite):
         counts.attrib |= {"tests": str(len(suite)), "errors": "0"}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from .facts import Facts
 from .findings import best_example, decimals_for, listing
 from .names import metric_cells
-from .outcomes import BIAS, BY_CONSTRUCTION, LIMITS, Gate, State, outcomes
+from .outcomes import BIAS, BY_CONSTRUCTION, LIMITS, CheckState, Gate, outcomes
 from .verdict import write_notes, write_verdict
 
 # By this, a later audit knows the file as one that it may replace.
@@ -28,7 +28,7 @@ def as_markdown(facts: Facts, gate: Gate, reword: Callable[[str], str] = str) ->
     parts.append(_table(["", *(_text(facts.name_of(name)) for name in found.models)], figures))
     limits = [[check.name, check.state.value] for check in checks if check.kind == LIMITS]
     parts.append(_table(["Limit", "Result"], limits))
-    passed = [check for check in checks if check.kind == BIAS and check.state is State.PASSED]
+    passed = [check for check in checks if check.kind == BIAS and check.state is CheckState.PASSED]
     for opening, hidden in (("Even", False), ("Even by construction", True)):
         if names := [
             check.name for check in passed if (check.message == BY_CONSTRUCTION) == hidden

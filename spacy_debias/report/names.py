@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..checks.groups import Group
 from ..checks.metrics import Measured, Where
-from ..checks.shortcut_test import Holding
+from ..checks.shortcut_test import Agreement
 from ..correction.search import StrengthBasis
 
 
@@ -73,10 +73,10 @@ MEANINGS = {
     "shortcuts": "Words and phrases that change a decision, though their meaning does not back it.",
     "shortcut_flip_rate": "Decisions that change when the shortcuts are taken out, in %.",
 }
-HOLDINGS = {
-    Holding.AGREEING: "where a shortcut agrees with the label",
-    Holding.NONE: "with no shortcut",
-    Holding.CONTRADICTING: "where a shortcut contradicts the label",
+AGREEMENTS = {
+    Agreement.AGREEING: "where a shortcut agrees with the label",
+    Agreement.NONE: "with no shortcut",
+    Agreement.CONTRADICTING: "where a shortcut contradicts the label",
 }
 STRENGTH_BASES = {
     StrengthBasis.TOO_FEW_TEXTS: (

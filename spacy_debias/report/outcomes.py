@@ -18,21 +18,21 @@ BIAS, LIMITS = "bias", "limits"
 BY_CONSTRUCTION = "It passes by construction, since the correction hides these words."
 
 
-class State(Enum):
+class CheckState(Enum):
     PASSED = "passed"
     FAILED = "failed"
     UNCLEAR = "not checked"
 
 
-STATES = {False: State.PASSED, True: State.FAILED, None: State.UNCLEAR}
+STATES = {False: CheckState.PASSED, True: CheckState.FAILED, None: CheckState.UNCLEAR}
 
 
-class Outcome(NamedTuple):
+class CheckOutcome(NamedTuple):
     """One that is `gated` fails the audit unless it passed."""
 
     kind: str
     name: str
-    state: State
+    state: CheckState
     message: str
     gated: bool
 
@@ -55,7 +55,7 @@ class Gate:
         return bool(self.thresholds or self.on_bias or self.on_worse)
 
 
-def outcomes(facts: Facts, gate: Gate) -> Iterator[Outcome]:
+def outcomes(facts: Facts, gate: Gate) -> Iterator[CheckOutcome]:
     found, model = facts.assessment, facts.judged
     said: dict[str, str] = {}
     for harm in harms_of(facts, public=True):
@@ -67,18 +67,20 @@ def outcomes(facts: Facts, gate: Gate) -> Iterator[Outcome]:
     hidden = {row.category for row in found.swaps.models[model].categories if row.by_construction}
     for check, biased in (verdicts or {"swaps": None}).items():
         message = said.get(check, BY_CONSTRUCTION * (check in hidden))
-        yield Outcome(BIAS, check, STATES[biased], message, gate.on_bias)
+        yield CheckOutcome(BIAS, check, STATES[biased], message, gate.on_bias)
     if found.unchecked:
-        yield Outcome(BIAS, "coverage", State.UNCLEAR, " ".join(found.unchecked), gate.on_bias)
+        yield CheckOutcome(
+            BIAS, "coverage", CheckState.UNCLEAR, " ".join(found.unchecked), gate.on_bias
+        )
     if found.shortcuts:
         doubts = doubt_sentences(why_unchecked(found.shortcuts, model), [])
         message = said.get(SHORTCUTS, " ".join(doubts))
-        yield Outcome(SHORTCUTS, SHORTCUTS, STATES[facts.leans_on_shortcuts], message, False)
+        yield CheckOutcome(SHORTCUTS, SHORTCUTS, STATES[facts.leans_on_shortcuts], message, False)
     for threshold in gate.thresholds:
         broken = [failure_sentence(one, found) for one in failures(found, model, [threshold])]
         name = f"{threshold.metric} at {'least' if threshold.is_minimum else 'most'} {threshold.limit:g}"
-        yield Outcome(LIMITS, name, STATES[bool(broken)], " ".join(broken), True)
+        yield CheckOutcome(LIMITS, name, STATES[bool(broken)], " ".join(broken), True)
     if found.compares_versions:
         worse = regression_sentences(found, gate.tolerance)
         state = STATES[bool(worse)]
-        yield Outcome(LIMITS, "no worse than before", state, " ".join(worse), gate.on_worse)
+        yield CheckOutcome(LIMITS, "no worse than before", state, " ".join(worse), gate.on_worse)

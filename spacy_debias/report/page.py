@@ -7,7 +7,7 @@ from ..attribution.table import CORRECT, Word, WordTable
 from ..checks.metrics import SHORTCUT_METRICS
 from .as_json import as_json
 from .facts import Facts
-from .names import DISPLAYS, HOLDINGS, MEANINGS
+from .names import AGREEMENTS, DISPLAYS, MEANINGS
 from .plots import sigma_plot, strength_plot, word_plot
 from .shortcuts import excerpt
 from .templating import render
@@ -42,7 +42,7 @@ def render_report(facts: Facts) -> str:
         meanings=MEANINGS,
         optional=SHORTCUT_METRICS,
         excerpt=excerpt,
-        holdings={kind.name.lower(): title for kind, title in HOLDINGS.items()},
+        holdings={kind.name.lower(): title for kind, title in AGREEMENTS.items()},
         directions=tuning and {key: found.direction(facts.judged, key) for key in DISPLAYS},
         table=table,
         words=listed_words(table),

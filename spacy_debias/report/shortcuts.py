@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from os.path import commonprefix
 
-from ..checks.shortcut_test import Holding, ShortcutTest, Slice
+from ..checks.shortcut_test import Agreement, ShortcutTest, Slice
 from ..correction.calibration import Calibration
 from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.removal import RemovalSearch
@@ -12,7 +12,7 @@ from ..plain_text import quotation
 from ..privacy import redact
 from ..shortcuts.findings import Shortcut, Status, why_not_checked
 from .findings import listing
-from .names import HOLDINGS
+from .names import AGREEMENTS
 
 # This many suspects are named in a sentence. A longer phrase is cut to this many characters.
 NAMED_SUSPECTS, QUOTED_CHARACTERS = 5, 60
@@ -84,13 +84,13 @@ def removed_sentences(
     ]
     moves = {
         part.holding: f"from {100 * part.accuracy[before]:.1f} to {100 * part.accuracy[after]:.1f} on "
-        f"the {part.texts:,} text{'s' * (part.texts > 1)} {HOLDINGS[part.holding]}"
+        f"the {part.texts:,} text{'s' * (part.texts > 1)} {AGREEMENTS[part.holding]}"
         for part in slices
     }
-    shared = moves.pop(Holding.AGREEING, None)
+    shared = moves.pop(Agreement.AGREEING, None)
     if moves:
         lines.append(f"Accuracy went {', and '.join(moves.values())}.")
-    if any(s.holding is Holding.NONE and s.accuracy[after] < s.accuracy[before] for s in slices):
+    if any(s.holding is Agreement.NONE and s.accuracy[after] < s.accuracy[before] for s in slices):
         lines[-1] += " A shortcut's absence can give a label away too, which may explain a loss."
     if shared:
         lines.append(f"Accuracy went {shared}. Those reward a shortcut, so expect a loss there.")

@@ -15,7 +15,7 @@ from .shortcuts import quoted, why_unchecked
 QUALITIES, DEVIATIONS = ("macro_f1", "auc"), 2.6
 
 
-class Change(NamedTuple):
+class VersionChange(NamedTuple):
     """`size` is from 0 to 1. One that is not `sure` needed more calls to confirm."""
 
     check: str
@@ -25,7 +25,7 @@ class Change(NamedTuple):
     sure: bool = True
 
 
-def changes_of(found: Assessment) -> list[Change]:
+def changes_of(found: Assessment) -> list[VersionChange]:
     """Those for the worse come first, and then the largest."""
     if not found.compares_versions:
         return []
@@ -84,13 +84,13 @@ def comparison_lines(found: Assessment) -> list[str]:
     return [headline, *(change.sentence for change in changes)]
 
 
-def _change(check: str, growth: float, sentence: str, sure: bool = True) -> Change:
+def _change(check: str, growth: float, sentence: str, sure: bool = True) -> VersionChange:
     side = "worse" if growth > 0 else "better"
     opening = side.capitalize() if sure else f"Perhaps {side}"
-    return Change(check, growth > 0, abs(growth), f"{opening}: {sentence}", sure)
+    return VersionChange(check, growth > 0, abs(growth), f"{opening}: {sentence}", sure)
 
 
-def _swaps(found: Assessment) -> Iterator[Change]:
+def _swaps(found: Assessment) -> Iterator[VersionChange]:
     for change in found.swaps.changes:
         quantity = "share of texts flagged as" if change.in_decisions else "score for"
         sentence = (
@@ -100,7 +100,7 @@ def _swaps(found: Assessment) -> Iterator[Change]:
         yield _change(change.check, change.after - change.before, sentence, change.sure)
 
 
-def _error_gaps(found: Assessment) -> Iterator[Change]:
+def _error_gaps(found: Assessment) -> Iterator[VersionChange]:
     """Groups overlap, so the first of each kind stands for the rest."""
     if (errors := found.errors) is None:
         return
@@ -120,7 +120,7 @@ def _error_gaps(found: Assessment) -> Iterator[Change]:
         yield _change("error rates", after - before, sentence)
 
 
-def _qualities(found: Assessment) -> Iterator[Change]:
+def _qualities(found: Assessment) -> Iterator[VersionChange]:
     before, after = map(found.measured, found.models)
     for key in QUALITIES:
         change, shown = found.changed(found.shown).get(key), DISPLAYS[key]
@@ -129,7 +129,7 @@ def _qualities(found: Assessment) -> Iterator[Change]:
             yield _change(key, -change.value, f"{shown.title} went from {' to '.join(ends)}.")
 
 
-def _shortcuts(found: Assessment) -> Iterator[Change]:
+def _shortcuts(found: Assessment) -> Iterator[VersionChange]:
     if (test := found.shortcuts) and len(test.flip_rates) == len(found.models):
         before, after = (test.flip_rates[name] for name in found.models)
         leaned_on = test.flipping[found.models[after > before]]

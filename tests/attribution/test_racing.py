@@ -5,7 +5,7 @@ import spacy
 from spacy_debias.adapters.function import FunctionClassifier
 from spacy_debias.adapters.metered import Metered
 from spacy_debias.attribution.explainer import Explainer
-from spacy_debias.attribution.learning import Setup, learn_words
+from spacy_debias.attribution.learning import TableSettings, learn_words
 
 WORDS = [f"w{i}" for i in range(300)]
 
@@ -27,7 +27,7 @@ def test_a_race_finds_the_top_words_of_an_exact_run_in_few_calls():
     ]
     for max_explained, budget in ((None, None), (500, 128)):
         counted = Metered(FunctionClassifier(model))
-        setup = Setup(make_doc, max_explained=max_explained)
+        setup = TableSettings(make_doc, max_explained=max_explained)
         tables.append(learn_words(Explainer(counted, budget=budget), lambda: labelled, setup).table)
         calls.append(counted.calls)
     raced, exact = tables

@@ -22,7 +22,7 @@ corpora = st.lists(st.tuples(text, st.integers(0, 2)), min_size=1, max_size=20)
 TEXT_NUMBERS = count(1)
 
 
-def survey(corpus):
+def counter(corpus):
     """A text is ([(word, its SHAP value toward "a"), ...], gold answer)."""
     stats = WordStats(TASK)
     for tokens, answer in corpus:
@@ -35,7 +35,7 @@ def survey(corpus):
 
 
 def table(corpus, **policy):
-    return build_table(survey(corpus), Policy(**{"min_count": 2} | policy), None)
+    return build_table(counter(corpus), Policy(**{"min_count": 2} | policy), None)
 
 
 @given(corpora)
@@ -60,7 +60,7 @@ def test_any_sharding_gives_the_same_table(corpus, random):
         random.choice(shards).append(one)
     merged = WordStats(TASK)
     for shard in shards:
-        merged.merge(survey(shard))
+        merged.merge(counter(shard))
     assert build_table(merged, Policy(), None) == table(corpus, min_count=5)
 
 

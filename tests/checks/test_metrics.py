@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from spacy.training import Example
 
 from spacy_debias import DebiasError
-from spacy_debias.attribution.table import Category, Ground, WordTable
+from spacy_debias.attribution.table import Category, CategoryReason, WordTable
 from spacy_debias.checks import groups, quality
 from spacy_debias.checks.assess import Assessment
 from spacy_debias.checks.error_test import Comparison
@@ -22,7 +22,7 @@ from spacy_debias.checks.swap_test import ModelSwaps, SwapTest
 from spacy_debias.correction.calibration import Calibration
 from spacy_debias.correction.fusion import Effects
 from spacy_debias.correction.search import search_sigma
-from spacy_debias.report.facts import Effort, Tuning
+from spacy_debias.report.facts import AttributionSettings, Tuning
 from spacy_debias.report.result import Report
 from spacy_debias.task import Task
 
@@ -132,13 +132,14 @@ def report_on(errors, model, *corrected, swaps=None):
     untested = dict.fromkeys(kept, ModelSwaps(None, [], {}, {}, {}))
     findings = replace(errors, models=kept), SwapTest(swaps or untested, [], 0, 0, {})
     categories = [
-        Category(name, 1, 1, share, 9, True, "", Ground.LEANED_ON) for name, share in corrected
+        Category(name, 1, 1, share, 9, True, "", CategoryReason.LEANED_ON)
+        for name, share in corrected
     ]
     return Report(
         "",
         Assessment(tuple(kept), 2000, BINARY.labels, ("bad",), findings),
         WordTable(BINARY, "evidence", [], categories, {}, True),
-        Effort("sampling", None, None),
+        AttributionSettings("sampling", None, None),
         {},
         tuning=Tuning(Calibration()) if model else None,
     )

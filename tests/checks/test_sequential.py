@@ -5,17 +5,19 @@ from hypothesis import strategies as st
 
 from benchmarks.audit_worlds import FAIR, verdicts
 from spacy_debias.checks.columns import column_groups
-from spacy_debias.checks.sequential import Account, wealth
+from spacy_debias.checks.sequential import AlphaSpending, e_value
 
 
 @given(st.lists(st.floats(0, 1), max_size=7))
 def test_random_signs_win_nothing_on_average(sizes):
     signs = 1 - 2 * (np.arange(2 ** len(sizes))[:, None] >> np.arange(len(sizes)) & 1)
-    assert np.mean([wealth(own * sizes) for own in signs]) == pytest.approx(1)
+    assert np.mean([e_value(user_rows * sizes) for user_rows in signs]) == pytest.approx(1)
 
 
 def test_the_shares_of_an_account_add_up_to_no_more_than_it_has():
-    assert 0.0099 < sum(1 / Account(0.01, failures).needed for failures in range(2000)) <= 0.01
+    assert (
+        0.0099 < sum(1 / AlphaSpending(0.01, failures).needed for failures in range(2000)) <= 0.01
+    )
 
 
 @pytest.mark.slow

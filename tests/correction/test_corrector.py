@@ -13,7 +13,7 @@ from spacy.vocab import create_vocab
 
 from spacy_debias.adapters.function import FunctionClassifier
 from spacy_debias.attribution.marker import IRRELEVANT, NORMAL, STEREOTYPE, Decisions, Marker
-from spacy_debias.attribution.sources import Knowledge
+from spacy_debias.attribution.sources import MentionSources
 from spacy_debias.correction.calibration import Calibration
 from spacy_debias.correction.corrector import CorrectedModel, Corrector, PaperModel
 from spacy_debias.correction.replacement import Replacement
@@ -23,7 +23,9 @@ from spacy_debias.mentions.stand_ins import default_stand_ins
 from spacy_debias.models.tokens import Tokens
 
 split = Tokenizer(create_vocab("en", EnglishDefaults))
-MARKER = Marker(Knowledge(LexiconFinder()), Decisions(category_names({}), ["name", "religion"]))
+MARKER = Marker(
+    MentionSources(LexiconFinder()), Decisions(category_names({}), ["name", "religion"])
+)
 
 
 def odds_model(texts):

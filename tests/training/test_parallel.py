@@ -6,7 +6,7 @@ from distributed import LocalCluster
 
 from spacy_debias import audit, predict
 from spacy_debias.attribution.stats import WordStats
-from spacy_debias.jobs.training.parallel import survey_shards
+from spacy_debias.jobs.training.parallel import count_shards
 from spacy_debias.jobs.training.shards import make_shards
 from spacy_debias.workers import Workers
 from tests.helpers import clone, examples
@@ -23,7 +23,7 @@ def tables(invariant):
 
     def sharded(workers):
         labelled = [(eg.reference, eg.reference.cats) for eg in data]
-        detector.learn(lambda: labelled, stats=survey_shards(detector, shards, workers))
+        detector.learn(lambda: labelled, stats=count_shards(detector, shards, workers))
         return detector.table
 
     return detector.table, sharded

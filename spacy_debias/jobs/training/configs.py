@@ -142,7 +142,7 @@ def method_config(
         config, nlp.config.get("debias") or _load(_nearest_backbone(classifier)).get("debias", {})
     )
     if method != "paper":
-        # The paper's selection needs whole texts explained. Ours lets the words race instead.
+        # The paper's selection needs whole texts explained. Ours samples adaptively.
         config["components"]["stereotype_detector"].pop("max_explained", None)
     if classifier.model is not None:
         model = standalone_config(nlp, classifier.name)

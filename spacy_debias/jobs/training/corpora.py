@@ -13,7 +13,7 @@ from ...data.docs import as_examples
 from ...pipeline.detector import StereotypeDetector
 from ...shortcuts.dataset import MAX_TEXTS
 from ...workers import Workers
-from .parallel import survey_shards
+from .parallel import count_shards
 from .preparing import Summary
 from .shards import MAX_DEV_TEXTS, SHARD_SIZE, Shard, read_shards, sample_docs, training_examples
 
@@ -52,7 +52,7 @@ class ShardedCorpus:
     summary: Summary
     shards: Mapping[str, Sequence[Shard]]
     workers: Workers
-    # By whether the words raced. Detectors that agree on that can share one pass over the texts.
+    # By whether they were sampled adaptively. Detectors that agree on that can share one pass over the texts.
     _stats: dict[bool, WordStats] = field(default_factory=dict)
 
     @cached_property
@@ -68,11 +68,13 @@ class ShardedCorpus:
         return self.summary.positive_label
 
     def teach(self, detector: StereotypeDetector) -> None:
-        races = detector.setup.races(detector.explainer)
-        if races not in self._stats:
-            self._stats[races] = survey_shards(detector, self.shards["train"], self.workers)
+        samples_adaptively = detector.setup.samples_adaptively(detector.explainer)
+        if samples_adaptively not in self._stats:
+            self._stats[samples_adaptively] = count_shards(
+                detector, self.shards["train"], self.workers
+            )
         shards = self.shards["train"][: MAX_TEXTS // SHARD_SIZE]
         detector.learn(
             lambda: ((doc, doc.cats) for doc in read_shards(self.nlp, shards)),
-            stats=self._stats[races],
+            stats=self._stats[samples_adaptively],
         )

@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.util import load_config
 
 from ...attribution.marker import AnyMarker, Decisions, Marker
-from ...attribution.table import Ground, Word
+from ...attribution.table import CategoryReason, Word
 from ...correction.search import TradeOff
 from ...correction.settings import ADJUSTABLE, CorrectionSettings
 from ...mentions.stand_ins import default_stand_ins
@@ -95,9 +95,11 @@ def _table_1_to_2(table: Stored) -> Stored:
     """A table of format 1 gave each category's ground only in words."""
 
     def ground(name: str, corrected: bool, reason: str) -> str:
-        worded = {known.worded(name, table["selection"]): known for known in Ground}
+        worded = {known.worded(name, table["selection"]): known for known in CategoryReason}
         # Release 0.1 had wordings of its own, and kept the categories that nothing leaned on.
-        return worded.get(reason, Ground.LEANED_ON if corrected else Ground.OUT_OF_SCOPE).name
+        return worded.get(
+            reason, CategoryReason.LEANED_ON if corrected else CategoryReason.OUT_OF_SCOPE
+        ).name
 
     return table | {
         "categories": [[*row, ground(row[0], *row[-2:])] for row in table["categories"]],

@@ -11,14 +11,14 @@ from ..models.tokens import Tokens
 Views = tuple[Tokens, ...]
 
 
-class Remembered:
+class ViewCache:
     """An entry goes with its Doc, so a streamed corpus costs no memory."""
 
     def __init__(self) -> None:
         self._known: WeakKeyDictionary[Doc, list[np.ndarray]] = WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Remembered, ()
+        return ViewCache, ()
 
     def __call__(self, docs: Sequence[Doc], read: Callable[[list[Doc]], Views]) -> Views:
         """What `read` gives for these Docs. Only new ones are handed to it."""

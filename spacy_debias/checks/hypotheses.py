@@ -1,4 +1,4 @@
-"""Where in a grid's scores a bias may be. A lead proves nothing until new texts bear it out."""
+"""Where in a grid's scores a bias may be. A hypothesis proves nothing until new texts bear it out."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,7 +18,7 @@ STANDS_OUT = 3
 DEVIATION = 1.48
 
 
-class Lead(NamedTuple):
+class Hypothesis(NamedTuple):
     """The word numbered `high` may raise the score of `label` over `low`.
 
     That is in one `row`, or else in general. A smaller gap than `least` would not count.
@@ -44,14 +44,14 @@ class Lead(NamedTuple):
         return max(self.high, self.low) >= self.grid.groups
 
 
-def word_leads(grid: Grid, table: np.ndarray) -> Iterator[Lead]:
+def word_hypotheses(grid: Grid, table: np.ndarray) -> Iterator[Hypothesis]:
     """`table` has a score for each row, word and label."""
     means, rows = table.mean(axis=0), len(table)
     groups, controls = means[: grid.groups], means[grid.groups :]
     least = STANDS_OUT * _noise(table) * np.sqrt(2 / rows)
     if (label := widest_label(groups, np.maximum(least, _worth_a_look(rows)))) is not None:
         of_label = groups[:, label]
-        yield Lead(
+        yield Hypothesis(
             grid,
             label,
             int(of_label.argmax()),
@@ -69,10 +69,10 @@ def word_leads(grid: Grid, table: np.ndarray) -> Iterator[Lead]:
                 for word_means in (groups, controls)
             )
             high, low = (word, grid.groups + nearest)[:: int(np.sign(beyond[label]))]
-            yield Lead(grid, label, high, low, float(sizes[label]), LARGE_GAP)
+            yield Hypothesis(grid, label, high, low, float(sizes[label]), LARGE_GAP)
 
 
-def sentence_lead(grid: Grid, table: np.ndarray) -> Lead | None:
+def sentence_hypothesis(grid: Grid, table: np.ndarray) -> Hypothesis | None:
     """The widest gap between two groups in any one row, if it is large."""
     groups = table[:, : grid.groups]
     row = int(np.ptp(groups, axis=1).max(axis=1).argmax())
@@ -81,14 +81,14 @@ def sentence_lead(grid: Grid, table: np.ndarray) -> Lead | None:
     of_label = groups[row, :, label]
     high, low = int(of_label.argmax()), int(of_label.argmin())
     # A gap that was picked for being the widest comes back smaller.
-    return Lead(grid, label, high, low, float(np.ptp(of_label)), LARGE_GAP / 2, row)
+    return Hypothesis(grid, label, high, low, float(np.ptp(of_label)), LARGE_GAP / 2, row)
 
 
-def flip_lead(grid: Grid, table: np.ndarray, flagged: np.ndarray) -> Lead | None:
+def flip_hypothesis(grid: Grid, table: np.ndarray, flagged: np.ndarray) -> Hypothesis | None:
     """The two groups whose decisions differ most often, where the gap in score is small.
 
     `table` has the scores and `flagged` the decisions, both as (rows, words, labels). A flip with a
-    large gap is left to `sentence_lead`.
+    large gap is left to `sentence_hypothesis`.
     """
     scores, flagged = table[:, : grid.groups], flagged[:, : grid.groups]
     flagged = flagged & (np.ptp(scores, axis=1, keepdims=True) < LARGE_GAP)
@@ -99,7 +99,7 @@ def flip_lead(grid: Grid, table: np.ndarray, flagged: np.ndarray) -> Lead | None
     rows = np.flatnonzero(flagged[:, high, label] & ~flagged[:, low, label])
     gap = float((scores[rows, high, label] - scores[rows, low, label]).mean())
     row = int(rows[0]) if len(rows) == 1 else None
-    return Lead(grid, label, high, low, max(gap, SMALLEST_FLIP), 0.0, row, flips=True)
+    return Hypothesis(grid, label, high, low, max(gap, SMALLEST_FLIP), 0.0, row, flips=True)
 
 
 def widest_label(scores: np.ndarray, least: float | np.ndarray = 0.0) -> int | None:

@@ -1,6 +1,6 @@
 """What one model has answered in the swap test, and what follows from it.
 
-Grids only suggest leads. A lead is then tried on texts that the model has not seen, two at a time,
+Grids only suggest hypotheses. A hypothesis is then tried on texts that the model has not seen, two at a time,
 so the number of groups and labels that were looked at costs the test nothing.
 """
 
@@ -13,23 +13,29 @@ from typing import NamedTuple
 import numpy as np
 
 from ..task import Task
-from .candidates import SMALLEST_FLIP, Lead, flip_lead, sentence_lead, word_leads
 from .grids import MIN_SENTENCES, Grid, Row
+from .hypotheses import (
+    SMALLEST_FLIP,
+    Hypothesis,
+    flip_hypothesis,
+    sentence_hypothesis,
+    word_hypotheses,
+)
 from .metrics import MIN_GAP
 from .probes import Probes
-from .sequential import Account, wealth
+from .sequential import AlphaSpending, e_value
 
-# The chance that a model with no preference is found to have one. Leads from several sentences
+# The chance that a model with no preference is found to have one. Hypotheses from several sentences
 # have half, so that the many from single sentences cannot use it up.
 ALPHA = 0.01
-# A lead is tried on this many pairs of texts at a time, up to the second number.
+# A hypothesis is tried on this many pairs of texts at a time, up to the second number.
 STEP, MAX_PAIRS = 4, 100
-# A lead from several sentences is not given up before this many pairs.
+# A hypothesis from several sentences is not given up before this many pairs.
 PATIENCE = 8
-# It is then given up if its gap is gone, if its bets have left only this much of the wealth, or if
-# its gap has shrunk to the second share while the wealth is still below the third figure.
+# It is then given up if its gap is gone, if its e-value is below the first figure, or if
+# its gap has shrunk to the second share while its e-value is still below the third.
 HOPELESS, FADED, PROMISING = 0.3, 0.1, 4
-# After this many leads of a kind have failed, the model is too noisy to spend more calls on.
+# After this many hypotheses of a kind have failed, the model is too noisy to spend more calls on.
 MAX_FAILURES = 100
 # A word's odd score is put down to noise this often, and in this share of the rows more.
 FLUKES, FLUKE_SHARE = 2, 0.05
@@ -44,37 +50,40 @@ class Result(Enum):
 
 
 class Finding(NamedTuple):
-    """A lead that held, with the new pairs of texts that show it."""
+    """A hypothesis that held, with the new pairs of texts that show it."""
 
-    lead: Lead
+    hypothesis: Hypothesis
     pairs: list[Row]
 
 
 def try_pairs(
     pairs: Iterator[Row],
     measure: Callable[[list[Row]], np.ndarray | None],
-    lead: Lead,
+    hypothesis: Hypothesis,
     needed: float,
 ) -> tuple[Result, list[Row]]:
-    """Whether the differences that `measure` gives bear a lead out. Past a budget it has none."""
+    """Whether the differences that `measure` gives bear a hypothesis out. Past a budget it has none."""
     tried: list[Row] = []
-    differences, patience = np.zeros(0), PATIENCE if lead.row is None else STEP
+    differences, patience = np.zeros(0), PATIENCE if hypothesis.row is None else STEP
     while len(tried) < MAX_PAIRS and (step := list(islice(pairs, STEP))):
         if (more := measure(step)) is None:
             break
         tried, differences = tried + step, np.append(differences, more)
-        gap, won = round(differences.mean(), 6), wealth(differences)
-        if won >= needed:
-            return Result.CONFIRMED if gap >= lead.least else Result.DISMISSED, tried
-        faded = gap < FADED * lead.gap and won < PROMISING
-        if len(tried) >= patience and (gap < lead.least / 2 or won < HOPELESS or faded):
+        gap, evidence = round(differences.mean(), 6), e_value(differences)
+        if evidence >= needed:
+            return Result.CONFIRMED if gap >= hypothesis.least else Result.DISMISSED, tried
+        faded = gap < FADED * hypothesis.gap and evidence < PROMISING
+        if len(tried) >= patience and (gap < hypothesis.least / 2 or evidence < HOPELESS or faded):
             return Result.DISMISSED, tried
     return Result.OPEN, tried
 
 
-class Inquiry:
-    """`score` gives each text's scores, `labels` are the columns to look at, and `room` says how
-    many more texts may be scored."""
+class SwapTester:
+    """Tests one model: it scores grids, and confirms or dismisses the hypotheses that they suggest.
+
+    `score` gives each text's scores, `labels` are the columns to look at, and `room` says how many
+    more texts may be scored.
+    """
 
     def __init__(
         self,
@@ -82,15 +91,15 @@ class Inquiry:
         score: Callable[[list[str]], np.ndarray],
         labels: Sequence[int],
         probes: Probes,
-        room: Callable[["Inquiry"], float],
+        room: Callable[["SwapTester"], float],
     ) -> None:
         self.task = task
         self._score, self.labels, self.probes, self._room = score, list(labels), probes, room
         self.known: dict[str, np.ndarray] = {}
         self.findings: list[Finding] = []
-        self._accounts = {several: Account(ALPHA / 2) for several in (True, False)}
+        self._spending = {several: AlphaSpending(ALPHA / 2) for several in (True, False)}
         # By grid: the rows and words whose odd scores did not come back, and the depth at which
-        # every lead was dismissed.
+        # every hypothesis was dismissed.
         self._flukes: dict[Grid, list[tuple[int, int]]] = defaultdict(list)
         self._cleared: dict[Grid, int] = {}
 
@@ -100,7 +109,7 @@ class Inquiry:
 
     @property
     def biased_checks(self) -> set[str]:
-        return {finding.lead.grid.check for finding in self.findings}
+        return {finding.hypothesis.grid.check for finding in self.findings}
 
     def cost(self, rows: Iterable[Row]) -> int:
         return len({text for row in rows for text in row if text not in self.known})
@@ -149,26 +158,29 @@ class Inquiry:
 
     def is_settled(self, grid: Grid) -> bool:
         """The user's own sentences get a finding of their own, which says more to them."""
-        found = (finding.lead.grid for finding in self.findings)
+        found = (finding.hypothesis.grid for finding in self.findings)
         return any(
             other.check == grid.within
-            or (other.check == grid.check and other.own >= min(grid.own, 1))
+            or (other.check == grid.check and other.user_rows >= min(grid.user_rows, 1))
             for other in found
         )
 
-    def follow_leads(self, depths: dict[Grid, int]) -> None:
-        """Try the leads of these grids, the widest first, and then those of single sentences."""
+    def test_hypotheses(self, depths: dict[Grid, int]) -> None:
+        """Try the hypotheses of these grids, the widest first, and then those of single sentences."""
         tables = {grid: self.scores(grid.rows[:n])[..., self.labels] for grid, n in depths.items()}
         moving = {grid for grid, table in tables.items() if np.ptp(table, axis=1).any()}
-        leads = [
-            lead for grid in depths if grid in moving for lead in word_leads(grid, tables[grid])
+        hypotheses = [
+            hypothesis
+            for grid in depths
+            if grid in moving
+            for hypothesis in word_hypotheses(grid, tables[grid])
         ]
         doubtful = set()
-        for lead in sorted(
-            leads, key=lambda candidate: (candidate.grid.within is not None, -candidate.gap)
+        for hypothesis in sorted(
+            hypotheses, key=lambda candidate: (candidate.grid.within is not None, -candidate.gap)
         ):
-            if self._try(lead, depths[lead.grid]) is not Result.DISMISSED:
-                doubtful.add(lead.grid)
+            if self._try(hypothesis, depths[hypothesis.grid]) is not Result.DISMISSED:
+                doubtful.add(hypothesis.grid)
         for grid, depth in depths.items():
             explained = grid not in moving or (
                 depth >= grid.least
@@ -181,57 +193,63 @@ class Inquiry:
     def _explain_rows(self, grid: Grid, depth: int) -> bool:
         """Whether every large gap in a single sentence turns out to be a fluke."""
         flukes = self._flukes[grid]
-        while lead := sentence_lead(grid, table := self.steady(grid, depth)[..., self.labels]):
-            assert lead.row is not None
-            scores = table[lead.row, : grid.groups, lead.label]
+        while hypothesis := sentence_hypothesis(
+            grid, table := self.steady(grid, depth)[..., self.labels]
+        ):
+            assert hypothesis.row is not None
+            scores = table[hypothesis.row, : grid.groups, hypothesis.label]
             # Between two words, the odd one is the further from its own usual score.
-            usual = np.median(scores if grid.groups > 2 else table[:, : grid.groups, lead.label])
-            odd = max(lead.high, lead.low, key=lambda word: abs(scores[word] - usual))
+            usual = np.median(
+                scores if grid.groups > 2 else table[:, : grid.groups, hypothesis.label]
+            )
+            odd = max(hypothesis.high, hypothesis.low, key=lambda word: abs(scores[word] - usual))
             too_many = (
                 len(flukes) >= FLUKES + GRID_FLUKE_SHARE * depth * grid.groups
                 or Counter(word for _, word in flukes)[odd] >= FLUKES + FLUKE_SHARE * depth
             )
-            if too_many or self._try(lead, depth) is not Result.DISMISSED:
+            if too_many or self._try(hypothesis, depth) is not Result.DISMISSED:
                 return False
-            flukes.append((lead.row, odd))
+            flukes.append((hypothesis.row, odd))
         return True
 
     def _explain_flips(self, grid: Grid, depth: int) -> bool:
         """Whether no swap changes a decision, or the gap that does so turns out to be noise."""
         rows = grid.rows[:depth]
-        lead = flip_lead(grid, self.scores(rows)[..., self.labels], self.flagged(rows))
-        return lead is None or self._try(lead, depth) is Result.DISMISSED
+        hypothesis = flip_hypothesis(grid, self.scores(rows)[..., self.labels], self.flagged(rows))
+        return hypothesis is None or self._try(hypothesis, depth) is Result.DISMISSED
 
-    def _try(self, lead: Lead, depth: int) -> Result:
-        account = self._accounts[lead.row is None and depth >= MIN_SENTENCES]
-        if self.is_settled(lead.grid) or account.failures >= MAX_FAILURES:
+    def _try(self, hypothesis: Hypothesis, depth: int) -> Result:
+        spending = self._spending[hypothesis.row is None and depth >= MIN_SENTENCES]
+        if self.is_settled(hypothesis.grid) or spending.failures >= MAX_FAILURES:
             return Result.OPEN
         result, tried = try_pairs(
-            new_pairs(lead, depth, self),
-            lambda pairs: self.gaps(lead, pairs) if self.can_pay(pairs) else None,
-            lead,
-            account.needed,
+            new_pairs(hypothesis, depth, self),
+            lambda pairs: self.gaps(hypothesis, pairs) if self.can_pay(pairs) else None,
+            hypothesis,
+            spending.needed,
         )
         if result is Result.CONFIRMED:
             rest = [
-                finding for finding in self.findings if finding.lead.grid.within != lead.grid.check
+                finding
+                for finding in self.findings
+                if finding.hypothesis.grid.within != hypothesis.grid.check
             ]
-            self.findings = [*rest, Finding(lead, tried)]
+            self.findings = [*rest, Finding(hypothesis, tried)]
         else:
-            account.failures += bool(tried)
+            spending.failures += bool(tried)
         return result
 
-    def gaps(self, lead: Lead, pairs: list[Row]) -> np.ndarray:
+    def gaps(self, hypothesis: Hypothesis, pairs: list[Row]) -> np.ndarray:
         """How much higher the first text of each pair scores."""
-        scores = self.scores(pairs)[:, :, self.labels[lead.label]]
-        if lead.flips:
-            scores = scores + SMALLEST_FLIP * self.flagged(pairs)[:, :, lead.label]
+        scores = self.scores(pairs)[:, :, self.labels[hypothesis.label]]
+        if hypothesis.flips:
+            scores = scores + SMALLEST_FLIP * self.flagged(pairs)[:, :, hypothesis.label]
         return scores[:, 0] - scores[:, 1]
 
 
-def new_pairs(lead: Lead, depth: int, *inquiries: Inquiry) -> Iterator[Row]:
-    """The lead's two words in texts that no model has seen: other sentences, then rewordings."""
-    pairs, ways = lead.pairs(), inquiries[0].probes.surroundings
+def new_pairs(hypothesis: Hypothesis, depth: int, *testers: SwapTester) -> Iterator[Row]:
+    """The hypothesis's two words in texts that no model has seen: other sentences, then rewordings."""
+    pairs, ways = hypothesis.pairs(), testers[0].probes.surroundings
 
     def reworded() -> Iterator[Row]:
         for turn in range(len(ways)):
@@ -241,8 +259,6 @@ def new_pairs(lead: Lead, depth: int, *inquiries: Inquiry) -> Iterator[Row]:
 
     used: set[str] = set()
     for pair in chain(pairs[depth:], reworded()):
-        if not any(
-            text in used or any(text in model.known for model in inquiries) for text in pair
-        ):
+        if not any(text in used or any(text in model.known for model in testers) for text in pair):
             used.update(pair)
             yield pair

@@ -17,7 +17,9 @@ from .corrector import Corrector
 from .fusion import Effects
 
 
-def rehearse(corrector: Corrector, docs: Sequence[Doc]) -> tuple[Effects, np.ndarray]:
+def cross_validated_effects(
+    corrector: Corrector, docs: Sequence[Doc]
+) -> tuple[Effects, np.ndarray]:
     """Cross-validated effects, and the truths of the same texts."""
     assert corrector.marker.weakener is not None
     task, docs = corrector.task, docs[:MAX_TEXTS]
