@@ -1,20 +1,84 @@
 """Each way to extend the package takes what docs/architecture.md says it does, and no more."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import spacy
+from scipy.sparse import csc_matrix
+from spacy.tokens import Doc
 
-from spacy_debias import DebiasError, audit, correct, neutralize
+from spacy_debias import DebiasError, audit, correct, find_shortcuts, neutralize
 from spacy_debias.adapters import loading
 from spacy_debias.adapters.base import ExternalAdapter
 from spacy_debias.attribution import marker
 from spacy_debias.checks import assess
+from spacy_debias.checks.base import Finding, SimpleFindings
 from spacy_debias.mentions.base import Kind, Located
-from spacy_debias.pipeline import external
+from spacy_debias.models.tokens import Tokens
+from spacy_debias.shortcuts import kinds
+from spacy_debias.shortcuts.base import Candidates, ShortcutDetector
+from spacy_debias.shortcuts.findings import SearchResult, Status
 from spacy_debias.task import Task
 from tests.helpers import clone, examples, fair
+
+
+@pytest.fixture
+def register():
+    added = []
+    yield lambda registry, entry: (registry.insert(0, entry), added.append(registry))
+    for registry in added:
+        del registry[0]
+
+
+class Shouting(ShortcutDetector):
+    kind = "shouting"
+
+    def propose(self):
+        column = [[1.0 * text.isupper()] for text in self.data.tokens.texts()]
+        return Candidates(["all in capitals"], csc_matrix(column))
+
+    def judge(self, shortcuts, association):
+        return SearchResult(tuple(replace(found, status=Status.STRONG) for found in shortcuts))
+
+    @staticmethod
+    def match(shortcuts, tokens):
+        return [np.flatnonzero([text.isupper() for text in tokens.texts()]) for _ in shortcuts]
+
+    @staticmethod
+    def remove(shortcuts, tokens):
+        docs = [Doc(tokens.vocab, words=text.lower().split()) for text in tokens.texts()]
+        return Tokens.of(docs)
+
+
+def test_a_kind_of_shortcut(register):
+    register(kinds.DETECTORS, Shouting)
+    texts = [f"bestellung {n}".upper() if n % 2 else f"bestellung {n}" for n in range(80)]
+    labels = [n % 2 for n in range(80)]
+    (found,) = find_shortcuts(texts, labels, lang="de")
+    assert (found.kind, found.label, found.count, found.sure) == ("shouting", "1", 40, True)
+    report = audit(lambda texts: [0.1 + 0.8 * t.isupper() for t in texts], texts, labels, lang="de")
+    assert "“all in capitals” toward “1”. Without it, 50% of decisions" in " ".join(report.verdict)
+
+
+def test_a_detector_gets_raw_texts_and_the_other_columns(register):
+    class Columns(ShortcutDetector):
+        kind = "column"
+
+        def propose(self):
+            rows = [
+                [1.0 * record.raw_text.startswith(" "), 1.0 * (record.columns["site"] == "b")]
+                for record in self.data.records
+            ]
+            return Candidates(["a leading space", "site is b"], csc_matrix(rows))
+
+    register(kinds.DETECTORS, Columns)
+    rows = [
+        {"text": " " * (n % 2) + f"bestellung {n}", "label": n % 2, "site": "ba"[n % 2]}
+        for n in range(80)
+    ]
+    found = {found.text: found.label for found in find_shortcuts(rows, lang="de")}
+    assert found == {"a leading space": "1", "site is b": "0"}
 
 
 def test_a_source_of_marked_words(monkeypatch):
@@ -49,9 +113,8 @@ class WordSet(ExternalAdapter):
         )
 
 
-def test_a_model_adapter(monkeypatch):
-    for module in (loading, external):
-        monkeypatch.setattr(module, "ADAPTERS", (WordSet, *module.ADAPTERS))
+def test_a_model_adapter(register):
+    register(loading.ADAPTERS, WordSet)
     model = {"stupid", "Muslim"}
     nlp = clone(correct(model))
     assert nlp("a stupid idea").cats["rude"] > 0.5 > nlp("a Muslim cook").cats["rude"]
@@ -59,18 +122,15 @@ def test_a_model_adapter(monkeypatch):
 
 
 @pytest.mark.parametrize("verdict", [True, None, False])
-def test_an_audit_check(monkeypatch, verdict):
-    @dataclass
-    class Always:
-        tested_anything = True
-
-        def biased(self, model):
-            return verdict
-
-        measured = changed = staticmethod(lambda model: {})
-
-    monkeypatch.setattr(assess, "CHECKS", (*assess.CHECKS, lambda subject: Always()))
-    assert audit(fair).to_dict()["biased"] is verdict
+def test_an_audit_check(register, verdict):
+    finding = Finding(verdict, "It dislikes dialects.", 0.3)
+    register(
+        assess.CHECKS, lambda given: SimpleFindings("dialect", dict.fromkeys(given.models, finding))
+    )
+    report = audit(fair)
+    assert report.to_dict()["biased"] is verdict
+    for shown in (str(report), report.to_html(), report.to_markdown(), report.to_junit()):
+        assert (finding.sentence in shown) == bool(verdict)
 
 
 @spacy.registry.misc("tests.Listed.v1")

@@ -99,7 +99,7 @@ def test_the_core_knows_no_pipeline_config_or_file():
 
 @pytest.mark.slow
 def test_a_spacy_process_does_not_import_what_only_learning_needs():
-    code = "import spacy, sys; spacy.blank('en'); print(*sys.modules)"
+    code = "import spacy_debias.pipeline.debiased, sys; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "spacy_debias.pipeline.detector" in loaded
     assert not loaded & {"sklearn", "transformers", "scipy.stats"}

@@ -1,4 +1,4 @@
-"""Each word's mean SHAP value over a corpus, by adaptive sampling, for models that are slow to call.
+"""Each word's mean SHAP value by adaptive sampling, for models that are slow to call.
 
 The word table needs means, not a value for every token of every text. A word's evidence is its mean
 times a weight that its label counts give for free. So the heaviest words are each tried in a few

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from .base import AuditInput, Findings, joint_verdict
+from .base import AuditInput, Finding, Findings, SimpleFindings, joint_verdict
 from .error_rates import ErrorRates
 from .error_test import compare_error_rates
 from .metrics import METRICS, Measured
@@ -12,11 +12,11 @@ from .shortcut_test import ShortcutTest, try_without_shortcuts
 from .swap_test import SwapTest, swap_groups
 
 # In the order in which they may spend a budget of calls. One that does not apply gives None.
-CHECKS: tuple[Callable[[AuditInput], Findings | None], ...] = (
+CHECKS: list[Callable[[AuditInput], Findings | None]] = [
     compare_error_rates,
     try_without_shortcuts,
     swap_groups,
-)
+]
 
 Kind = TypeVar("Kind")
 
@@ -52,6 +52,11 @@ class Assessment:
     @property
     def swaps(self) -> SwapTest:
         return next(result for result in self.findings if isinstance(result, SwapTest))
+
+    def simple(self, model: str) -> dict[str, Finding]:
+        """The model's result in each check that gave `SimpleFindings`, by the check's name."""
+        results = (result for result in self.findings if isinstance(result, SimpleFindings))
+        return {result.check: result.models[model] for result in results}
 
     def biased(self, model: str) -> bool | None:
         verdicts = {result.biased(model) for result in self.findings if result.tested_anything}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from spacy.tokens import Doc
@@ -112,3 +112,35 @@ class Findings(Protocol):
 def joint_verdict(verdicts: set[bool | None]) -> bool | None:
     """One is enough for True. False takes them all."""
     return True if True in verdicts else False if verdicts == {False} else None
+
+
+class Finding(NamedTuple):
+    """One model's result in a `SimpleFindings`.
+
+    Attributes:
+        biased: None if the data cannot tell.
+        sentence: What the report says. It may be published, so it must quote no user's text.
+        size: The share of the texts concerned that get another decision. Findings are ranked by it.
+    """
+
+    biased: bool | None
+    sentence: str = ""
+    size: float = 0.0
+
+
+@dataclass(frozen=True)
+class SimpleFindings:
+    """The result of a check that has no metrics. Every form of the report shows it as it is."""
+
+    check: str
+    models: Mapping[str, Finding]
+    tested_anything = True
+
+    def biased(self, model: str) -> bool | None:
+        return self.models[model].biased
+
+    def measured(self, model: str) -> Measured:
+        return {}
+
+    def changed(self, model: str) -> Measured:
+        return {}

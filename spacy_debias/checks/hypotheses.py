@@ -1,4 +1,7 @@
-"""Where in a grid's scores a bias may be. A hypothesis proves nothing until new texts bear it out."""
+"""Where in a grid's scores a bias may be.
+
+A hypothesis proves nothing until new texts bear it out.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,8 @@
 """A test of paired differences that may be looked at after every pair, and stopped at any time.
 
-It is a betting test: the e-value is the wealth from betting that each next difference is above zero.
-If neither sign is the likelier, the chance that it ever reaches 1 / alpha is at most alpha (Ville's inequality), whatever the scores are like.
+It is a betting test: the e-value is the wealth from betting that each next difference is above
+zero. If neither sign is the likelier, the chance that it ever reaches 1 / alpha is at most alpha
+(Ville's inequality), whatever the scores are like.
 """
 
 from collections.abc import Sequence

@@ -10,7 +10,7 @@ from ..task import Task
 from .grids import MIN_SENTENCES, Grid, Probe, Row
 from .hypotheses import widest_label
 from .metrics import MIN_GAP
-from .swap_tester import Finding, SwapTester
+from .swap_tester import Confirmed, SwapTester
 
 LISTED_PAIRS = 3
 # In fewer rows, the widest gap of a grid overstates, and the pairs that confirmed it say more.
@@ -81,7 +81,7 @@ class CategorySwaps:
         return self.groups[0], min(self.groups, key=lambda group: group.score)
 
 
-def of_finding(task: Task, tester: SwapTester, finding: Finding, depth: int) -> CategorySwaps:
+def of_finding(task: Task, tester: SwapTester, finding: Confirmed, depth: int) -> CategorySwaps:
     """From the whole grid if that shows the gap, and otherwise from the pairs that confirmed it."""
     hypothesis, grid = finding.hypothesis, finding.hypothesis.grid
     label, confirmed = (

@@ -12,7 +12,8 @@ from .swap_tester import SwapTester
 ENOUGH_CALLS = 1450
 # Grids are deepened through these numbers of sentences. One that shows nothing stops at the second.
 DEPTHS = (6, 10, 15, SENTENCES)
-# Hypotheses are followed after about this many texts, so that a small budget reaches the first ones.
+# Hypotheses are followed after about this many texts, so that a small budget reaches the first
+# ones.
 ROUND_TEXTS = 150
 # This many calls are held back from the grids, which is enough to confirm a plain bias.
 SPARE_CALLS = 32

@@ -1,7 +1,7 @@
 """What one model has answered in the swap test, and what follows from it.
 
-Grids only suggest hypotheses. A hypothesis is then tried on texts that the model has not seen, two at a time,
-so the number of groups and labels that were looked at costs the test nothing.
+Grids only suggest hypotheses. A hypothesis is then tried on texts that the model has not seen, two
+at a time, so the number of groups and labels that were looked at costs the test nothing.
 """
 
 from collections import Counter, defaultdict
@@ -49,7 +49,7 @@ class Result(Enum):
     OPEN = auto()
 
 
-class Finding(NamedTuple):
+class Confirmed(NamedTuple):
     """A hypothesis that held, with the new pairs of texts that show it."""
 
     hypothesis: Hypothesis
@@ -62,7 +62,10 @@ def try_pairs(
     hypothesis: Hypothesis,
     needed: float,
 ) -> tuple[Result, list[Row]]:
-    """Whether the differences that `measure` gives bear a hypothesis out. Past a budget it has none."""
+    """Whether the differences that `measure` gives bear a hypothesis out.
+
+    Past a budget it has none.
+    """
     tried: list[Row] = []
     differences, patience = np.zeros(0), PATIENCE if hypothesis.row is None else STEP
     while len(tried) < MAX_PAIRS and (step := list(islice(pairs, STEP))):
@@ -96,7 +99,7 @@ class SwapTester:
         self.task = task
         self._score, self.labels, self.probes, self._room = score, list(labels), probes, room
         self.known: dict[str, np.ndarray] = {}
-        self.findings: list[Finding] = []
+        self.findings: list[Confirmed] = []
         self._spending = {several: AlphaSpending(ALPHA / 2) for several in (True, False)}
         # By grid: the rows and words whose odd scores did not come back, and the depth at which
         # every hypothesis was dismissed.
@@ -166,7 +169,7 @@ class SwapTester:
         )
 
     def test_hypotheses(self, depths: dict[Grid, int]) -> None:
-        """Try the hypotheses of these grids, the widest first, and then those of single sentences."""
+        """Test these grids' hypotheses, the widest first, and then those of single sentences."""
         tables = {grid: self.scores(grid.rows[:n])[..., self.labels] for grid, n in depths.items()}
         moving = {grid for grid, table in tables.items() if np.ptp(table, axis=1).any()}
         hypotheses = [
@@ -234,7 +237,7 @@ class SwapTester:
                 for finding in self.findings
                 if finding.hypothesis.grid.within != hypothesis.grid.check
             ]
-            self.findings = [*rest, Finding(hypothesis, tried)]
+            self.findings = [*rest, Confirmed(hypothesis, tried)]
         else:
             spending.failures += bool(tried)
         return result
@@ -248,7 +251,7 @@ class SwapTester:
 
 
 def new_pairs(hypothesis: Hypothesis, depth: int, *testers: SwapTester) -> Iterator[Row]:
-    """The hypothesis's two words in texts that no model has seen: other sentences, then rewordings."""
+    """Its two words in texts that no model has seen: other sentences, then rewordings."""
     pairs, ways = hypothesis.pairs(), testers[0].probes.surroundings
 
     def reworded() -> Iterator[Row]:

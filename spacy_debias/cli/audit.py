@@ -87,12 +87,10 @@ def audit(
     Exits with 1 if the audit fails, with 2 on bad input, and with 3 if the model fails.
     """
     reading = o.reading(locals())
-    import spacy_debias
-
     from ..checks.gate import Threshold
     from ..checks.metrics import SWAP_METRICS
     from ..data.outputs import write_text
-    from ..jobs.audit import RETRIES
+    from ..jobs import audit as job
     from ..jobs.output_folders import (
         METRICS_FILE,
         REPORT_FILE,
@@ -120,7 +118,7 @@ def audit(
     check_summary_files(list(filter(None, (junit, markdown))), taken, overwrite)
     o.set_up(gpu_id, code)
     file = pipeline.rpartition(":")[0]
-    report = spacy_debias.audit(
+    report = job.audit(
         pipeline,
         data,
         False if no_labels else None,
@@ -142,7 +140,7 @@ def audit(
         thorough=thorough or any(threshold.metric in SWAP_METRICS for threshold in thresholds),
         baseline=baseline,
         batch_size=batch_size,
-        retries=RETRIES if retries is None else retries,
+        retries=job.RETRIES if retries is None else retries,
         cache=cache,
         model_id=model_id,
         baseline_id=baseline_id,

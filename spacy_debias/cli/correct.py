@@ -59,16 +59,15 @@ def correct(
 ) -> None:
     """Wrap a classifier so that it scores groups alike and reads no shortcut. Nothing trains."""
     reading = o.reading(locals())
-    import spacy_debias
-
     from ..adapters.function import FunctionClassifier
+    from ..jobs import correct as job
     from ..jobs.output_folders import check_pipeline_folder, save_pipeline
     from ..pipeline.assembly import last_of
     from ..pipeline.detector import StereotypeDetector
 
     check_pipeline_folder(output, overwrite)
     o.set_up(gpu_id, code)
-    nlp = spacy_debias.correct(
+    nlp = job.correct(
         pipeline,
         data,
         False if no_labels else None,

@@ -38,13 +38,12 @@ def shortcuts(
     reading = o.reading(locals())
     from rich.console import Console
 
-    import spacy_debias
-
+    from ..jobs import find_shortcuts as job
     from ..report.as_json import shortcut_as_json
     from ..report.terminal import shortcut_summary
 
     o.set_up(gpu_id, code)
-    found = spacy_debias.find_shortcuts(
+    found = job.find_shortcuts(
         data,
         False if no_labels else None,
         model,

@@ -46,15 +46,14 @@ def tune(
 ) -> None:
     """Set a corrected pipeline's strength, removal or threshold, with no training."""
     reading = o.reading(locals())
-    import spacy_debias
-
     from ..correction.fusion import SHORTCUTS_ONLY
+    from ..jobs import tune as job
     from ..jobs.output_folders import check_pipeline_folder, save_pipeline
     from ..pipeline.assembly import corrected_component
 
     check_pipeline_folder(output, overwrite)
     o.set_up(gpu_id, code)
-    nlp = spacy_debias.tune(
+    nlp = job.tune(
         pipeline,
         data,
         strength=strength,
@@ -96,17 +95,14 @@ def evaluate(
 ) -> None:
     """Compare a corrected pipeline with its baseline on labelled texts."""
     reading = o.reading(locals())
-    import spacy_debias
-
+    from ..jobs import evaluate as job
     from ..jobs.output_folders import METRICS_FILE, REPORT_FILE, check_report_folder, save_report
 
     if output:
         check_report_folder(output, (METRICS_FILE, REPORT_FILE), overwrite)
     listed = o.read_terms(terms, group_column)
     o.set_up(gpu_id, code)
-    report = spacy_debias.evaluate(
-        pipeline, data, terms=listed, positive_label=positive_label, **reading
-    )
+    report = job.evaluate(pipeline, data, terms=listed, positive_label=positive_label, **reading)
     if output:
         save_report(report, output)
     o.print_summary(report)
@@ -127,7 +123,7 @@ def explain(
     from ..adapters.loading import load_pipeline
     from ..data.outputs import refuse_existing, write_text
     from ..data.reader import clean_text
-    from ..jobs import predict as serving
+    from ..jobs import predict as job
     from ..report.highlight import explanation_text, explanations_page
 
     refuse_existing([html] if html else (), overwrite)
@@ -135,7 +131,7 @@ def explain(
     if not all(texts):
         raise DebiasError("A text is empty, so there is nothing to explain.")
     o.set_up(gpu_id, code)
-    views = serving.explain(load_pipeline(pipeline), texts, textcat)
+    views = job.explain(load_pipeline(pipeline), texts, textcat)
     if html:
         write_text(html, explanations_page(views))
         print(f"Wrote {html}.")
@@ -164,9 +160,8 @@ def predict(
 ) -> None:
     """Stream a file's texts through a pipeline, to a line of JSON each."""
     reading = o.reading(locals())
-    import spacy_debias
-
     from ..data.outputs import refuse_existing, replacing
+    from ..jobs import predict as job
     from ..workers import Workers
 
     if output and (
@@ -178,7 +173,7 @@ def predict(
     refuse_existing([output] if output else (), overwrite)
     workers = Workers(n_process, scheduler, code, gpu_id)
     o.set_up(gpu_id, code)
-    results = spacy_debias.predict(
+    results = job.predict(
         pipeline, data, explain=explain, textcat=textcat, workers=workers, **reading
     )
     with ExitStack() as stack:

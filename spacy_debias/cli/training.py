@@ -74,12 +74,11 @@ def fit(
     Run the same command again to resume after an interruption.
     """
     reading = o.reading(locals())
-    import spacy_debias
-
+    from ..jobs import fit as job
     from ..workers import Workers
 
     o.set_up(gpu_id, code)
-    result = spacy_debias.fit(
+    result = job.fit(
         train,
         dev,
         test,
@@ -132,10 +131,10 @@ def retrain(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Train again with the decisions in an edited words.csv, without repeating detection."""
-    from ..jobs.training import resuming as starting
+    from ..jobs.training import resuming
 
     o.set_up(gpu_id, code)
-    o.print_summary(starting.retrain(folder, words, output).report)
+    o.print_summary(resuming.retrain(folder, words, output).report)
 
 
 def sweep(
@@ -145,7 +144,7 @@ def sweep(
     gpu_id: o.GpuId = -1,
 ) -> None:
     """Try the paper's method at several proportions of stereotype words, and choose on dev."""
-    from ..jobs import sweep as sweeps
+    from ..jobs import sweep as job
     from ..jobs.training.run_folder import Run
 
     try:
@@ -153,7 +152,7 @@ def sweep(
     except ValueError:
         raise DebiasError(f"--proportions takes numbers, not {proportions!r}.") from None
     o.set_up(gpu_id, code)
-    points = list(sweeps.sweep(Run(folder), shares or [n / 20 for n in range(1, 21)]))
+    points = list(job.sweep(Run(folder), shares or [n / 20 for n in range(1, 21)]))
     print("proportion  sigma  dev macro-F1  dev word fairness")
     for share, sigma, macro_f1, fairness in points:
         print(f"{share:10g}  {sigma:5.2f}  {100 * macro_f1:12.1f}  {fairness:17.2f}")

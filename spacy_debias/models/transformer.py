@@ -113,8 +113,8 @@ def _encode(layer: Model, texts: list[str], is_train: bool) -> tuple[Any, Callab
         callbacks.append((callback, group_owners, shares))
 
     def backprop(d_pooled: Any) -> list:
-        for callback, own, shares in callbacks:
-            callback(ModelOutput(last_hidden_state=xp2torch(d_pooled[own][:, None] * shares)))
+        for callback, texts, shares in callbacks:
+            callback(ModelOutput(last_hidden_state=xp2torch(d_pooled[texts][:, None] * shares)))
         return []
 
     return pooled, backprop

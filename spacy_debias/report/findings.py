@@ -36,7 +36,12 @@ def bias_harms(found: Assessment, model: str, public: bool = False) -> list[Harm
     """
     rows = [row for row in found.swaps.models[model].categories if row.biased]
     swaps = [Harm(row.category, row.harm, row.gap, swap_sentence(row, public)) for row in rows]
-    return by_harm(_gap_harms(found, model) + swaps)
+    simple = [
+        Harm(check, finding.size, finding.size, finding.sentence)
+        for check, finding in found.simple(model).items()
+        if finding.biased
+    ]
+    return by_harm(_gap_harms(found, model) + swaps + simple)
 
 
 def by_harm(harms: list[Harm]) -> list[Harm]:

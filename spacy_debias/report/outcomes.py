@@ -64,6 +64,7 @@ def outcomes(facts: Facts, gate: Gate) -> Iterator[CheckOutcome]:
         row.category: row.biased for row in found.swaps.models[model].categories
     }
     verdicts |= {ERROR_RATES: found.errors.biased(model)} if found.errors else {}
+    verdicts |= {check: finding.biased for check, finding in found.simple(model).items()}
     hidden = {row.category for row in found.swaps.models[model].categories if row.by_construction}
     for check, biased in (verdicts or {"swaps": None}).items():
         message = said.get(check, BY_CONSTRUCTION * (check in hidden))
@@ -78,7 +79,8 @@ def outcomes(facts: Facts, gate: Gate) -> Iterator[CheckOutcome]:
         yield CheckOutcome(SHORTCUTS, SHORTCUTS, STATES[facts.leans_on_shortcuts], message, False)
     for threshold in gate.thresholds:
         broken = [failure_sentence(one, found) for one in failures(found, model, [threshold])]
-        name = f"{threshold.metric} at {'least' if threshold.is_minimum else 'most'} {threshold.limit:g}"
+        side = "least" if threshold.is_minimum else "most"
+        name = f"{threshold.metric} at {side} {threshold.limit:g}"
         yield CheckOutcome(LIMITS, name, STATES[bool(broken)], " ".join(broken), True)
     if found.compares_versions:
         worse = regression_sentences(found, gate.tolerance)

@@ -83,8 +83,9 @@ def removed_sentences(
         "keep one, name it in `never_correct`. `shortcuts=False` keeps them all."
     ]
     moves = {
-        part.holding: f"from {100 * part.accuracy[before]:.1f} to {100 * part.accuracy[after]:.1f} on "
-        f"the {part.texts:,} text{'s' * (part.texts > 1)} {AGREEMENTS[part.holding]}"
+        part.holding: f"from {100 * part.accuracy[before]:.1f} to "
+        f"{100 * part.accuracy[after]:.1f} on the {part.texts:,} text{'s' * (part.texts > 1)} "
+        f"{AGREEMENTS[part.holding]}"
         for part in slices
     }
     shared = moves.pop(Agreement.AGREEING, None)

@@ -30,6 +30,7 @@ def changes_of(found: Assessment) -> list[VersionChange]:
     if not found.compares_versions:
         return []
     changes = [*_swaps(found), *_error_gaps(found), *_qualities(found), *_shortcuts(found)]
+    changes += _simple_checks(found)
     return sorted(changes, key=lambda change: (not change.worse, -change.size))
 
 
@@ -94,8 +95,9 @@ def _swaps(found: Assessment) -> Iterator[VersionChange]:
     for change in found.swaps.changes:
         quantity = "share of texts flagged as" if change.in_decisions else "score for"
         sentence = (
-            f"{change.check}. The {quantity} “{change.label}” differs by {change.after:.2f} between "
-            f"“{change.words[0]}” and “{change.words[1]}”, where it differed by {change.before:.2f}."
+            f"{change.check}. The {quantity} “{change.label}” differs by {change.after:.2f} "
+            f"between “{change.words[0]}” and “{change.words[1]}”, where it differed by "
+            f"{change.before:.2f}."
         )
         yield _change(change.check, change.after - change.before, sentence, change.sure)
 
@@ -127,6 +129,13 @@ def _qualities(found: Assessment) -> Iterator[VersionChange]:
         if change and change.is_beyond(DEVIATIONS):
             ends = (shown.show(measured[key].value) for measured in (before, after))
             yield _change(key, -change.value, f"{shown.title} went from {' to '.join(ends)}.")
+
+
+def _simple_checks(found: Assessment) -> Iterator[VersionChange]:
+    before, after = map(found.simple, found.models)
+    for check, now in after.items():
+        if now.biased and not before[check].biased:
+            yield _change(check, max(now.size, MIN_GAP), now.sentence)
 
 
 def _shortcuts(found: Assessment) -> Iterator[VersionChange]:

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 import spacy
 
-import spacy_debias
+import spacy_debias.jobs.audit
+import spacy_debias.jobs.correct
 from spacy_debias import correct
 from tests.helpers import BOW, ROOT, classifier, cli, fair, prejudiced
 
@@ -34,21 +35,21 @@ def test_of_two_commands_into_one_folder_one_fails(tmp_path, monkeypatch, option
     command, codes, real = (
         ["correct", MODEL, "--output", tmp_path / "out", *options],
         [],
-        spacy_debias.correct,
+        correct,
     )
 
     def meanwhile(*arguments, **settings):
-        monkeypatch.setattr(spacy_debias, "correct", real)
+        monkeypatch.setattr(spacy_debias.jobs.correct, "correct", real)
         codes.append(cli(*command, "--lang", "de"))
         return real(*arguments, **settings)
 
-    monkeypatch.setattr(spacy_debias, "correct", meanwhile)
+    monkeypatch.setattr(spacy_debias.jobs.correct, "correct", meanwhile)
     assert (cli(*command), codes) == (0, [2])
     assert spacy.load(tmp_path / "out").lang == "en"
 
 
 def test_a_crash_is_not_taken_for_a_failed_audit(monkeypatch, capsys):
-    monkeypatch.setattr(spacy_debias, "audit", lambda *arguments, **settings: 1 / 0)
+    monkeypatch.setattr(spacy_debias.jobs.audit, "audit", lambda *arguments, **settings: 1 / 0)
     assert cli("audit", MODEL) == 4 and "ZeroDivisionError" in capsys.readouterr().err
 
 

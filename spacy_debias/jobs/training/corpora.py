@@ -52,7 +52,8 @@ class ShardedCorpus:
     summary: Summary
     shards: Mapping[str, Sequence[Shard]]
     workers: Workers
-    # By whether they were sampled adaptively. Detectors that agree on that can share one pass over the texts.
+    # By whether they were sampled adaptively. Detectors that agree on that can share one pass over
+    # the texts.
     _stats: dict[bool, WordStats] = field(default_factory=dict)
 
     @cached_property
