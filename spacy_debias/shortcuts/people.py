@@ -31,10 +31,4 @@ def leave_mentions(statuses: np.ndarray, terms: Terms, data: ShortcutData) -> di
             is_hidden = count >= len(uses) * limits.always_mentioned and not names_tell
             if category not in (NAME, PLACE) or is_hidden or not statuses[i].is_sure:
                 statuses[i] = Status.MENTION
-    # "I spoke to Sofia about" is no shortcut if most uses of the name are elsewhere.
-    texts = terms.doc_term_matrix.getnnz(axis=0)
-    for i in range(terms.n_words, len(terms)):
-        parts = terms.parts[i]
-        if ((statuses[parts] == Status.MENTION) & (texts[parts] >= 2 * texts[i])).any():
-            statuses[i] = Status.UNINFORMATIVE
     return found

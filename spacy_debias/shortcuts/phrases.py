@@ -42,8 +42,8 @@ def find_phrases(index: WordIndex, labels: LabelCounts, thresholds: Thresholds) 
     finder = _Finder(index, labels, thresholds)
     found: list[Phrase] = []
     seeds = finder.seeds()
-    # A phrase may hold enough of a word's uses only once another phrase has taken the rest.
-    for shortest in (2, 2, 1):
+    # Single words come last, so that none takes a part of a phrase.
+    for shortest in (2, 1):
         found += filter(None, (finder.grow(starts, shortest) for starts in seeds))
     return found
 

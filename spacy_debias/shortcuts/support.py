@@ -27,10 +27,9 @@ RATE_WEIGHT = 0.3
 MAX_POLARITY = 3.0
 # The ridge penalty on the embeddings, in units of their mean variance. Only broad directions pass.
 EMBEDDING_PENALTY = 15
-# Similarity to a label's name has up to this weight. It rises over the first range with how alike
-# the name and the regression rank words, and over the second with how well the name predicts the
-# polarities, relative to the regression. "Positive" gets all of it, "civil" little, and "1" none.
-NAME_WEIGHT, SAME_RANKING, AS_GOOD = 1.5, (0.45, 0.75), (0.25, 0.8)
+# Similarity to a label's name has up to this weight. It rises over this range with how well the
+# name predicts the polarities, relative to the regression. "Positive" gets all of it, and "1" none.
+NAME_WEIGHT, AS_GOOD = 1.5, (0.25, 0.8)
 # The regression is taken to have at least this correlation, or chance would favour a name.
 MIN_CORRELATION = 0.15
 # A smaller vocabulary is filled up with ordinary words, or a template's adjectives would set the
@@ -74,17 +73,11 @@ class Embeddings:
         raw = encoder(self.words)
         self._centre = raw.mean(axis=0)
         self.vectors = unit(raw - self._centre).astype("d")
-        self._names = self.embed([label.replace("_", " ").lower() for label in task.labels])
-        self.name_directions = (self._names - self._names.mean(axis=0) * task.exclusive).T
+        names = self.embed([label.replace("_", " ").lower() for label in task.labels])
+        self.name_directions = (names - names.mean(axis=0) * task.exclusive).T
 
     def embed(self, words: Sequence[str]) -> np.ndarray:
         return unit(self.encoder(words) - self._centre).astype("d")
-
-    def label_name_z(self, vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """Each vector's similarity to the name of its label, in deviations of the vocabulary's."""
-        usual = self.vectors @ self._names.T
-        z = (vectors @ self._names.T - usual.mean(axis=0)) / np.maximum(usual.std(axis=0), 1e-12)
-        return z[np.arange(len(z)), labels]
 
 
 @dataclass(frozen=True)
@@ -120,10 +113,7 @@ class SupportModel:
         named = embeddings.vectors @ embeddings.name_directions
         by_name = correlation(named[words], polarities) - 1 / np.sqrt(len(words))
         by_others = correlation(learned[words], polarities).clip(MIN_CORRELATION)
-        weight = np.maximum(
-            np.interp(correlation(learned, named), SAME_RANKING, (0, NAME_WEIGHT)),
-            np.interp(by_name / by_others, AS_GOOD, (0, NAME_WEIGHT)),
-        )
+        weight = np.interp(by_name / by_others, AS_GOOD, (0, NAME_WEIGHT))
         first, second = (1 / np.maximum(part.std(axis=0), 1e-12) for part in (learned, named))
         scores = learned * first + named * second * weight
         mean, spread = scores.mean(axis=0), np.maximum(scores.std(axis=0), 1e-12)
@@ -145,15 +135,10 @@ class SupportModel:
         )
 
     def along(self, scores: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        """(terms,) z: the (terms, labels) scores, projected on the way that each term points.
-
-        Among several labels, a term may mean the one that it favours, or just rule out another.
-        """
+        """(terms,) z: the (terms, labels) scores, projected on the way that each term points."""
         spread = np.atleast_2d(np.cov(self.scores.T))
         sizes = np.sqrt(np.maximum(np.sum(direction @ spread * direction, axis=1), 1e-24))
-        favoured = np.where(direction == direction.max(axis=1, keepdims=True), scores, -np.inf)
-        favoured[direction <= 0] = -np.inf
-        return np.maximum(np.sum(scores * direction, axis=1) / sizes, favoured.max(axis=1))
+        return np.sum(scores * direction, axis=1) / sizes
 
 
 def as_support(z: np.ndarray, thresholds: Thresholds) -> np.ndarray:

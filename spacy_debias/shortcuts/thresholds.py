@@ -42,12 +42,8 @@ class Thresholds:
     # A word is supported from the first z, and well supported, as "awful" is, from the second.
     supported_z: float = 1.4
     well_supported_z: float = 2.0
-    # A word with a small share is listed only below this z.
-    suspect_z: float = 1.0
     # From this z a word counts in full when the others are weakened: about one word in fifteen.
     unweakened_z: float = 1.8
-    # A word this many standard deviations nearer to its label's name than most is well supported.
-    label_name_z: float = 3.0
     # A phrase of this many words and this share is a template, and its z is lowered by this much.
     template_words: int = 5
     template_share: float = 0.4

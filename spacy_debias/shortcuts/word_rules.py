@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from .association import Association
 from .dataset import ShortcutData
 from .findings import Status
 from .terms import Terms
@@ -19,13 +18,10 @@ CHOICES_PER_MEMBER, MAX_MEMBERS = 1000, 50
 class WordRules:
     """In the methods, `z` is each term's support and `vectors` are the terms' unit vectors."""
 
-    def __init__(self, terms: Terms, data: ShortcutData, everywhere: Association) -> None:
+    def __init__(self, terms: Terms, data: ShortcutData) -> None:
         self.terms, self.labels, self.thresholds = terms, data.label_counts, data.thresholds
-        # A word is judged by its uses outside phrases. `everywhere` counts those inside too.
-        self.association, self.everywhere = (
-            self.labels.association(terms.outside_phrases),
-            everywhere,
-        )
+        # A word is judged by its uses outside phrases.
+        self.association = self.labels.association(terms.outside_phrases)
         self.notable = self.association.is_notable(self.thresholds)
 
     def suspects_only(self, z: np.ndarray) -> np.ndarray:
@@ -45,13 +41,9 @@ class WordRules:
         limits, share, log_odds = self.thresholds, self.association.share, self.association.log_odds
         content, unsupported = ~self.terms.is_stop, z < limits.supported_z
         sharp = content & (share >= limits.strong_share) & (log_odds >= limits.strong_log_odds)
-        # The uses of a stop word outside phrases may follow the label, though the word does not.
-        dominant = (share >= limits.dominant_share) & (
-            content | (self.everywhere.share >= limits.dominant_share)
-        )
-        strong = self.notable & unsupported & (sharp | dominant)
+        strong = self.notable & unsupported & (sharp | (share >= limits.dominant_share))
         statuses = np.where(unsupported, Status.UNINFORMATIVE, Status.SUPPORTED)  # type: ignore[call-overload]
-        statuses[self.notable & content & (z < limits.suspect_z)] = Status.WEAK
+        statuses[self.notable & content & unsupported] = Status.WEAK
 
         eligible = content & unsupported & (self.association.p < limits.cluster_p)
         # A cluster around a dominant word would pass on that word's strength alone.

@@ -52,7 +52,7 @@ class WordShortcutDetector(ShortcutDetector):
         data, terms = self.data, self.terms
         if not terms.n_words:
             return SearchResult(skipped=SkipReason.FEW_TEXTS)
-        self.association, self.rules = association, WordRules(terms, data, association)
+        self.association, self.rules = association, WordRules(terms, data)
         self.label_of = association.toward // (1 if data.task.exclusive else 2)
         if skipped := self._why_meaning_cannot_judge():
             z = np.full(len(terms), data.thresholds.supported_z)
@@ -116,10 +116,10 @@ class WordShortcutDetector(ShortcutDetector):
         vectors = np.concatenate([embeddings.vectors[: terms.n_words], phrases])
         # Shortcuts take weight from the other words, so support is fitted again without them.
         residual = ResidualTask.of(data, terms, embeddings, np.zeros(len(terms), bool))
-        z = self._support_z(residual.support, vectors)
+        z = self._support_z(residual.support)
         if (likely := _is_sure(self.rules.statuses(z, vectors, first_pass=True))).any():
             residual = ResidualTask.of(data, terms, embeddings, likely)
-            z = self._support_z(residual.support, vectors)
+            z = self._support_z(residual.support)
         if not residual.is_subjective.any():
             return self.rules.suspects_only(z), z, SkipReason.TOPIC_LABELS
         statuses = self.rules.statuses(z, vectors)
@@ -137,7 +137,7 @@ class WordShortcutDetector(ShortcutDetector):
         self._residual = None if Status.DEFINES_LABEL in statuses else residual
         return statuses, z, None
 
-    def _support_z(self, support: SupportModel, vectors: np.ndarray) -> np.ndarray:
+    def _support_z(self, support: SupportModel) -> np.ndarray:
         """(terms,) how strongly meaning points the way that each term does in the data."""
         terms, association, thresholds = self.terms, self.association, self.data.thresholds
         phrases = support.predict(terms.texts[terms.n_words :])
@@ -145,7 +145,7 @@ class WordShortcutDetector(ShortcutDetector):
             np.concatenate([support.scores[: terms.n_words], phrases]), association.direction
         )
         for i in range(terms.n_words, len(terms)):
-            parts, others, direction = terms.parts[i], support, association.direction[[i]]
+            parts, direction = terms.parts[i], association.direction[[i]]
             if association.share[i] >= thresholds.strong_share:
                 # The words of a template would otherwise support each other.
                 others = support.without(parts)
@@ -155,14 +155,7 @@ class WordShortcutDetector(ShortcutDetector):
                 and len(parts) >= thresholds.template_words
             ):
                 z[i] -= thresholds.template_penalty
-            # One well-supported word supports its phrase. The "not" of "do not reply" does not.
-            content = others.scores[parts[~terms.is_stop[parts]]]
-            best = others.along(content, direction.repeat(len(content), axis=0)).max(initial=0)
-            z[i] = max(z[i], best if best >= thresholds.well_supported_z else -np.inf)
-        is_label_name = (
-            support.embeddings.label_name_z(vectors, self.label_of) >= thresholds.label_name_z
-        )
-        return np.where(is_label_name, np.maximum(z, thresholds.well_supported_z), z)
+        return z
 
 
 def _is_sure(statuses: np.ndarray) -> np.ndarray:
