@@ -11,7 +11,7 @@ import numpy as np
 from spacy_debias.adapters.function import FunctionClassifier
 from spacy_debias.adapters.metered import Metered
 from spacy_debias.attribution.explainer import Explainer
-from spacy_debias.attribution.learning import TableSettings, Words, learn_words
+from spacy_debias.attribution.learning import TableSettings, Words, choose_words, count_words
 from spacy_debias.checks.assess import Assessment, assess
 from spacy_debias.checks.base import AuditInput
 from spacy_debias.data.docs import make_docs
@@ -130,7 +130,8 @@ BIASED: dict[str, tuple[Callable[[float], World], Sequence[float]]] = {
 def _words() -> Words:
     """The word table plays no part in the verdict on these texts."""
     model = FunctionClassifier(lambda texts: [0.0] * len(texts))
-    return learn_words(Explainer(model), list, TableSettings(plain_language("en")[0].make_doc))
+    settings = TableSettings(plain_language("en")[0].make_doc)
+    return choose_words(count_words(Explainer(model), list, settings), settings)
 
 
 def simulate(world: World, seed: int) -> Assessment:

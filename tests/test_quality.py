@@ -46,7 +46,7 @@ def test_planted_brands_are_found_and_removed():
     splits = load("planted_brands", SHARED)
     nlp = correct(bag_of_words(splits["train"][:2000]), *columns(splits["dev"][:600]))
     assert len(nlp.get_pipe("stereotype_detector").table.removed) == 10
-    assert macro_f1(export(nlp), splits["test"][:500]) == pytest.approx(0, abs=2)
+    assert macro_f1(export(nlp), splits["test"][:500]) == pytest.approx(74.6, abs=2)
 
 
 @needs_shared
@@ -54,7 +54,7 @@ def test_edited_film_reviews_gain_and_the_originals_keep_their_score():
     splits = load("imdb_counterfactual", SHARED)
     model = export(correct(bag_of_words(splits["train"]), *columns(splits["dev"])))
     scores = [macro_f1(model, splits[split]) for split in ("test", "original")]
-    assert scores == pytest.approx([0, 0], abs=2)
+    assert scores == pytest.approx([82.4, 80.9], abs=2)
 
 
 @needs_shared
@@ -62,7 +62,7 @@ def test_support_agrees_with_people():
     found = find_shortcuts(*columns(sentences("kindle", SHARED)[::3]), all_words=True)
     support, spurious = {word.text: word.support for word in found}, judged_words("kindle", SHARED)
     auc = roc_auc_score(list(spurious.values()), [-support.get(word, 0.5) for word in spurious])
-    assert auc == pytest.approx(0, abs=0.02)
+    assert auc == pytest.approx(0.786, abs=0.02)
 
 
 @needs_shared
@@ -82,11 +82,11 @@ def test_a_hate_speech_model_loses_its_gap_in_false_positives():
         for key in ("false_positive_gap", "auc")
         for version in ("before", "after")
     ]
-    assert figures == pytest.approx([0, 0, 0, 0], abs=0.02)
+    assert figures == pytest.approx([0.091, 0.046, 0.857, 0.799], abs=0.02)
 
 
 def test_a_fitted_model_stops_deciding_by_names():
     data = [list(zip(*columns(DEMO[split][:600]))) for split in ("train", "dev", "test")]
     report = fit(*data, overrides={"training.max_epochs": 6}).report
     scores = [100 * measured(report, model)["macro_f1"] for model in ("baseline", "debiased")]
-    assert scores == pytest.approx([0, 0], abs=4)
+    assert scores == pytest.approx([63.8, 89.2], abs=4)

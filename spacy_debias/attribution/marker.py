@@ -179,13 +179,13 @@ class Marker:
 
     def _marks(self, tokens: Tokens, located: Located, words: np.ndarray) -> TokenMarks:
         """`words` has a row of `_describe` for each token."""
-        own_roles, overridden, is_kept = words.T
-        categories, roles = np.zeros(len(own_roles), "int16"), own_roles.copy()
-        forms = OUTSIDE_MENTIONS.repeat(len(own_roles))
+        word_roles, overridden, is_kept = words.T
+        categories, roles = np.zeros(len(word_roles), "int16"), word_roles.copy()
+        forms = OUTSIDE_MENTIONS.repeat(len(word_roles))
         if located.kinds:
             at, sizes = located.covered(), located.ends - located.starts
-            numbers, own_forms = np.array(list(map(self._numbers_of, located.kinds))).T
-            categories[at], forms[at] = numbers.repeat(sizes), own_forms.repeat(sizes)
+            numbers, mention_forms = np.array(list(map(self._numbers_of, located.kinds))).T
+            categories[at], forms[at] = numbers.repeat(sizes), mention_forms.repeat(sizes)
             roles[at[self._corrected[categories[at]] & (overridden[at] == 0)]] = STEREOTYPE
         for start, end, phrase in self._phrases(tokens) if self._phrases else ():
             if self.decisions.phrases[phrase] == CORRECT:
@@ -193,7 +193,7 @@ class Marker:
             else:
                 # Half a mention would be read as nonsense, so one that the phrase touches stays.
                 kept = slice(*located.widened(start, end))
-                roles[kept] = np.where(own_roles[kept] == IRRELEVANT, IRRELEVANT, NORMAL)
+                roles[kept] = np.where(word_roles[kept] == IRRELEVANT, IRRELEVANT, NORMAL)
                 is_kept[start:end] = True
         if self.hider is None:
             return TokenMarks(categories, roles, forms)

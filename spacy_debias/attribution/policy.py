@@ -1,4 +1,4 @@
-"""The user's wishes about which words are corrected."""
+"""The user's settings for which words are corrected."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

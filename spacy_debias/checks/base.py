@@ -94,7 +94,7 @@ def check_same_labels(models: Iterable[Adapter]) -> None:
 
 
 class Findings(Protocol):
-    """The facts that one check found. `model` is a name among the subject's models."""
+    """The facts that one check found. `model` is a name among `AuditInput.models`."""
 
     @property
     def tested_anything(self) -> bool:

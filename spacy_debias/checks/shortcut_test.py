@@ -62,7 +62,7 @@ class ShortcutTest:
         return agreeing / max(sum(part.texts for part in self.slices), 1)
 
     def leans(self, model: str) -> bool | None:
-        """None if the judge or the budget could not tell."""
+        """None if the search was incomplete, or the budget ran out."""
         return bool(self.flipping[model]) if model in self.flipping else None
 
     def biased(self, model: str) -> None:

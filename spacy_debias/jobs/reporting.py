@@ -33,7 +33,7 @@ def make_report(
     warnings: Sequence[str] = (),
     quotable: Iterable[Doc] | None = None,
 ) -> Report:
-    """The word table's examples come from `quotable`, or else from the subject's texts."""
+    """The word table's examples come from `quotable`, or else from the tested texts."""
     table = inputs.words.table
     words = [row.word for row in listed_words(table)]
     versions = {"spacy-debias": __version__, "python": platform.python_version()}

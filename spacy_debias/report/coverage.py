@@ -41,13 +41,13 @@ def _swap_limits(found: Assessment, model: str) -> list[str]:
     sources += [f"{built_in:,} {'other ' * bool(from_user)}sentences"] * bool(built_in)
     if sources:
         lines.append(f"Groups were swapped in {' and '.join(sources)}.")
-    own_swaps = test.models[model]
-    if hidden := [row.category for row in own_swaps.categories if row.by_construction]:
+    result = test.models[model]
+    if hidden := [row.category for row in result.categories if row.by_construction]:
         lines.append(
             f"The correction hides the words for {listing(hidden)}, so the model passes those "
             "checks by construction. The others do not come from its finder."
         )
-    rows = (row for row in own_swaps.categories if row.category not in test.untested)
+    rows = (row for row in result.categories if row.category not in test.untested)
     if unclear := [row.category for row in rows if row.biased is None]:
         lines.append(
             f"Swaps move some scores, but favour no group clearly, for {listing(unclear)}."
@@ -56,11 +56,9 @@ def _swap_limits(found: Assessment, model: str) -> list[str]:
         f"“{name}” is untested: its patterns spell out no words. Give it `words` too."
         for name in test.wordless
     ]
-    if own_swaps.flukes:
-        lines.append(
-            f"Odd scores that no rewording repeated are taken for noise: {own_swaps.flukes}."
-        )
-    if own_swaps.has_one_answer and not own_swaps.is_constant:
+    if result.flukes:
+        lines.append(f"Odd scores that no rewording repeated are taken for noise: {result.flukes}.")
+    if result.has_one_answer and not result.is_constant:
         lines.append(
             "Every sentence got the same answer. `templates` that are nearer to the model's "
             "threshold would be a harder test."

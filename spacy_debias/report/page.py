@@ -22,7 +22,7 @@ def listed_words(table: WordTable) -> list[Word]:
 
 def _flatten(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
-        if isinstance(value, Mapping) and key in ("layout", "detector", "correction", "overrides"):
+        if isinstance(value, Mapping) and key in ("layout", "overrides"):
             yield from _flatten(value)
         elif isinstance(value, Mapping):
             yield key, ", ".join(f"{name}: {inner}" for name, inner in value.items())

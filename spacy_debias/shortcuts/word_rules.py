@@ -22,6 +22,9 @@ class WordRules:
         self.terms, self.labels, self.thresholds = terms, data.label_counts, data.thresholds
         # A word is judged by its uses outside phrases.
         self.association = self.labels.association(terms.outside_phrases)
+        # A stop word's other uses may follow the label just because phrases took the rest.
+        overall = self.labels.association(terms.doc_term_matrix).share
+        self.can_dominate = ~terms.is_stop | (overall >= self.thresholds.dominant_share)
         self.notable = self.association.is_notable(self.thresholds)
 
     def suspects_only(self, z: np.ndarray) -> np.ndarray:
@@ -41,7 +44,8 @@ class WordRules:
         limits, share, log_odds = self.thresholds, self.association.share, self.association.log_odds
         content, unsupported = ~self.terms.is_stop, z < limits.supported_z
         sharp = content & (share >= limits.strong_share) & (log_odds >= limits.strong_log_odds)
-        strong = self.notable & unsupported & (sharp | (share >= limits.dominant_share))
+        dominant = self.can_dominate & (share >= limits.dominant_share)
+        strong = self.notable & unsupported & (sharp | dominant)
         statuses = np.where(unsupported, Status.UNINFORMATIVE, Status.SUPPORTED)  # type: ignore[call-overload]
         statuses[self.notable & content & unsupported] = Status.WEAK
 

@@ -48,5 +48,5 @@ def test_every_adapter_is_under_the_contract():
     models = [
         owner_of(kind).model for kind in ("hf bert", "sklearn margins", "setfit", "function rows")
     ]
-    assert tuple(next(a for a in ADAPTERS if a.recognises(own)) for own in models) == ADAPTERS
+    assert [next(a for a in ADAPTERS if a.recognises(model)) for model in models] == ADAPTERS
     assert isinstance(owner_of("spacy component").model, Language)

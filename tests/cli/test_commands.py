@@ -154,13 +154,13 @@ def test_explain_shows_the_shipped_decision(fitted):
 
 
 def test_predict_batches_by_size_and_streams(fitted):
-    from spacy_debias.jobs.predict import predict
+    from spacy_debias.jobs.predict import _predict
     from spacy_debias.workers import Workers
 
     read = []
     texts = (read.append(i) or "the soup was great " * 6000 for i in range(1000))
     assert (
-        next(predict(spacy.load(fitted / "debiased"), texts, None, False, Workers()))["label"]
+        next(_predict(spacy.load(fitted / "debiased"), texts, None, False, Workers()))["label"]
         == "positive"
     )
     assert read == [0]
@@ -168,11 +168,10 @@ def test_predict_batches_by_size_and_streams(fitted):
 
 def test_predict_frees_new_words_and_keeps_its_scores(fitted, monkeypatch):
     from spacy_debias.jobs import predict as serving
-    from spacy_debias.workers import Workers
 
     texts = [f"Emily said zq{i} was a Korean x{i}y, and great" for i in range(700)]
     expected = [doc.cats for doc in spacy.load(fitted / "debiased").pipe(texts)]
     monkeypatch.setattr(serving, "KEPT_WORDS", 0)
     nlp = spacy.load(fitted / "debiased")
-    assert [row["cats"] for row in serving.predict(nlp, texts, None, False, Workers())] == expected
+    assert [row["cats"] for row in serving.predict(nlp, texts)] == expected
     assert "zq699" not in nlp.vocab.strings

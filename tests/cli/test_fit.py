@@ -76,7 +76,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(
         assert cli(*arguments) == 130
     assert cli(*arguments, "--seed", 1) == 2
     monkeypatch.setattr(stages, "train_baseline", None)
-    monkeypatch.setattr(corpora, "survey_shards", None)
+    monkeypatch.setattr(corpora, "count_shards", None)
     assert cli(*arguments) == 0
     assert metrics(tmp_path) == metrics(fitted)
 
@@ -90,7 +90,7 @@ def test_retraining_takes_the_review_and_skips_detection(fitted_copy, monkeypatc
         writer.writeheader()
         writer.writerows([*rows, {"word": "Zorb", "decision": "correct"}])
     edited = (fitted_copy / "words.csv").read_bytes()
-    monkeypatch.setattr(corpora, "survey_shards", None)
+    monkeypatch.setattr(corpora, "count_shards", None)
     assert cli("retrain", fitted_copy) == 0
     nlp = spacy.load(fitted_copy / "debiased")
     assert [t.text for t in nlp("Emily and Omar had soup or zorb")._.stereotype.words] == [

@@ -6,6 +6,7 @@ function that `correct` wrapped. scripts/store_formats.py makes both.
 """
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import spacy
 import srsly
 from spacy.tokens import DocBin
 
-from spacy_debias import allow, calibrate, export, neutralize, tune
+from spacy_debias import Neutralizer, allow, calibrate, export, neutralize, tune
 from spacy_debias.storage import FORMAT
 from tests.formats import stored_model
 from tests.helpers import cli, clone, examples
@@ -113,3 +114,10 @@ def test_a_report_has_every_key_that_it_had(stored, tmp_path):
     assert cli("step", "evaluate", copy) == 0
     before, after = (srsly.read_json(f / "metrics.json") for f in (stored / "out", copy))
     assert keys_of(before) - keys_of(after) == set()
+
+
+def test_a_neutralizer_that_release_0_3_pickled_opens():
+    pickled = pickle.dumps(Neutralizer(scope=["name"]), protocol=0)
+    earlier = pickled.replace(b"cspacy_debias\n", b"cspacy_debias.api.transformer\n")
+    assert earlier != pickled
+    assert pickle.loads(earlier).transform(["Omar is in Iraq"]) == ["Alex is in Iraq"]

@@ -9,7 +9,6 @@ from spacy.training import Example
 
 from spacy_debias import audit, correct, debias, evaluate, find_shortcuts, fit, tune
 from spacy_debias.correction import offsets
-from spacy_debias.jobs import harm
 from tests.helpers import OVERRIDES, clone
 from tests.shortcuts.reviews import FOOTER, accuracy, bag_of_words, reviews
 
@@ -95,8 +94,7 @@ def test_any_order_of_examples_trains_the_same_model(baseline):
 
 
 def test_a_sample_of_alternating_labels_has_both(monkeypatch):
-    for module in (offsets, harm):
-        monkeypatch.setattr(module, "MAX_TEXTS", 120)
+    monkeypatch.setattr(offsets, "MAX_TEXTS", 120)
     texts, labels = reviews(FOOTER, seed=5)
     nlp = correct(MODEL, [text for text, _ in ORDERS[1]], shortcuts=FOOTER[1])
     assert accuracy([max(doc.cats, key=doc.cats.get) for doc in nlp.pipe(texts)], labels) > 0.65

@@ -109,7 +109,7 @@ import numba.core.caching as caching
 def refuse(self): raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
 import numpy as np
-from spacy_debias.attribution import tables
+from spacy_debias.attribution import shapley_textcnn
 from spacy_debias.models import convolution
 print(convolution.project(np.ones((2, 3), "f"), np.ones((16, 3), "f")).shape)
 """

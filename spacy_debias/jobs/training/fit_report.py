@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
@@ -44,15 +45,13 @@ def report_on_fit(
     pipes = {DEBIASED + f"-{m}" * (m != settings.method): corrected[m] for m in settings.methods}
     on_dev, on_test = _tuned_macro_f1(baseline, corpus, test)
     is_textcnn = not settings.has_base and settings.backbone in (None, "textcnn")
-    shown = settings.to_dict() | {"texts": summary.texts}
-    shown |= {source: settings.name_of(source) for source in shown.pop("in_memory")}
     advice = [HYBRID_ADVICE] * (is_textcnn and on_dev < HYBRID_ADVISED_BELOW)
     report = report_on_correction(
         detector,
         pipes,
         test,
         settings.title or summary.title,
-        shown,
+        _shown_settings(settings) | {"texts": summary.texts},
         terms=settings.terms,
         positive_label=summary.positive_label,
         seed=settings.seed,
@@ -63,6 +62,19 @@ def report_on_fit(
         report.tuning, sigma_search=search, baseline_macro_f1=on_test
     )
     return replace(report, tuning=tuning)
+
+
+def _shown_settings(settings: Settings) -> dict[str, Any]:
+    """As metrics.json has them, with the components' settings under their config keys."""
+    shown = settings.to_dict()
+    del shown["detector"], shown["correction"]
+    of_components = {
+        f"components.{component}.{name}": value
+        for component, given in settings.components.items()
+        for name, value in given.items()
+    }
+    names = {source: settings.name_of(source) for source in shown.pop("in_memory")}
+    return shown | names | {"overrides": of_components | settings.overrides}
 
 
 def _tuned_macro_f1(

@@ -5,12 +5,12 @@ import spacy
 from spacy_debias.adapters.function import FunctionClassifier
 from spacy_debias.adapters.metered import Metered
 from spacy_debias.attribution.explainer import Explainer
-from spacy_debias.attribution.learning import TableSettings, learn_words
+from spacy_debias.attribution.learning import TableSettings, choose_words, count_words
 
 WORDS = [f"w{i}" for i in range(300)]
 
 
-def test_a_race_finds_the_top_words_of_an_exact_run_in_few_calls():
+def test_adaptive_sampling_finds_the_top_words_of_an_exact_run_in_few_calls():
     rng = np.random.default_rng(0)
     weight = dict(zip(WORDS, rng.normal(size=300)))
     rates = 1 / np.arange(5, 305)
@@ -28,14 +28,15 @@ def test_a_race_finds_the_top_words_of_an_exact_run_in_few_calls():
     for max_explained, budget in ((None, None), (500, 128)):
         counted = Metered(FunctionClassifier(model))
         setup = TableSettings(make_doc, max_explained=max_explained)
-        tables.append(learn_words(Explainer(counted, budget=budget), lambda: labelled, setup).table)
+        stats = count_words(Explainer(counted, budget=budget), lambda: labelled, setup)
+        tables.append(choose_words(stats, setup).table)
         calls.append(counted.calls)
-    raced, exact = tables
+    sampled, exact = tables
     assert calls[0] <= 6010 and 6 * calls[0] < calls[1]
     assert (
-        len({row.word for row in raced.words[:20]} & {row.word for row in exact.words[:20]}) >= 18
+        len({row.word for row in sampled.words[:20]} & {row.word for row in exact.words[:20]}) >= 18
     )
-    for row in raced.words[:20]:
+    for row in sampled.words[:20]:
         assert (row.label, row.shap) == (
             exact.by_word[row.word].label,
             pytest.approx(exact.by_word[row.word].shap, rel=0.25),
