@@ -13,6 +13,8 @@ from .result import Attribution
 
 # The filters in a block.
 LANES = 16
+# Up to this many tokens, searching all windows is quicker than testing when to stop.
+SHORT_TEXT = 100
 
 
 def explain_convolution(
@@ -49,8 +51,8 @@ def _walk_blocks(
     word_of = np.searchsorted(words, rows)
     parts = np.zeros((len(words), widths.max() * LANES), np.float32)
     windows = np.zeros((n + widths.max()) * LANES, np.float32)
-    gains, levels = np.zeros((pairs, n, LANES), np.float32), np.zeros(3 * LANES, np.float32)
-    floor = np.zeros(LANES, np.float32)
+    gains, levels = np.zeros((pairs, n, LANES), np.float32), np.zeros(4 * LANES, np.float32)
+    floor, touched = np.zeros(LANES, np.float32), np.zeros(n + widths.max(), np.bool_)
     order = np.arange(n)
     state = np.uint64(seed)
     column = 0
@@ -69,7 +71,18 @@ def _walk_blocks(
             for pair in range(pairs):
                 state = _shuffle(order, state)
                 for back in (False, True):
-                    _walk(parts, word_of, width, order, back, windows, floor, levels, gains[pair])
+                    _walk(
+                        parts,
+                        word_of,
+                        width,
+                        order,
+                        back,
+                        windows,
+                        touched,
+                        floor,
+                        levels,
+                        gains[pair],
+                    )
             _collect(gains, weights, unit, used, pairs, values, variances)
         column += width * n_filters
     return values, variances
@@ -93,6 +106,7 @@ def _walk(
     order: np.ndarray,
     backwards: bool,
     windows: np.ndarray,
+    touched: np.ndarray,
     floor: np.ndarray,
     levels: np.ndarray,
     gains: np.ndarray,
@@ -100,38 +114,46 @@ def _walk(
     """Unmask the tokens in order, and add each one's change in the pooled activations to `gains`.
 
     `windows` is (windows, LANES), flattened, and `floor` is the floor of each filter's ReLU.
-    `levels` is scratch space for three values per filter: its maximum, whether that was lowered,
-    and its last pooled activation. They share an array, and indices are unsigned, so that numba
-    vectorises the loops.
+    `levels` is scratch space for four values per filter: its pooled activation, whether that was
+    lowered, what it was before the step, and the least that it can be. They share an array, and
+    indices are unsigned, so that numba vectorises the loops.
     """
     n, lanes = len(order), np.uint64(len(floor))
-    lowered, pooled = np.uint64(LANES), np.uint64(2 * LANES)
-    windows[:], levels[:] = 0, 0
+    lowered, before, least = np.uint64(LANES), np.uint64(2 * LANES), np.uint64(3 * LANES)
+    windows[:], levels[:], touched[:] = 0, 0, False
+    # While any window is fully masked, no maximum is below 0.
+    masked = n + width - 1
     for lane in range(lanes):
-        levels[pooled + lane] = max(floor[lane], np.float32(0))
+        levels[lane] = levels[before + lane] = levels[least + lane] = max(floor[lane], 0)
     for i in range(n):
         token = np.uint64(order[n - 1 - i if backwards else i])
-        word = np.uint64(word_of[token])
+        word, had_masked = np.uint64(word_of[token]), masked > 0
         for offset in range(np.uint64(width)):
+            masked -= not touched[token + offset]
+            touched[token + offset] = True
             window, part = (token + offset) * lanes, offset * lanes
             for lane in range(lanes):
                 old = windows[window + lane]
                 new = windows[window + lane] = old + parts[word, part + lane]
-                levels[lowered + lane] += (old >= levels[lane]) & (new < old)
+                was_top = (old >= levels[lane]) & (old > levels[least + lane])
+                levels[lowered + lane] += was_top & (new < old)
                 levels[lane] = max(levels[lane], new)
+        if had_masked and not masked:
+            for lane in range(lanes):
+                levels[lowered + lane] += levels[lane] <= 0
+                levels[least + lane] = floor[lane]
         for lane in range(lanes):
             if levels[lowered + lane]:
-                largest = windows[lane]
-                for other in range(np.uint64(1), np.uint64(n + width - 1)):
+                largest = levels[least + lane]
+                for other in range(np.uint64(n + width - 1)):
                     largest = max(largest, windows[other * lanes + lane])
-                    # Another window may have the same value, as all do that are still masked.
-                    if largest >= levels[lane]:
+                    # A text that repeats itself has many windows of the same value.
+                    if n > SHORT_TEXT and largest >= levels[lane]:
                         break
                 levels[lane], levels[lowered + lane] = largest, 0
         for lane in range(lanes):
-            now = max(levels[lane], floor[lane])
-            gains[token, lane] += now - levels[pooled + lane]
-            levels[pooled + lane] = now
+            gains[token, lane] += levels[lane] - levels[before + lane]
+            levels[before + lane] = levels[lane]
 
 
 @compiled(fastmath=True, inline="always")
