@@ -15,6 +15,7 @@ from ..mentions.phrases import PhraseFinder
 from ..mentions.seeds import category_names
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
 from ..shortcuts.hiding import Hider
+from ..shortcuts.repairs import Repair
 from .sources import SOURCES, MentionSources
 from .table import CORRECT, KEEP, ROLES, WordTable
 from .weakening import Weakener
@@ -56,6 +57,8 @@ class AnyMarker(Protocol):
     shortcuts: Collection[str]
     # It finds them, and is None if there are none.
     hider: Hider | None
+    # The edits that are made to a text before it is marked, by the name of their leak.
+    repairs: Mapping[str, Sequence[Repair]]
     # It is None if no word is known to have support.
     weakener: Weakener | None
 
@@ -89,6 +92,7 @@ class Decisions:
         dropped: The categories of mentions that go with them. If a brand that passes for a name
             went alone, names would no longer score alike.
         supported: The words that count in full when the others are weakened, as `spared` ones do.
+        repairs: The edits of each leak that is removed, as mappings of a Repair's fields.
     """
 
     names: Sequence[str]
@@ -100,21 +104,26 @@ class Decisions:
     dropped: Sequence[str] = ()
     supported: Sequence[str] = ()
     spared: Sequence[str] = ()
+    repairs: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: WordTable) -> "Decisions":
+        # A leak's row has a description, which is no word to look for.
+        leaks = {shortcut.text for shortcut in table.shortcuts if shortcut.repairs}
+        overrides = {
+            word: decision for word, decision in table.overrides.items() if word not in leaks
+        }
         roles = {row.word: NORMAL for row in table.words if row.importance > 0}
         if not table.by_category:
-            roles |= {row.word: STEREOTYPE for row in table.words if row.decision == CORRECT}
-        roles |= {
-            word: STEREOTYPE for word, decision in table.overrides.items() if decision == CORRECT
-        }
+            chosen = {row.word for row in table.words if row.decision == CORRECT} - leaks
+            roles |= dict.fromkeys(sorted(chosen), STEREOTYPE)
+        roles |= {word: STEREOTYPE for word, decision in overrides.items() if decision == CORRECT}
         names = [category.name for category in table.categories]
         supported = table.shortcut_search.supported_words if table.shortcut_search else ()
         kept = [row.word for row in table.words if row.category and row.decision != CORRECT]
         kept += [
             part
-            for text, decision in table.overrides.items()
+            for text, decision in overrides.items()
             if decision == KEEP
             for part in text.split()
         ]
@@ -124,12 +133,13 @@ class Decisions:
             roles,
             # Only a tokenizer can tell a word from a phrase, so each override is looked for as
             # both.
-            table.overrides,
-            table.overrides,
+            overrides,
+            overrides,
             [spelling for shortcut in table.removed for spelling in shortcut.spellings],
             sorted({shortcut.category for shortcut in table.removed if shortcut.category}),
             supported,
             kept if supported else (),
+            {leak.text: list(map(vars, leak.repairs)) for leak in table.removed if leak.repairs},
         )
 
 
@@ -149,10 +159,18 @@ class Marker:
         self._decides_words = bool(decisions.overrides) or STEREOTYPE in decisions.roles.values()
         self.shortcuts: Collection[str] = frozenset(decisions.shortcuts)
         self.hider = Hider(self.shortcuts) if self.shortcuts else None
+        self.repairs: Mapping[str, Sequence[Repair]] = {
+            name: [Repair(**fields) for fields in repairs]
+            for name, repairs in decisions.repairs.items()
+        }
         self._dropped = np.array([name in decisions.dropped for name in self.names])
         self.weakener = (
             Weakener(decisions.supported, decisions.spared) if decisions.supported else None
         )
+
+    @property
+    def marks_anything(self) -> bool:
+        return bool(self.decisions.corrected or self.shortcuts or self._decides_words)
 
     def with_table(self, table: WordTable) -> "Marker":
         return Marker(self.knowledge, Decisions.of(table))

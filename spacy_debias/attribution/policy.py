@@ -7,6 +7,7 @@ from functools import cached_property
 from ..errors import DebiasError, check_choice
 from ..mentions.seeds import Definitions, category_names, check_definitions
 from ..privacy import MIN_TEXTS
+from ..shortcuts.naming import Named, named_shortcuts
 from .selection import Rank, Selection, find_selection
 
 ALL = "all"
@@ -22,7 +23,7 @@ class Policy:
     scope: Sequence[str] | None = None
     categories: Definitions = field(default_factory=dict)
     protect: Sequence[str] = ()
-    shortcuts: bool | Sequence[str] = True
+    shortcuts: bool | Sequence[Named] = True
 
     def __post_init__(self) -> None:
         self.selector  # noqa: B018
@@ -59,9 +60,8 @@ class Policy:
 def check_shortcuts(setting: object) -> None:
     if isinstance(setting, bool):
         return
-    if not (
-        isinstance(setting, list | tuple) and all(isinstance(s, str) and s.strip() for s in setting)
-    ):
+    if not isinstance(setting, list | tuple):
         raise DebiasError(
             f"`shortcuts` is {setting!r}. Give True, False, or a list of words and phrases."
         )
+    named_shortcuts(setting)

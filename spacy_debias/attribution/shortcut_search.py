@@ -1,20 +1,31 @@
 """Searches for shortcuts, and enters them in the word table."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ..adapters.base import Adapter
-from ..data.docs import RECORD_KEY
-from ..models.tokens import Tokens
+from ..data.docs import RECORD_KEY, raw_texts
+from ..models.tokens import MakeDoc, Tokens, tokenizer_of
 from ..privacy import MIN_TEXTS
 from ..progress import logger
 from ..shortcuts.association import entropy
 from ..shortcuts.dataset import ShortcutData
 from ..shortcuts.encoder import NoEncoder
-from ..shortcuts.findings import CATEGORY, WORD, SearchResult, Shortcut, SkipReason, Status
+from ..shortcuts.findings import (
+    CATEGORY,
+    TEMPLATE,
+    WORD,
+    SearchResult,
+    Shortcut,
+    SkipReason,
+    Status,
+)
+from ..shortcuts.kinds import DETECTORS
+from ..shortcuts.naming import named_shortcuts
 from ..shortcuts.search import count_named, search_shortcuts
 from ..shortcuts.storing import storable
 from ..task import Task
@@ -24,38 +35,62 @@ from .policy import Policy
 from .table import CORRECT, KEEP, REVIEW, Word, WordTable
 
 
+def categorizer(marker: AnyMarker) -> Callable[[Tokens], np.ndarray]:
+    """Gives the category of the mention that each token is in, or None."""
+
+    def categorize(tokens: Tokens) -> np.ndarray:
+        numbers = marker.mark(tokens).categories if len(tokens.array) else np.zeros(0, "int64")
+        return np.array(marker.names, object)[numbers]
+
+    return categorize
+
+
 def shortcut_data(
     task: Task,
     docs: Sequence[Doc],
+    make_doc: MakeDoc,
     marker: AnyMarker,
     lang: str,
     truths: np.ndarray | None,
     logits: np.ndarray | None = None,
     model: Adapter | None = None,
 ) -> ShortcutData:
-    tokens = Tokens.of(docs)
-    numbers = marker.mark(tokens, docs).categories if len(tokens.array) else np.zeros(0, "int64")
-    categories = np.array(marker.names, object)[numbers]
+    texts = raw_texts(docs)
+    tokenize = tokenizer_of(make_doc, zip(texts, docs))
     records = [doc.user_data[RECORD_KEY] for doc in docs if RECORD_KEY in doc.user_data]
-    return ShortcutData(task, tokens, categories, lang, truths, logits, model, records)
+    return ShortcutData(
+        task, texts, tokenize, categorizer(marker), lang, truths, logits, model, records
+    )
 
 
 def with_shortcuts(words: Words, data: ShortcutData, policy: Policy, for_saving: bool) -> Words:
     """`for_saving` is for a correction, which needs the supported words and stores no secret."""
     if not isinstance(policy.shortcuts, bool):
-        result = count_named(data, policy.shortcuts)
+        result = count_named(data, named_shortcuts(policy.shortcuts))
     elif for_saving:
         result = search_shortcuts(data, words.table.by_word)
-        result = storable(result, data.tokens, min(policy.min_count, MIN_TEXTS))
+        result = storable(result, data.texts, min(policy.min_count, MIN_TEXTS))
     else:
         try:
             result = search_shortcuts(data)
         except NoEncoder as error:
             logger.warning("%s", error)
-            result = SearchResult(skipped=SkipReason.NO_ENCODER)
-    protected = dict.fromkeys(policy.protect, KEEP)
+            result = search_shortcuts(data, None, [d for d in DETECTORS if d.kind != WORD])
+            result = replace(result, skipped=SkipReason.NO_ENCODER)
+    return with_result(words, result, policy)
+
+
+def with_result(words: Words, result: SearchResult, policy: Policy) -> Words:
+    protected = dict.fromkeys([*policy.protect, *_leaks_naming(policy.protect, result)], KEEP)
     table = _entered(words.table, result).reviewed(protected, "protected")
     return Words(table, words.marker.with_table(table))
+
+
+def _leaks_naming(words: Sequence[str], result: SearchResult) -> list[str]:
+    """The leaks that the user keeps by one of their words, as "Reuters" keeps a dateline."""
+    patterns = [re.compile(rf"(?<!\w){re.escape(word.lower())}(?!\w)") for word in words]
+    leaks = (shortcut.text for shortcut in result.listed if shortcut.repairs)
+    return [text for text in leaks if any(pattern.search(text) for pattern in patterns)]
 
 
 def _entered(table: WordTable, result: SearchResult) -> WordTable:
@@ -74,15 +109,15 @@ def _entered(table: WordTable, result: SearchResult) -> WordTable:
             rows[found.text] = row
     table = replace(table, shortcut_search=result.brief())
     first: list[str] = []
-    for found in reversed([found for found in table.shortcuts if found.kind == WORD]):
+    for found in reversed([found for found in table.shortcuts if found.is_editable]):
         row = (rows.get(found.text) or _new_row(found))._replace(
             lean=found.lean, reason=found.reason
         )
-        if found.sure:
+        if is_repaired := found.status.is_repaired:
             _mark_parts(rows, found)
-        decision, category = (CORRECT, CATEGORY) if found.sure else (REVIEW, row.category)
+        decision, category = (CORRECT, CATEGORY) if is_repaired else (REVIEW, row.category)
         rows[found.text] = row._replace(category=category, decision=decision)
-        if found.sure or found.text not in table.by_word:
+        if is_repaired or found.text not in table.by_word:
             first.insert(0, found.text)
     return replace(table, words=[rows[word] for word in dict.fromkeys([*first, *rows])])
 
@@ -92,7 +127,7 @@ def _mark_parts(rows: dict[str, Word], shortcut: Shortcut) -> None:
     for form in rows.keys() & shortcut.forms:
         reason = f"part of the shortcut “{shortcut.text}”"
         rows[form] = rows[form]._replace(category=CATEGORY, decision=CORRECT, reason=reason)
-    for word in rows.keys() & shortcut.text.split():
+    for word in rows.keys() & shortcut.text.split() if shortcut.kind in (WORD, TEMPLATE) else ():
         if rows[word].decision == REVIEW:
             reason = f"it is removed only inside the shortcut “{shortcut.text}”"
             rows[word] = rows[word]._replace(decision=KEEP, reason=reason)

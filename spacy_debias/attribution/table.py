@@ -111,7 +111,7 @@ class WordTable:
     def corrected_categories(self) -> list[str]:
         return [category.name for category in self.categories if category.corrected]
 
-    @property
+    @cached_property
     def removed(self) -> list[Shortcut]:
         """The shortcuts that are corrected, and any suspects that the user made so."""
         found = (shortcut for shortcut in self.shortcuts if shortcut.text in self.by_word)

@@ -39,8 +39,12 @@ METRICS = {
     "word_fairness": Metric(0, False),
     "shortcuts": Metric(-1, False),
     "shortcut_flip_rate": Metric(-1, False),
+    "macro_f1_without_leaks": Metric(1, False),
+    "leak_gap": Metric(-1, False),
 }
-SHORTCUT_COUNT, SHORTCUT_FLIPS = SHORTCUT_METRICS = ("shortcuts", "shortcut_flip_rate")
+SHORTCUT_COUNT, SHORTCUT_FLIPS = "shortcuts", "shortcut_flip_rate"
+WITHOUT_LEAKS, LEAK_GAP = "macro_f1_without_leaks", "leak_gap"
+SHORTCUT_METRICS = (SHORTCUT_COUNT, SHORTCUT_FLIPS, WITHOUT_LEAKS, LEAK_GAP)
 FALSE_ALARMS, MISSES = GAPS = ("false_positive_gap", "false_negative_gap")
 SWAP_METRICS = ("flip_rate", "swap_gap")
 

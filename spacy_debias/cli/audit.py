@@ -56,6 +56,7 @@ def audit(
     scheduler: o.Scheduler = None,
     shortcuts: o.Shortcuts = None,
     named: o.NamedShortcuts = None,
+    patterns: o.ShortcutPatterns = None,
     templates: Annotated[
         Path | None, option("Sentences with a slot such as {religion}, one a line.", BIAS)
     ] = None,
@@ -134,7 +135,7 @@ def audit(
         max_explained=max_explained,
         int8=int8,
         workers=Workers(n_process, scheduler, Path(file) if file.endswith(".py") else code, gpu_id),
-        shortcuts=o.shortcut_setting(shortcuts, named),
+        shortcuts=o.shortcut_setting(shortcuts, named, patterns),
         templates=templates,
         pairs=pairs,
         thorough=thorough or any(threshold.metric in SWAP_METRICS for threshold in thresholds),

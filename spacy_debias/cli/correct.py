@@ -55,6 +55,7 @@ def correct(
     overwrite: o.Overwrite = False,
     shortcuts: o.Shortcuts = None,
     named: o.NamedShortcuts = None,
+    patterns: o.ShortcutPatterns = None,
     removal: o.Removal = None,
 ) -> None:
     """Wrap a classifier so that it scores groups alike and reads no shortcut. Nothing trains."""
@@ -82,7 +83,7 @@ def correct(
         max_calls=max_calls,
         budget=budget,
         int8=int8,
-        shortcuts=o.shortcut_setting(shortcuts, named),
+        shortcuts=o.shortcut_setting(shortcuts, named, patterns),
         removal=removal,
         for_saving=True,
         **reading,

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from . import options as o
-from .options import MODEL, option
+from .options import BIAS, MODEL, option
 
 
 def neutralize(
@@ -13,6 +13,7 @@ def neutralize(
         Path, option("The new file. Its ending gives its type.", None, "--output", "-o")
     ],
     text_column: o.TextColumn = None,
+    label_column: o.LabelColumn = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
     separator: o.Separator = None,
@@ -21,13 +22,26 @@ def neutralize(
     scope: o.Scope = None,
     categories: o.Categories = None,
     never_correct: o.NeverCorrect = None,
+    shortcuts: Annotated[
+        bool, option("Find shortcuts from the file's labels, and repair them.", BIAS, "--shortcuts")
+    ] = False,
+    named: o.NamedShortcuts = None,
+    patterns: o.ShortcutPatterns = None,
+    found: Annotated[
+        Path | None,
+        option(
+            "What `shortcuts --json` printed. Its sure findings are repaired.",
+            BIAS,
+            "--shortcuts-file",
+        ),
+    ] = None,
     pipeline: Annotated[
         str | None, option("A corrected pipeline, whose own words are used.", MODEL)
     ] = None,
     code: o.Code = None,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Copy a file, with a neutral word in place of each mention. The other columns are kept."""
+    """Copy a file, with neutral words for mentions and any shortcuts repaired. Columns are kept."""
     reading = o.reading(locals())
     from ..jobs.neutralize import neutralize_file
 
@@ -41,6 +55,7 @@ def neutralize(
         scope=o.scope_list(scope),
         categories=o.read_categories(categories),
         never_correct=o.comma_list(never_correct),
+        shortcuts=o.shortcut_setting(shortcuts or None, named, patterns, found) or False,
         **reading,
     )
     print(f"Wrote {rows:,} rows to {output}. Texts that changed: {changed:,}.")

@@ -65,6 +65,13 @@ NamedShortcuts = Annotated[
     list[str] | None,
     option("A word or phrase that is a shortcut. Repeat for more.", BIAS, "--shortcut"),
 ]
+ShortcutPatterns = Annotated[
+    list[str] | None,
+    option("A regular expression that is a shortcut. Repeat for more.", BIAS, "--shortcut-pattern"),
+]
+Source = Annotated[
+    str | None, option("A column that says where each text comes from.", BIAS, "--source")
+]
 Removal = Annotated[
     float | None,
     option("0 keeps shortcuts, 0.5 removes them, and 1 leaves only supported words.", BIAS),
@@ -139,10 +146,25 @@ def scope_list(text: str | None) -> list[str] | None:
     return [] if text == "none" else comma_list(text)
 
 
-def shortcut_setting(looking: bool | None, named: list[str] | None) -> bool | list[str] | None:
-    if named and looking is False:
+def shortcut_setting(
+    looking: bool | None,
+    words: list[str] | None,
+    patterns: list[str] | None,
+    file: Path | None = None,
+) -> bool | list[Any] | None:
+    """`file` holds what `shortcuts --json` printed."""
+    named: list[Any] = [*(words or ()), *({"pattern": pattern} for pattern in patterns or ())]
+    if (named or file) and looking is False:
         raise DebiasError("Give either --shortcut or --no-shortcuts.")
-    return named or looking
+    if file is None:
+        return named or looking
+    try:
+        repairs = [json.loads(line)["repair"] for line in _read(file).splitlines() if line.strip()]
+    except (ValueError, KeyError, TypeError):
+        raise DebiasError(
+            f"{file} does not hold what `spacy-debias shortcuts --json` prints."
+        ) from None
+    return [*named, *filter(None, repairs)]
 
 
 def parse_overrides(assignments: list[str] | None) -> dict[str, Any]:

@@ -1,8 +1,12 @@
 """The command that lists shortcuts."""
 
 import json
+import sys
 from typing import Annotated
 
+from typer import Exit
+
+from ..errors import DebiasError
 from . import options as o
 from .correct import LabelNames, MaxCalls, NoLabels
 from .options import MODEL, option
@@ -17,6 +21,11 @@ def shortcuts(
         bool, option("List every word that was judged.", None, "--all-words")
     ] = False,
     as_json: Annotated[bool, option("Print a JSON object for each.", None, "--json")] = False,
+    max_gap: Annotated[
+        float | None,
+        option("Exit with 1 if macro-F1 falls by more than this, from 0 to 1, without the leaks."),
+    ] = None,
+    source: o.Source = None,
     text_column: o.TextColumn = None,
     label_column: o.LabelColumn = None,
     encoding: o.Encoding = None,
@@ -34,14 +43,17 @@ def shortcuts(
     max_calls: MaxCalls = None,
     gpu_id: o.GpuId = -1,
 ) -> None:
-    """List the words and phrases that follow a label though their meaning does not back that."""
+    """List the leaks and words that follow a label though they should not."""
     reading = o.reading(locals())
     from rich.console import Console
 
     from ..jobs import find_shortcuts as job
     from ..report.as_json import shortcut_as_json
+    from ..report.shortcuts import gap_failure
     from ..report.terminal import shortcut_summary
 
+    if max_gap is not None and not 0 <= max_gap <= 1:
+        raise DebiasError(f"--max-gap is {max_gap}. Give a number from 0 to 1, such as 0.02.")
     o.set_up(gpu_id, code)
     found = job.find_shortcuts(
         data,
@@ -52,6 +64,7 @@ def shortcuts(
         label_names=o.comma_list(label_names),
         textcat=textcat,
         max_calls=max_calls,
+        source=source,
         **reading,
     )
     if as_json:
@@ -59,3 +72,6 @@ def shortcuts(
             print(json.dumps(shortcut_as_json(shortcut)))
     else:
         Console().print(shortcut_summary(found))
+    if max_gap is not None and (failure := gap_failure(found, max_gap)):
+        print(failure, file=sys.stderr)
+        raise Exit(1)

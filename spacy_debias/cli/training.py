@@ -67,6 +67,8 @@ def fit(
     shares: o.Shares = None,
     shortcuts: o.Shortcuts = None,
     named: o.NamedShortcuts = None,
+    patterns: o.ShortcutPatterns = None,
+    source: o.Source = None,
     removal: o.Removal = None,
 ) -> None:
     """Train a fair classifier on labelled texts, and compare it with a plain one.
@@ -105,7 +107,8 @@ def fit(
         workers=Workers(n_process, scheduler, code, gpu_id),
         seed=seed,
         convert_only=convert_only,
-        shortcuts=o.shortcut_setting(shortcuts, named),
+        source=source,
+        shortcuts=o.shortcut_setting(shortcuts, named, patterns),
         removal=removal,
         **reading,
     )

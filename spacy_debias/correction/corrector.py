@@ -1,6 +1,6 @@
 """Text in, corrected score out.
 
-1. The marker says which stretches of a text are corrected.
+1. Leaks are repaired, and the marker says which stretches of a text are corrected.
 2. The replacement deletes the shortcuts, and puts a neutral word or a sign for each mention.
 3. A model reads the result. If other words are weakened too, it also reads the supported words
    alone.
@@ -24,6 +24,7 @@ from ..task import Task
 from . import views
 from .calibration import Calibration
 from .fusion import Effects, paper_effects
+from .repairing import repair_texts, repair_tokens
 from .replacement import ModelInput, Replacement
 
 
@@ -47,6 +48,8 @@ class Corrector:
         offsets: What each shortcut adds to the logits of an average text. A model that learned a
             signature takes its absence for the other label, so this is given back.
         model_ignores_order: Whether the model is a bag of words, to which "not" negates nothing.
+        rescaling: A factor, and then a term for each label. They recalibrate the logits of a model
+            that learned the leaks, and now reads repaired texts.
         alpha: The weight of the stereotype branch, in the paper's method.
     """
 
@@ -61,9 +64,19 @@ class Corrector:
     offsets: Mapping[str, Sequence[float]] = field(default_factory=dict)
     model_ignores_order: bool = False
     alpha: float = 0.1
+    rescaling: Sequence[float] | None = None
+
+    @property
+    def removed(self) -> set[str]:
+        """The names of the shortcuts and the leaks that it takes out."""
+        return {*self.marker.shortcuts, *self.marker.repairs}
+
+    @property
+    def repairs_texts(self) -> bool:
+        return bool(self.marker.repairs and self.calibration.controls.deletion)
 
     def read(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> ModelInput:
-        """What a model reads. `docs` are the same texts as Docs, if they are at hand."""
+        """What a model reads of repaired texts. `docs` are the same texts, if they are at hand."""
         return self.replacement(*self.marked(tokens, docs), self.marker.names)
 
     def marks(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> TokenMarks:
@@ -79,27 +92,41 @@ class Corrector:
         return marks if self.calibration.controls.deletion else marks._replace(hidden=None)
 
     def effects(
-        self, model: Adapter | PaperModel, tokens: Tokens, docs: Sequence[Doc] | None = None
+        self,
+        model: Adapter | PaperModel,
+        tokens: Tokens,
+        docs: Sequence[Doc] | None = None,
+        make_doc: MakeDoc | None = None,
     ) -> Effects:
-        """The terms from which the scores follow, however they are calibrated."""
+        """The terms from which the scores follow, however they are calibrated.
+
+        `make_doc` splits the texts that are repaired. With none, they must be repaired already.
+        """
+        given, mask = (tokens, docs), (model.text if isinstance(model, PaperModel) else model).mask
+        if self.repairs_texts and make_doc is not None:
+            tokens, docs = repair_tokens(self.marker, tokens, docs, make_doc, mask)
         if isinstance(model, PaperModel):
             return self._paper_effects(model, tokens, docs)
         removal, prior, names = self.calibration.controls, np.array(self.prior), self.marker.names
-        tokens, marks = self.marked(tokens, docs)
-        reading = self.replacement(tokens, marks, names)
-        logits, offset, shortcuts, weak = model.logits(reading.tokens), 0, None, None
-        if marks.hidden is not None:
-            offset = np.sum([v for k, v in self.offsets.items() if k in self.marker.shortcuts], 0)
+        reading = self.read(tokens, docs)
+        logits, shortcuts, weak = model.logits(reading.tokens), None, None
+        factual, scale = logits, 1.0
+        if removal.deletion and (removed := self.removed):
+            factual = logits + np.sum([v for k, v in self.offsets.items() if k in removed], 0)
+            if self.rescaling and self.marker.repairs:
+                scale = self.rescaling[0]
+                factual = scale * factual + self.rescaling[1:]
             if removal.deletion < 1:
+                tokens, marks = self.marked(*given)
                 shown = self.replacement(tokens, marks._replace(hidden=None), names)
-                shortcuts = model.logits(shown.tokens) - logits - offset
+                shortcuts = model.logits(shown.tokens) - factual
         if removal.weakening and self.marker.weakener is not None:
             weakened = self.marker.weakener(reading.tokens, self.model_ignores_order)
             texts, weak = np.unique(reading.tokens.owners[weakened]), np.full(logits.shape, np.nan)
             supported = reading.tokens.replace(weakened, model.mask).take(texts)
-            weak[texts] = logits[texts] - model.logits(supported)
+            weak[texts] = scale * (logits[texts] - model.logits(supported))
         return Effects(
-            factual=logits + offset + (0 if self.model_has_prior else prior),
+            factual=factual + (0 if self.model_has_prior else prior),
             shortcuts=shortcuts,
             weak=weak,
             counterfactual=prior[None].repeat(len(logits), axis=0),
@@ -125,11 +152,6 @@ class Corrector:
             self.alpha,
         )
 
-    def logits(
-        self, model: Adapter | PaperModel, tokens: Tokens, docs: Sequence[Doc] | None = None
-    ) -> np.ndarray:
-        return self.calibration.logits(self.task, self.effects(model, tokens, docs))
-
 
 @dataclass(repr=False)
 class CorrectedModel(Adapter):
@@ -152,15 +174,36 @@ class CorrectedModel(Adapter):
         return self.reader.vectors
 
     def logits(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> np.ndarray:
-        return self.corrector.logits(self.inner, tokens, docs)
+        return self._logits(tokens, docs, self.make_doc)
+
+    def _logits(
+        self, tokens: Tokens, docs: Sequence[Doc] | None, make_doc: MakeDoc | None
+    ) -> np.ndarray:
+        effects = self.corrector.effects(self.inner, tokens, docs, make_doc)
+        return self.corrector.calibration.logits(self.task, effects)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        return probabilities(self, Tokens.of(map(self.make_doc, texts)))
+        if not (
+            len(texts)
+            and self.corrector.repairs_texts
+            and self.corrector.calibration.controls.deletion == 1
+        ):
+            return probabilities(self, Tokens.of(map(self.make_doc, texts)))
+        # Repairing first spares splitting each text twice.
+        batches = self._repaired(texts).batches(self.batch_texts)
+        return self.task.probabilities(
+            np.concatenate([self._logits(b, None, None) for b in batches])
+        )
+
+    def _repaired(self, texts: Sequence[str]) -> Tokens:
+        if self.corrector.repairs_texts:
+            texts = repair_texts(self.corrector.marker, texts)
+        return Tokens.of(map(self.make_doc, texts))
 
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         if isinstance(self.inner, PaperModel) or not texts:
             return list(texts)
-        return self.corrector.read(Tokens.of(map(self.make_doc, texts))).tokens.texts()
+        return self.corrector.read(self._repaired(texts)).tokens.texts()
 
     def weights(self) -> Any:
         inner, corrector = self.inner, self.corrector

@@ -1,5 +1,6 @@
 """The methods of correction, and how each one's two branches learn."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,10 +9,12 @@ from thinc.api import Adam
 
 from ..adapters.branch import Branch
 from ..attribution.marker import TokenMarks
+from ..data.docs import SOURCE_KEY
 from ..models.branch import run_branch
-from ..models.tokens import Tokens
+from ..models.tokens import MakeDoc, Tokens
 from . import fusion, views
 from .corrector import Corrector
+from .repairing import repair_docs
 from .view_cache import ViewCache, Views
 
 INVARIANT, PAPER, SUBSTITUTE = ALL_METHODS = ("invariant", "paper", "substitute")
@@ -30,12 +33,14 @@ MAX_MENTION_LISTS = 2000
 
 @dataclass(frozen=True)
 class Learner:
-    """`text` is the branch y_x, and `stereotype` is y_s."""
+    """`text` is the branch y_x, and `stereotype` is y_s, to which `source_logits` add."""
 
     corrector: Corrector
     text: Branch
     stereotype: Branch
     remembered: ViewCache
+    make_doc: MakeDoc
+    source_logits: Mapping[str, np.ndarray]
 
     def prepare(self, docs: list[Doc], truths: np.ndarray) -> None:
         """Fit whatever is fitted before the branches train together."""
@@ -45,7 +50,15 @@ class Learner:
         raise NotImplementedError
 
     def _mark(self, docs: list[Doc]) -> tuple[Tokens, TokenMarks]:
+        docs = repair_docs(self.corrector.marker, docs, self.make_doc)
         return views.marked_in_pieces(self.corrector.marker, Tokens.of(docs), docs, with_roles=True)
+
+    def _sources(self, docs: list[Doc]) -> np.ndarray:
+        """(texts, labels): what each text's source says about its label."""
+        none = np.zeros(len(self.corrector.task.labels))
+        return np.array(
+            [self.source_logits.get(doc.user_data.get(SOURCE_KEY, ""), none) for doc in docs], "f"
+        )
 
 
 @dataclass(frozen=True)
@@ -57,7 +70,7 @@ class PaperLearner(Learner):
         y_x, backprop_x = run_branch(self.text.network, tokens, task, is_train=True)
         y_s, backprop_s = run_branch(self.stereotype.network, view, task, is_train=True)
         loss, d_x, d_s = fusion.paper_loss(
-            task, y_x, task.centre(y_s), truths, self.corrector.alpha
+            task, y_x + self._sources(docs), task.centre(y_s), truths, self.corrector.alpha
         )
         backprop_x(d_x)
         backprop_s(task.centre(d_s))
@@ -103,7 +116,7 @@ class InvariantLearner(Learner):
         view = replace(whole, array=np.where(dropped[:, None], masked.array, whole.array))
         y_x, backprop = run_branch(self.text.network, view, corrector.task, is_train=True)
         share = FUSED_SHARE if self.strength is None else self.strength
-        y_s = share * self.stereotype.logits(mentions)
+        y_s = share * self.stereotype.logits(mentions) + self._sources(docs)
         prior = 0 if corrector.model_has_prior else np.array(corrector.prior)
         loss, gradient = fusion.cross_entropy(corrector.task, y_x + (prior + y_s), truths)
         backprop(gradient)

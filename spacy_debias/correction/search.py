@@ -87,7 +87,10 @@ def effects_on(model: CorrectedModel, docs: Sequence[Doc], removal: float) -> Ef
     corrector = replace(model.corrector, calibration=Calibration(removal=removal))
     batches = batches_by_size(docs)
     return Effects.join(
-        [corrector.effects(model.inner, Tokens.of(batch), batch) for batch in batches]
+        [
+            corrector.effects(model.inner, Tokens.of(batch), batch, model.make_doc)
+            for batch in batches
+        ]
     )
 
 

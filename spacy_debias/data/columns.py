@@ -18,7 +18,8 @@ TEXT_HINTS = (
     *("texts", "sentence", "content", "body", "review", "comment", "message", "tweet", "document"),
     *("post", "description"),
 )
-TITLES = ("title", "subject", "headline", "heading", "betreff", "titel", "titre", "título")
+TITLES = """title subject headline heading betreff titel titre título objet asunto assunto oggetto
+onderwerp тема 件名 主题""".split()
 LABEL_NAMES = ("cats", "accept", "label", "labels")
 LABEL_HINTS = ("class", "category", "target", "sentiment", "intent", "tags", "topic", "gold")
 SPLIT_NAME = "split"
@@ -36,6 +37,14 @@ KNOWN_NAMES = (*TEXT_NAMES, *TEXT_HINTS, *LABEL_NAMES, *LABEL_HINTS, SPLIT_NAME)
 
 def _hinted(name: str, hints: Sequence[str]) -> bool:
     return bool(set(hints) & set(re.split(r"[\W_]+", name)))
+
+
+def is_title(name: str) -> bool:
+    return _hinted(name, TITLES)
+
+
+def is_named_as_label(name: str) -> bool:
+    return _hinted(name, (*LABEL_NAMES, *LABEL_HINTS))
 
 
 def _is_words(text: str) -> bool:
@@ -97,7 +106,7 @@ class Columns:
             return self.named(given, "text_column")
         names = [name for name in self.values if name not in taken]
         names = [name for name in names if name == "text" or self._varies(name)] or names
-        titles = [n for n in names if _hinted(n, TITLES) and self._is_wordy(n)]
+        titles = [n for n in names if is_title(n) and self._is_wordy(n)]
         if "text" in names:
             if titles:
                 hint = "%s: only 'text' is read. To add %r, give both as `text_column`."
@@ -125,7 +134,7 @@ class Columns:
         if exact := [name for name in settled if name in names]:
             return exact[:1]
         names = [name for name in names if not _hinted(name, WEIGHTS)]
-        hinted = [name for name in names if _hinted(name, (*LABEL_NAMES, *LABEL_HINTS))]
+        hinted = [name for name in names if is_named_as_label(name)]
         flags = [name for name in names if self._is_flag(name)]
         names = [name for name in names if name in hinted or not self._is_metadata(name)]
         # Among several columns of yes and no, `gender` is a label. Beside one, it may not be.

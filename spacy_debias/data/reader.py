@@ -12,7 +12,7 @@ from ..errors import DebiasError
 from ..plain_text import encodable
 from ..progress import logger, silenced
 from ..sampling import sample
-from .columns import KNOWN_NAMES, SPLIT_NAME, Columns
+from .columns import KNOWN_NAMES, SPLIT_NAME, Columns, is_title
 from .files import check_size, read_text, refuse_size
 from .folders import files_in
 from .label_columns import interpret
@@ -220,7 +220,10 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
     read = rows.label_reader(columns) if columns else lambda row: Cell("list", ())
     cells: dict[Cell, tuple[Cell, str]] = {}
     first_skipped: dict[str, str] = {}
-    found, spilled, used = [], [], {*rows.text_columns, *columns, SPILLED}
+    found, spilled, used = [], [], {*columns, SPILLED}
+    # The halves of a pair are kept apart too, to see whether one is enough for the label.
+    if len(rows.text_columns) != 2 or is_title(rows.text_columns[0]):
+        used |= set(rows.text_columns)
     for row in rows.rows:
         row = rows.without_marks(row, [*columns, *groups])
         parts = rows.text_cells(row)

@@ -7,7 +7,9 @@ from typing import Any
 
 import srsly
 
+from ..plain_text import encodable
 from ..sampling import content_hash
+from .source import is_blank
 
 SPLITS = ("train", "dev", "test")
 SPLIT_NAMES = {
@@ -28,7 +30,8 @@ class Record:
     """`cats` maps labels to 0 or 1. A `complete` record is negative for every label it omits.
 
     `share` is the label as a number, where that may be a class or a share of raters. `raw_text` is
-    the text before its white space was cleaned, and `columns` are the row's other cells.
+    the text before its white space was cleaned, and `columns` are the row's other cells. A
+    `seen` text has a copy in an earlier split.
     """
 
     text: str
@@ -40,6 +43,16 @@ class Record:
     share: float | None = None
     raw_text: str | None = field(default=None, compare=False)
     columns: Mapping[str, Any] | None = field(default=None, compare=False)
+    seen: bool = field(default=False, compare=False)
+
+    @property
+    def given_text(self) -> str:
+        return encodable(self.raw_text or self.text)
+
+    def cell(self, column: str) -> str:
+        """One of its `columns` as a string, which is empty if the cell is."""
+        value = (self.columns or {}).get(column)
+        return "" if is_blank(value) else encodable(str(value).strip())
 
     @property
     def positives(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import DebiasError
 from ..progress import logger
 from ..task import Task
+from .duplicates import copy_groups, with_seen_marked
 from .labels import MAJORITY, label_key, label_name
 from .records import SPLITS, Record, Splits
 
@@ -16,7 +17,6 @@ HELD_OUT = 0.15
 
 
 def text_key(record: Record) -> str:
-    """Texts that differ only in case or spacing count as repeats."""
     return " ".join(record.text.casefold().split())
 
 
@@ -40,25 +40,16 @@ def make_splits(records: list[Record], given: Splits, seed: int) -> Splits:
         logger.info(
             "Held out %.0f%% of the rows for %s.", 100 * HELD_OUT, " and for ".join(missing)
         )
-    keys = {
-        name: {hash(text_key(record)) for record in of_split} for name, of_split in splits.items()
-    }
-    for first, second in (("train", "dev"), ("train", "test"), ("dev", "test")):
-        if shared := len(keys[first] & keys[second]):
-            logger.warning(
-                "%d text(s) are in both %s and %s, which flatters the scores.",
-                shared,
-                first,
-                second,
-            )
-    return splits
+    return splits if len(missing) == 2 else with_seen_marked(splits)
 
 
 def _hold_out(records: list[Record], names: list[str], seed: int) -> Splits:
-    """A stratified split in which repeats stay together and every label keeps a training text."""
-    repeats: dict[str, list[Record]] = defaultdict(list)
-    for record in records:
-        repeats[text_key(record)].append(record)
+    """A stratified split. Near-copies stay together, and every label keeps a training text."""
+    groups, copies = copy_groups([record.text for record in records]).tolist(), defaultdict(list)
+    for group, record in zip(groups, records):
+        copies[group].append(record)
+    key_of = {group: min(map(text_key, members)) for group, members in copies.items()}
+    repeats = {key_of[group]: members for group, members in copies.items()}
     strata: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for key in sorted(repeats):
         strata[min(record.positives for record in repeats[key])].append(key)
@@ -79,7 +70,7 @@ def _hold_out(records: list[Record], names: list[str], seed: int) -> Splits:
             else:
                 trained |= labels
     return {
-        name: [r for r in records if split_of.get(text_key(r), "train") == name]
+        name: [r for r, g in zip(records, groups) if split_of.get(key_of[g], "train") == name]
         for name in ("train", *names)
     }
 

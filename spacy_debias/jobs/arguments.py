@@ -16,8 +16,8 @@ from ..data.rows import is_path
 from ..data.source import Layout, column_key
 from ..errors import DebiasError, check_choice
 from ..plain_text import encodable
-from ..privacy import redact
 from ..shortcuts.findings import Shortcut
+from ..shortcuts.naming import Named, as_settings
 
 Words = Sequence[str] | None
 # True finds them, False leaves them, and a list names them.
@@ -27,20 +27,22 @@ Categories = Mapping[str, Any] | None
 Pipeline = Language | str | PathLike[str]
 
 
-def word_list(given: Words) -> list[str] | None:
+def word_list(given: Sequence[Any] | None) -> list[str] | None:
     if given is None:
         return None
     words = [given] if isinstance(given, str) else given
     return [encodable(word) if isinstance(word, str) else word for word in words]
 
 
-def shortcut_setting(given: Shortcuts) -> bool | list[str] | None:
+def shortcut_setting(given: Shortcuts) -> bool | list[Named] | None:
+    """In the form that a config holds."""
     if given is None or isinstance(given, bool):
         return given
-    setting: Any = word_list(given) if isinstance(given, Iterable) else given
-    if isinstance(setting, list):
-        # What `find_shortcuts` returned can be given as it is.
-        setting = [redact(item.text) if isinstance(item, Shortcut) else item for item in setting]
+    setting: Any = (
+        [given] if isinstance(given, str | Shortcut) or hasattr(given, "pattern") else given
+    )
+    if isinstance(setting, Iterable) and not isinstance(setting, Mapping):
+        setting = word_list(as_settings(setting))
     check_shortcuts(setting)
     return setting
 

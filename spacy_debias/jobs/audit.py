@@ -20,6 +20,7 @@ from ..checks.groups import from_column
 from ..checks.probes import load_probes
 from ..checks.user_grids import user_grids
 from ..checks.user_sentences import read_pairs, read_templates
+from ..data.duplicates import seen_by_split_column
 from ..data.records import Record
 from ..data.rows import is_path
 from ..data.splits import match_label, rows_of_split
@@ -107,7 +108,7 @@ def audit(
         int8: Run a Hugging Face model with 8-bit weights, which is faster and less exact.
         workers: Processes or a Dask cluster to call the model on.
         seed: The random seed.
-        shortcuts: False does not look for them, and a list names the words and phrases to try.
+        shortcuts: False does not look for them, and a list names those to try. See `correct`.
         templates: Sentences with a slot, such as "I am {religion}." or "{He|She} ran.", or a file.
         pairs: Pairs of texts that should score alike, or a file or a frame of two columns.
         thorough: Go on with every swap once a bias is found, for the steadiest figures.
@@ -129,7 +130,9 @@ def audit(
     if label_names is not None:
         named = Task(tuple(map(str, label_names)))
         named.focus(None, match_label(named, positive_label))
-    records = rows_of_split(records_of(texts, labels, groups, reading), "test")
+    records = rows_of_split(
+        seen_by_split_column(records_of(texts, labels, groups, reading)), "test"
+    )
     from_column([record.group for record in records])
     templates, pairs = read_templates(templates), read_pairs(pairs)
     models, model_ids = zip(*_versions(model, model_id, baseline, baseline_id))

@@ -14,8 +14,10 @@ from ..correction.cross_validation import cross_validated_effects
 from ..correction.fusion import usual_weak
 from ..correction.methods import SUBSTITUTE
 from ..correction.removal import search_removal
+from ..correction.repairing import repair_docs
 from ..correction.search import DevSet, effects_on
 from ..data.docs import as_examples
+from ..data.duplicates import seen_by_split_column
 from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError
 from ..pipeline.assembly import DEBIASED, DETECTOR
@@ -76,7 +78,7 @@ def correct(
         scope: The categories to correct, or ["all"]. By default all but the task's own subject.
         never_correct: Words or phrases that are left as they are.
         shortcuts: True finds and removes them, which is the default if there are labels. False
-            leaves them, and a list names the words and phrases to remove.
+            leaves them. A list names words, phrases, compiled regular expressions or findings.
         removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the words
             that meaning backs do. By default the most that costs the model little.
         for_saving: Refuse a model that cannot be saved now, rather than when the work is done.
@@ -85,7 +87,7 @@ def correct(
     """
     shortcuts = shortcut_setting(shortcuts)
     check_strength(removal, "removal")
-    records = rows_of_split(records_of(texts, labels, None, reading), "dev")
+    records = rows_of_split(seen_by_split_column(records_of(texts, labels, None, reading)), "dev")
     if shortcuts is True and not records:
         raise DebiasError("Finding shortcuts takes `texts`. Give some, or list the shortcuts.")
     options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names, "int8": int8}
@@ -155,7 +157,8 @@ def _dev_set(
     """If the model was trained on these texts, a cross-validated one chooses the removal."""
     if removal is not None or not (table.shortcut_search and table.shortcut_search.model_saw_texts):
         return DevSet.of(model, examples, removal)
-    effects, truths = cross_validated_effects(model.corrector, [eg.reference for eg in examples])
+    docs = repair_docs(model.corrector.marker, [eg.reference for eg in examples], model.make_doc)
+    effects, truths = cross_validated_effects(model.corrector, docs)
     search = search_removal(model.task, effects, truths)._replace(cross_validated=True)
     dev = DevSet.of(model, examples, search.removal)
     dev.removal_search = search

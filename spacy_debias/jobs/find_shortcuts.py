@@ -1,28 +1,36 @@
 """`find_shortcuts`: lists the shortcuts in a data set or in a model, and corrects nothing."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ..adapters.base import all_logits
 from ..attribution.policy import Policy
-from ..attribution.shortcut_search import shortcut_data
-from ..data.docs import make_docs
+from ..attribution.shortcut_search import categorizer, shortcut_data
+from ..checks.shortcut_test import without_shortcuts
+from ..data.duplicates import seen_by_split_column
 from ..data.records import Record
 from ..data.splits import fit_to_task, infer_task, refuse_unsettled_shares
+from ..data.words import count_words
 from ..errors import DebiasError
 from ..mentions.language import choose_language
-from ..models.tokens import Tokens
+from ..models.tokens import Tokens, tokenizer_of
 from ..progress import logger
 from ..report.shortcuts import doubt_sentences
-from ..shortcuts.dataset import MAX_TEXTS, ShortcutData, within_limits
-from ..shortcuts.findings import ShortcutList
+from ..shortcuts.dataset import MAX_TEXTS, MAX_TOKENS, ShortcutData, within_limits
+from ..shortcuts.findings import WORD, ShortcutList
 from ..shortcuts.search import search_shortcuts
+from ..shortcuts.sources import overlap_sentence, source_column, sources_of
 from .arguments import path_of, records_of
-from .rewriter import Rewriter, plain_language
+from .rewriter import Rewriter
 from .wrapping import WrappedModel, is_labelled, wrap
 
-# Of a budget of calls, scoring the texts may take this share. The rest try the shortcuts.
-SCORING_SHARE = 0.6
+# Of a budget of calls, scoring the texts may take this share. Trying each shortcut takes that of
+# the rest, and scoring the texts without them what is left.
+SCORING_SHARE, SEARCH_SHARE = 0.5, 0.7
 
 
 def find_shortcuts(
@@ -36,46 +44,72 @@ def find_shortcuts(
     textcat: str | None = None,
     max_calls: int | None = None,
     seed: int = 0,
+    source: str | None = None,
     **reading: Any,
 ) -> ShortcutList:
-    """The words and phrases that follow a label though their meaning does not back that.
+    """What follows a label though it should not: leaks from the data's collection, and words.
 
     The worst of those that are `sure` come first. The rest are suspects, which may be real
-    evidence. The list's `outcome` is "found", "not found" or "not checked", with a `reason`.
+    evidence. The list's `outcome` is "found", "not found" or "not checked", with a `reason`, and
+    its `scores` are macro-F1 with and without the sure ones.
 
     Args:
         texts: A list of texts, or anything that `fit` reads.
         labels: The label of each text. With a model they may be left out.
         model: Any model that `audit` takes. With none, the data is judged.
         all_words: Give every word that was judged, also those that have support.
+        source: A column that says where each text comes from. Words that only show that are named.
 
     The other arguments are those of `audit`.
     """
     if not (records := records_of(texts, labels, None, reading)):
         raise DebiasError("`texts` is empty. Give the texts to look for shortcuts in.")
+    records = seen_by_split_column(records)
+    source = None if source is None else source_column(records, source)
     if model is None:
-        data = _data_alone(records, lang, path_of(texts) or "the data")
+        data = data_alone(records, lang, path_of(texts) or "the data")
     else:
         options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names}
         data = _data_with_model(wrap(model, records, max_calls=max_calls, **options), records, seed)
-    result = search_shortcuts(data)
+    with data.model.spending(SEARCH_SHARE) if data.model else nullcontext():
+        result = search_shortcuts(replace(data, source=source))
+    scores, sure = result.scores, [shortcut for shortcut in result.listed if shortcut.sure]
+    if data.model is not None and data.truths is not None and sure:
+        seen = np.array([record.seen for record in data.records])
+        effect = without_shortcuts(data.model, sure, data.texts, data.tokenize, data.truths, seen)
+        scores = effect and effect.scores
     for sentence in doubt_sentences(result.unchecked, []):
         logger.warning(sentence)
-    return ShortcutList(result.shortcuts if all_words else result.listed, result.unchecked)
+    if source is not None:
+        labels = data.by_gold_labels.label_counts
+        if sentence := overlap_sentence(sources_of(data.records, source), labels):
+            logger.warning(sentence)
+    checked = [kind for kind in result.checked if kind != WORD or not result.unchecked]
+    found = result.shortcuts if all_words else result.listed
+    return ShortcutList(found, result.unchecked, checked, scores)
 
 
-def _data_alone(records: Sequence[Record], lang: str | None, name: str) -> ShortcutData:
+def data_alone(records: Sequence[Record], lang: str | None, name: str) -> ShortcutData:
+    """`records` are in hash order, so the first of them are a sample."""
     lang = choose_language((record.text for record in records), lang)
     if not is_labelled(records):
         raise DebiasError("With no model, shortcuts are found from the labels. Give `labels`.")
     refuse_unsettled_shares(records, name)
     task = infer_task({"train": list(records)}, name)
-    every = make_docs(plain_language(lang)[0], fit_to_task(records, task, name), with_records=True)
-    docs = [doc for doc, _ in within_limits((doc, None) for doc in every)]
-    if len(docs) < len(records):
-        logger.warning("A random %s of the texts were used.", f"{len(docs):,}")
-    marker = Rewriter.for_language(lang, Policy()).marker
-    return shortcut_data(task, docs, marker, lang, task.truths(doc.cats for doc in docs))
+    words = np.cumsum([count_words(record.text) for record in records[:MAX_TEXTS]])
+    sample = fit_to_task(records[: max(int(words.searchsorted(MAX_TOKENS)), 1)], task, name)
+    if len(sample) < len(records):
+        logger.warning("A random %s of the texts were used.", f"{len(sample):,}")
+    rewriter = Rewriter.for_language(lang, Policy())
+    return ShortcutData(
+        task,
+        [record.given_text for record in sample],
+        tokenizer_of(rewriter.make_doc),
+        categorizer(rewriter.marker),
+        lang,
+        task.truths(record.cats for record in sample),
+        records=sample,
+    )
 
 
 def _data_with_model(wrapped: WrappedModel, records: Sequence[Record], seed: int) -> ShortcutData:
@@ -88,4 +122,6 @@ def _data_with_model(wrapped: WrappedModel, records: Sequence[Record], seed: int
         Rewriter.for_language(lang, Policy()).marker,
         all_logits(model, Tokens.of(docs)),
     )
-    return shortcut_data(model.task, docs, marker, lang, truths, logits, model)
+    return shortcut_data(
+        model.task, docs, wrapped.nlp.make_doc, marker, lang, truths, logits, model
+    )

@@ -13,6 +13,7 @@ from ..data.rows import is_path
 from ..errors import DebiasError
 from ..pipeline.assembly import remove_ours
 from ..sampling import example_key
+from ..shortcuts.naming import Named
 from ..workers import Workers
 from .arguments import (
     Categories,
@@ -61,6 +62,7 @@ def fit(
     convert_only: bool = False,
     shortcuts: Shortcuts = True,
     removal: float | None = None,
+    source: str | None = None,
     **reading: Any,
 ) -> FitResult:
     """Train a classifier that is blind to groups and to shortcuts, and compare it with a plain one.
@@ -83,6 +85,8 @@ def fit(
         strength: From 0 to 1. By default it is chosen on `dev`.
         overrides: Config values, such as {"training.max_epochs": 5}.
         title: The data's name in the report.
+        source: A column that says where each text comes from. The model is trained so that it
+            gains nothing from telling the sources apart.
         convert_only: Check the input, save it in `output`, and return None.
 
     The other arguments are those of `audit` and `correct`.
@@ -92,13 +96,9 @@ def fit(
     if dev is None and test is None and has_splits(data) and "train" in data:
         data, dev, test = data["train"], data.get("validation", data.get("dev")), data.get("test")
     given = {"train": data, "dev": dev, "test": test}
-    paths = {split: str(source) for split, source in given.items() if is_path(source)}
+    paths = {split: str(rows) for split, rows in given.items() if is_path(rows)}
     inputs = Inputs(
-        {
-            split: source
-            for split, source in given.items()
-            if source is not None and split not in paths
-        },
+        {split: rows for split, rows in given.items() if rows is not None and split not in paths},
         base if isinstance(base, Language) else None,
     )
     settings = Settings(
@@ -116,6 +116,7 @@ def fit(
         textcat=textcat,
         terms=word_list(terms) or [],
         positive_label=None if positive_label is None else str(positive_label),
+        source=source,
         detector=given_only(
             scope=word_list(scope),
             categories=categories,
@@ -194,6 +195,6 @@ def debias(
         raise
 
 
-def _unless_default(shortcuts: Shortcuts) -> bool | list[str] | None:
+def _unless_default(shortcuts: Shortcuts) -> bool | list[Named] | None:
     """A run stores only the settings that differ from their defaults."""
     return None if shortcuts is True else shortcut_setting(shortcuts)

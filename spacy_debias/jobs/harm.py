@@ -17,7 +17,8 @@ from ..correction.removal import RemovalSearch
 from ..correction.replacement import NEUTRAL, Replacement
 from ..correction.settings import REORDERED
 from ..correction.views import marked_in_pieces
-from ..models.tokens import Tokens
+from ..data.docs import raw_texts
+from ..models.tokens import Tokens, tokenizer_of
 from ..pipeline.detector import StereotypeDetector
 from ..report.harm import Changed, change_sentences, cost_sentences, subject_sentences
 from ..report.shortcuts import doubt_sentences, removed_sentences, weakening_sentences
@@ -75,7 +76,9 @@ def summary_of(
     if removed and labelled:
         tokens, truths = Tokens.of(docs), model.task.truths(doc.cats for doc in docs)
         scores = {BEFORE: probabilities(model.reader, tokens), AFTER: probabilities(model, tokens)}
-        slices = slices_of(model.task, tokens, truths, removed, scores)
+        texts = raw_texts(docs)
+        tokenize = tokenizer_of(model.make_doc, zip(texts, docs))
+        slices = slices_of(model.task, texts, tokenize, truths, removed, scores)
     left = [shortcut for shortcut in table.shortcuts if shortcut not in table.removed]
     sentences = [
         *removed_sentences(removed, slices, BEFORE, AFTER),

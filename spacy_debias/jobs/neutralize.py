@@ -1,6 +1,6 @@
 """`neutralize` and `find_mentions`, which take texts and no model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +8,33 @@ from ..attribution.policy import Policy
 from ..data.objects import as_texts
 from ..data.outputs import refuse_existing, replacing
 from ..data.reader import read_texts
+from ..data.records import Record
 from ..data.rewriting import rewrite_texts
+from ..data.splits import rows_of_split
 from ..data.writers import check_writable
 from ..errors import DebiasError
 from ..mentions.base import Mention
 from ..mentions.language import SAMPLED_TEXTS, check_language, choose_language
 from ..plain_text import encodable
-from ..progress import silenced
+from ..privacy import MIN_TEXTS
+from ..progress import logger, silenced
+from ..report.shortcuts import doubt_sentences, removed_sentences
 from ..sampling import sample
-from .arguments import Categories, Pipeline, Words, layout_of, pipeline_of, word_list
+from ..shortcuts.naming import Named, as_settings
+from ..shortcuts.search import search_shortcuts
+from ..shortcuts.storing import storable
+from .arguments import (
+    Categories,
+    Pipeline,
+    Shortcuts,
+    Words,
+    layout_of,
+    pipeline_of,
+    records_of,
+    shortcut_setting,
+    word_list,
+)
+from .find_shortcuts import data_alone
 from .rewriter import Rewriter, plain_language
 
 
@@ -36,21 +54,24 @@ def neutralize(
     scope: Words = None,
     categories: Categories = None,
     never_correct: Words = None,
+    shortcuts: Shortcuts = False,
 ) -> list[str]:
     """The texts as a corrected model reads them, with a neutral word in place of each mention.
 
-    Everything else in a text stays as it is, to the byte.
+    Everything but those and the `shortcuts` stays as it is, to the byte.
 
     Args:
         texts: A list, an array or a Series.
         lang: The texts' language, as a spaCy code. By default the pipeline's, or else detected.
         pipeline: A corrected pipeline, whose own decisions and neutral words are used.
+        shortcuts: What `find_shortcuts` returned, whose sure findings are repaired. Or a list of
+            findings, words, phrases and compiled regular expressions.
 
     The other arguments are those of `correct`, and do not go with `pipeline`.
     """
     texts = as_texts(texts)
     lang = lang if pipeline else choose_language(texts, lang)
-    rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct)
+    rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct, shortcuts)
     check_language(texts, rewriter.lang)
     return rewriter(texts)
 
@@ -65,9 +86,13 @@ def neutralize_file(
     scope: Words = None,
     categories: Categories = None,
     never_correct: Words = None,
+    shortcuts: Shortcuts = False,
     **reading: Any,
 ) -> tuple[int, int]:
-    """As `neutralize`, keeping the other columns. Returns how many rows and changed texts."""
+    """As `neutralize`, keeping the other columns. Returns how many rows and changed texts.
+
+    With `shortcuts=True` they are found from the file's own labels.
+    """
     if output.resolve() == data.resolve() or output.is_dir():
         raise DebiasError("Give `output` a file other than the input.")
     check_writable(output)
@@ -76,7 +101,9 @@ def neutralize_file(
         with silenced():
             some = sample(read_texts(data, layout_of(reading)), SAMPLED_TEXTS)
         lang = choose_language(some, None)
-    rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct)
+    if shortcuts is True and pipeline is None:
+        shortcuts = learn_repairs(records_of(data, None, None, reading), lang, str(data))
+    rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct, shortcuts)
     changed: list[int] = []
 
     def change(texts: list[str]) -> list[str]:
@@ -90,21 +117,46 @@ def neutralize_file(
         return rewrite_texts(data, layout_of(reading), scratch, change), sum(changed)
 
 
+def learn_repairs(records: Sequence[Record], lang: str | None, name: str) -> list[Named]:
+    """The sure shortcuts in labelled texts, in a form that holds no rare word. Logs them."""
+    # Test rows must not decide what is done to the training rows.
+    data = data_alone(rows_of_split(list(records), "train"), lang, name)
+    result = storable(search_shortcuts(data), data.texts, MIN_TEXTS)
+    removed = [shortcut for shortcut in result.listed if shortcut.status.is_repaired]
+    left = [shortcut for shortcut in result.listed if shortcut.sure and shortcut not in removed]
+    for sentence in [
+        *removed_sentences(removed, [], "", ""),
+        *doubt_sentences(result.unchecked, left),
+    ]:
+        logger.warning(sentence)
+    return as_settings(removed)
+
+
 def make_rewriter(
     lang: str | None,
     pipeline: Pipeline | None,
     scope: Words,
     categories: Categories,
     never_correct: Words,
+    shortcuts: Shortcuts,
 ) -> Rewriter:
     if pipeline is None:
+        if (named := shortcut_setting(shortcuts)) is True:
+            raise DebiasError(
+                "Finding shortcuts takes labels. Give `shortcuts` what `find_shortcuts` returned."
+            )
         protect = word_list(never_correct) or ()
-        policy = Policy(scope=word_list(scope), categories=categories or {}, protect=protect)
+        policy = Policy(
+            scope=word_list(scope),
+            categories=categories or {},
+            protect=protect,
+            shortcuts=named or False,
+        )
         return Rewriter.for_language(lang or "en", policy)
-    if (scope, categories, never_correct) != (None, None, None):
+    if (scope, categories, never_correct) != (None, None, None) or shortcuts:
         raise DebiasError(
-            "A `pipeline` brings its own words. Leave out `scope`, `categories` and "
-            "`never_correct`."
+            "A `pipeline` brings its own words. Leave out `scope`, `categories`, "
+            "`never_correct` and `shortcuts`."
         )
     rewriter = Rewriter.of_pipeline(pipeline_of(pipeline))
     if lang not in (None, rewriter.lang):

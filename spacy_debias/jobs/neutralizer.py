@@ -4,12 +4,16 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from ..data.objects import as_texts
+from ..data.records import Record
+from ..errors import DebiasError
 from ..mentions.language import check_language, choose_language
-from .arguments import Categories, Pipeline, Words
-from .neutralize import make_rewriter
+from .arguments import Categories, Pipeline, Shortcuts, Words, records_of
+from .neutralize import learn_repairs, make_rewriter
 from .rewriter import Rewriter
 
 
@@ -17,13 +21,16 @@ from .rewriter import Rewriter
 class Neutralizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Gives a list of the texts with a neutral word in place of each mention.
 
-    The arguments are those of `neutralize`.
+    The arguments are those of `neutralize`. With `shortcuts=True`, `fit` finds the leaks and
+    shortcuts from its labels, and keeps their repairs in `shortcuts_`.
     """
 
     # Pickles name the public module, which does not move.
     __module__ = "spacy_debias"
     _rewriter: Rewriter | None = None
     lang_: str | None = None
+    # One that release 0.3 pickled has no such argument.
+    shortcuts: Shortcuts = False
 
     def __init__(
         self,
@@ -33,24 +40,30 @@ class Neutralizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         scope: Words = None,
         categories: Categories = None,
         never_correct: Words = None,
+        shortcuts: Shortcuts = False,
     ) -> None:
         self.lang = lang
         self.pipeline = pipeline
         self.scope = scope
         self.categories = categories
         self.never_correct = never_correct
+        self.shortcuts = shortcuts
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
-        """Checks the arguments, and detects the language if none is given."""
+        """Checks the arguments, detects the language if none is given, and learns any repairs."""
         texts, self._rewriter = as_texts(X), None
         self.lang_ = self.lang if self.pipeline else choose_language(texts, self.lang)
+        if self.shortcuts is True and not self.pipeline:
+            if y is None:
+                raise DebiasError("With `shortcuts=True`, `fit` needs the labels. Give it `y`.")
+            self.shortcuts_ = learn_repairs(_records(texts, y), self.lang_, "the data")
         check_language(texts, self._rewrite.lang)
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None, **params: Any) -> list[str]:
         """The texts are read once, since they may be a stream."""
         texts = as_texts(X)
-        return self.fit(texts).transform(texts)
+        return self.fit(texts, y).transform(texts)
 
     def transform(self, X: Iterable[str]) -> list[str]:
         return self._rewrite(as_texts(X))
@@ -64,22 +77,36 @@ class Neutralizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
     def set_params(self, **params: Any) -> Self:
         self._rewriter = None
         self.lang_ = None
+        self.__dict__.pop("shortcuts_", None)
         return super().set_params(**params)
 
     @property
     def _rewrite(self) -> Rewriter:
         if self._rewriter is None:
-            self._rewriter = make_rewriter(
-                **self.get_params(deep=False) | {"lang": self.lang or self.lang_}
-            )
+            arguments = self.get_params(deep=False) | {"lang": self.lang or self.lang_}
+            if self.shortcuts is True and not self.pipeline:
+                check_is_fitted(self, "shortcuts_")
+                arguments["shortcuts"] = self.shortcuts_
+            self._rewriter = make_rewriter(**arguments)
         return self._rewriter
 
     def __getstate__(self) -> dict[str, Any]:
-        """Only the arguments are pickled. The tokenizer and the word lists are made again."""
+        """The tokenizer and the word lists are not pickled, but made again."""
         return {key: value for key, value in super().__getstate__().items() if key != "_rewriter"}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        tags.requires_fit = False
+        tags.requires_fit = tags.target_tags.required = self.shortcuts is True
         return tags
+
+
+def _records(texts: list[str], y: Any) -> list[Record]:
+    """`y` has a label for each text, or a row of 0 and 1."""
+    labels = y.toarray() if issparse(y) else np.asarray(y)
+    if labels.ndim == 1 or labels.shape[1] == 1:
+        return records_of(
+            texts, labels.ravel().tolist(), None, {"shares": False, "label_separator": "none"}
+        )
+    columns = {f"label {i}": column for i, column in enumerate(labels.T.tolist())}
+    return records_of({"text": texts, **columns}, list(columns), None, {})

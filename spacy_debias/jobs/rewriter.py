@@ -6,12 +6,14 @@ from functools import lru_cache
 from spacy.language import Language
 
 from ..attribution.learning import TableSettings, choose_words
-from ..attribution.marker import AnyMarker
+from ..attribution.marker import AnyMarker, Marker
 from ..attribution.policy import Policy
+from ..attribution.shortcut_search import with_result
 from ..attribution.sources import make_matcher
 from ..attribution.stats import WordStats
 from ..correction.corrector import PaperModel
 from ..correction.neutrality import choose_stand_ins
+from ..correction.repairing import repair_texts
 from ..correction.replacement import NEUTRAL, Replacement
 from ..correction.views import marked_in_pieces
 from ..errors import DebiasError
@@ -20,6 +22,8 @@ from ..models.tokens import MakeDoc, Tokens, batches_by_size
 from ..pipeline.assembly import pipeline_for
 from ..pipeline.detaching import Splitter, detach
 from ..plain_text import with_surrogates_of
+from ..shortcuts.findings import SearchResult
+from ..shortcuts.naming import named_shortcuts
 from ..task import Task
 
 
@@ -46,8 +50,11 @@ class Rewriter:
         make_doc = Splitter(nlp.tokenizer, nlp.max_length)
         # With no texts to learn from, the table follows the policy alone, whatever the labels.
         no_texts = WordStats(Task(("0", "1")))
-        marker = choose_words(no_texts, TableSettings(make_doc, lang, policy, finder)).marker
-        return cls(marker, Replacement(NEUTRAL, choose_stand_ins(None, lang)), make_doc, lang)
+        words = choose_words(no_texts, TableSettings(make_doc, lang, policy, finder))
+        if not isinstance(policy.shortcuts, bool):
+            named = named_shortcuts(policy.shortcuts)
+            words = with_result(words, SearchResult(tuple(named)), policy)
+        return cls(words.marker, Replacement(NEUTRAL, choose_stand_ins(None, lang)), make_doc, lang)
 
     @classmethod
     def of_pipeline(cls, nlp: Language) -> "Rewriter":
@@ -61,9 +68,11 @@ class Rewriter:
         return cls(corrector.marker, corrector.replacement, model.make_doc, str(nlp.lang), hides)
 
     def __call__(self, texts: list[str]) -> list[str]:
-        read = []
-        for docs in batches_by_size(map(self.make_doc, texts)):
+        edited, read = repair_texts(self.marker, texts) if self.hides_shortcuts else texts, []
+        if isinstance(self.marker, Marker) and not self.marker.marks_anything:
+            return edited
+        for docs in batches_by_size(map(self.make_doc, edited)):
             tokens, marks = marked_in_pieces(self.marker, Tokens.of(docs), docs)
             marks = marks if self.hides_shortcuts else marks._replace(hidden=None)
             read += self.replacement(tokens, marks, self.marker.names).texts()
-        return list(map(with_surrogates_of, texts, read))
+        return list(map(with_surrogates_of, edited, read))

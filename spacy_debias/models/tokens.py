@@ -200,6 +200,15 @@ class Tokens:
         ]
 
 
+Tokenize = Callable[[Sequence[str]], Tokens]
+
+
+def tokenizer_of(make_doc: MakeDoc, known: Iterable[tuple[str, Doc]] = ()) -> Tokenize:
+    """Splits texts, apart from those whose Docs are `known` already."""
+    docs = dict(known)
+    return lambda texts: Tokens.of(docs[t] if t in docs else make_doc(t) for t in texts)
+
+
 class WordCache:
     """Memoises an array row per word. It starts afresh when it would outgrow `limit` words."""
 

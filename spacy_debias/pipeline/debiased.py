@@ -18,10 +18,11 @@ from ..adapters.branch import Branch
 from ..correction.calibration import Calibration, check_strength
 from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
-from ..correction.offsets import fit_offsets
+from ..correction.offsets import recalibrated
 from ..correction.removal import RemovalSearch
 from ..correction.search import StrengthSearch
 from ..correction.settings import CorrectionSettings, make_corrector
+from ..correction.sources import source_logits
 from ..correction.view_cache import ViewCache
 from ..errors import DebiasError
 from ..models.tokens import Tokens, batches_by_size
@@ -73,6 +74,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         self._branches: list[Branch] = []
         # The training texts, as this corrector reads them.
         self._remembered: tuple[Corrector | None, ViewCache] = None, ViewCache()
+        self._source_logits: dict[str, np.ndarray] = {}
         if not may_be_loading(nlp):
             check_strength(self.settings.strength)
 
@@ -135,12 +137,14 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
             copied = networks.initialize(self.model, nlp, classifier, docs, warm)
             corrector = replace(corrector, model_has_prior=copied)
         else:
-            offsets = fit_offsets(corrector, classifier, docs, table.shortcuts)
-            corrector = replace(corrector, offsets=offsets)
+            corrector = recalibrated(
+                corrector, classifier, docs, truths, table.shortcuts, nlp.make_doc
+            )
         self.corrector = replace(corrector, calibration=self.calibration)
         self._branches = [Branch(network, corrector.task) for network in self.model.layers]
         self._adjust(settings.adjustable())
         if self.is_trainable:
+            self._source_logits = source_logits(classifier.task, docs, truths)
             self._learner.prepare(docs, truths)
 
     def update(
@@ -183,7 +187,8 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         corrector, (text, stereotype) = self._require_corrector(), self._branches
         if self._remembered[0] is not corrector:
             self._remembered = corrector, ViewCache()
-        shared, settings = (corrector, text, stereotype, self._remembered[1]), self.settings
+        settings, views = self.settings, self._remembered[1]
+        shared = corrector, text, stereotype, views, self._nlp.make_doc, self._source_logits
         if settings.method == PAPER:
             return PaperLearner(*shared)
         return InvariantLearner(*shared, settings.strength, settings.word_dropout)

@@ -221,7 +221,9 @@ class StereotypeDetector(StoredInOneFile, Pipe):
             if searches:
                 logits = all_logits(model, Tokens.of(docs)) if held_out else None
                 gold = truths if has_gold else None
-                data = shortcut_data(model.task, docs, words.marker, lang, gold, logits, model)
+                data = shortcut_data(
+                    model.task, docs, setup.make_doc, words.marker, lang, gold, logits, model
+                )
                 words = with_shortcuts(words, data, self.policy, for_saving)
         self.table, self.marker = words
         self._fingerprint = guards.fingerprint_of(model)
@@ -316,7 +318,7 @@ def make_stereotype_detector(
     max_explained: int | None,
     finder: Callable | None = None,
     lazy: bool = False,
-    shortcuts: bool | list[str] = True,
+    shortcuts: bool | list[str | dict[str, Any]] = True,
 ) -> StereotypeDetector:
     """Finds mentions, and explains a classifier. It assigns `doc.spans` and the extensions.
 
@@ -336,7 +338,8 @@ def make_stereotype_detector(
         max_explained: About how many training texts to explain.
         finder: The MentionFinder.
         lazy: Compute SHAP values only when one is read.
-        shortcuts: Whether to look for shortcuts, or the words and phrases that are ones.
+        shortcuts: Whether to look for shortcuts, or a list of words, phrases and
+            regular expressions, which are given as {"pattern": ...}.
     """
     return StereotypeDetector(
         nlp,

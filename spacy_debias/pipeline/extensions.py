@@ -14,7 +14,7 @@ from ..report.highlight import explanation_html
 
 FORMAT = 1
 TOKEN_FIELDS = ("shap", "shap_error", "entropy", "role", "category")
-SUMMARY = "stereotype_summary"
+SUMMARY, REPAIRS = "stereotype_summary", "stereotype_repairs"
 SPANS_KEY = "mentions"
 PENDING, PROCESS = "spacy_debias.pending", uuid4().hex
 _lazy_detectors: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
@@ -29,6 +29,21 @@ class TokenRecord(NamedTuple):
     entropy: float | None
     role: str | None
     category: str | None
+
+
+class TextChange(NamedTuple):
+    """A stretch of a Doc's text that a corrected model reads as `replacement`, or not at all.
+
+    `shortcut`, `kind` and `reason` are the `text`, `kind` and `reason` of the Shortcut behind it.
+    """
+
+    start_char: int
+    end_char: int
+    text: str
+    replacement: str
+    shortcut: str
+    kind: str
+    reason: str
 
 
 class Stereotype:
@@ -65,12 +80,18 @@ class Stereotype:
     def words(self) -> list[Token]:
         return [token for token in self.doc if token._.stereotype_role == "stereotype"]
 
+    @property
+    def repairs(self) -> list[TextChange]:
+        """What is removed or changed as a shortcut, and why."""
+        return [TextChange(*row) for row in self.doc.user_data.get(_key(REPAIRS, None)) or ()]
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "text": self.doc.text,
             **{key: value for key, value in vars(self).items() if key != "doc"},
             "cats": dict(self.doc.cats),
             "words": [token.text for token in self.words],
+            "repairs": [change._asdict() for change in self.repairs],
             "tokens": [record._asdict() for record in self.tokens],
         }
 
@@ -109,6 +130,12 @@ def annotate(
         doc.user_data.update(zip(keys, column))
     if summary is not None:
         doc.user_data[_key(SUMMARY, None)] = {"format": FORMAT, **summary}
+
+
+def annotate_repairs(doc: Doc, changes: Sequence[TextChange]) -> None:
+    doc.user_data.pop(_key(REPAIRS, None), None)
+    if changes:
+        doc.user_data[_key(REPAIRS, None)] = list(map(list, changes))
 
 
 def explain_later(docs: Sequence[Doc], detector: Any) -> None:
@@ -152,7 +179,8 @@ def register_extensions() -> None:
             )
         else:
             Token.set_extension(name, default=None)
-    if not Doc.has_extension(SUMMARY):
-        Doc.set_extension(SUMMARY, default=None)
+    for name in (SUMMARY, REPAIRS):
+        if not Doc.has_extension(name):
+            Doc.set_extension(name, default=None)
     if not Doc.has_extension("stereotype"):
         Doc.set_extension("stereotype", getter=get_stereotype)

@@ -83,6 +83,7 @@ def _corrector_to_dict(corrector: Corrector) -> dict[str, Any]:
         "blank_gets_prior": corrector.blank_gets_prior,
         "offsets": corrector.offsets,
         "model_ignores_order": corrector.model_ignores_order,
+        "rescaling": corrector.rescaling,
     }
 
 
@@ -100,4 +101,5 @@ def _corrector_from_dict(stored: dict[str, Any]) -> Corrector:
         stored["offsets"],
         stored["model_ignores_order"],
         stored["alpha"],
+        stored["rescaling"],
     )

@@ -11,6 +11,7 @@ from ..checks.significance import Gap
 from ..checks.swap_results import Pair
 from ..checks.swap_test import SwapTest
 from ..shortcuts.findings import Shortcut
+from ..shortcuts.naming import as_setting
 from .facts import Facts, Tuning
 from .findings import best_example
 from .names import STRENGTH_BASES, group_name, place_name
@@ -168,8 +169,12 @@ def _swaps(test: SwapTest) -> Json:
 
 def shortcut_as_json(shortcut: Shortcut) -> Json:
     keys = "text", "kind", "label", "support", "lean", "share", "count", "sure", "reason", "example"
+    effects = {"flip": shortcut.flip, "stripped": shortcut.stripped, "pasted": shortcut.pasted}
     return {key: getattr(shortcut, key) for key in keys} | {
-        "flip": shortcut.flip and shortcut.flip._asdict()
+        **{key: value and value._asdict() for key, value in effects.items()},
+        "detail": shortcut.detail,
+        # What `neutralize` needs to repair it, where it would by default.
+        "repair": as_setting(shortcut) if shortcut.status.is_repaired else None,
     }
 
 

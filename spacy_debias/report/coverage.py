@@ -7,11 +7,13 @@ from ..checks.group_metrics import MIN_TEXTS
 from ..checks.groups import GroupSource
 from ..checks.metrics import (
     FALSE_ALARMS,
+    LEAK_GAP,
     METRICS,
     MISSES,
     SHORTCUT_COUNT,
     SHORTCUT_METRICS,
     SWAP_METRICS,
+    WITHOUT_LEAKS,
 )
 from .findings import listing
 from .shortcuts import why_unchecked
@@ -110,7 +112,9 @@ def failure_sentence(failure: Failure, found: Assessment) -> str:
     metric, limit, is_minimum = failure.threshold
     if failure.size is None:
         if metric in SHORTCUT_METRICS and (test := found.shortcuts):
-            return f"{metric} could not be measured, since {why_unchecked(test, found.shown)}."
+            needs_labels = metric in (WITHOUT_LEAKS, LEAK_GAP) and found.errors is None
+            reason = "there are no labels" if needs_labels else why_unchecked(test, found.shown)
+            return f"{metric} could not be measured, since {reason or 'no test text is new'}."
         in_full = " in full" * (metric in found.partial_metrics)
         needs = _needs(metric, _flagged_label(found))
         return f"{metric} could not be measured{in_full}: it needs {needs}."

@@ -84,9 +84,9 @@ class Facts:
 
     @property
     def shortcuts(self) -> list[Shortcut]:
-        """The shortcuts, and then the suspects. An audit has only those that flip a decision."""
+        """Shortcuts, and then suspects. Of words, an audit has only those that flip a decision."""
         found = test.shortcuts if (test := self.assessment.shortcuts) else []
-        return [shortcut for shortcut in found if shortcut.flip or self.tuning]
+        return [s for s in found if s.flip or self.tuning or not s.spellings]
 
     @cached_property
     def correction(self) -> Verdict | None:

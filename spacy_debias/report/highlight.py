@@ -11,11 +11,12 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from ..plain_text import quotation
 from .templating import render
 from .terminal import plain
 
 TOWARD, AGAINST = (86, 160, 230), (240, 150, 50)
-LISTED_TOKENS = 8
+LISTED_TOKENS, QUOTED_CHARACTERS = 8, 60
 
 
 class Explained(Protocol):
@@ -28,6 +29,9 @@ class Explained(Protocol):
 
     @property
     def tokens(self) -> list[Any]: ...
+
+    @property
+    def repairs(self) -> list[Any]: ...
 
 
 def _shaded(view: Explained) -> list[tuple[Any, str]]:
@@ -57,9 +61,24 @@ def _caption(view: Explained) -> str:
     return caption
 
 
+def _repair_lines(view: Explained) -> list[str]:
+    """One for each shortcut that is taken out of the text."""
+    first = {change.shortcut: change for change in reversed(view.repairs)}
+    return [
+        f"{'Changed' if change.replacement.strip() else 'Removed'} "
+        f"{quotation(change.text, QUOTED_CHARACTERS)} "
+        f"({change.kind}: {change.shortcut}), since {change.reason}."
+        for change in reversed(first.values())
+    ]
+
+
 def explanation_html(view: Explained) -> str:
     return render(
-        "explanation.html", caption=_caption(view), label=view.label, tokens=_shaded(view)
+        "explanation.html",
+        caption=_caption(view),
+        label=view.label,
+        tokens=_shaded(view),
+        repairs=_repair_lines(view),
     )
 
 
@@ -82,4 +101,4 @@ def explanation_text(view: Explained) -> Group:
         error = f" ± {record.shap_error:.2f}" if record.shap_error else ""
         cells = record.text, f"{record.shap or 0:+.2f}{error}", record.role, record.category
         table.add_row(*(plain(cell or "") for cell in cells))
-    return Group(plain(_caption(view)), line, table, Text())
+    return Group(plain(_caption(view)), line, *map(plain, _repair_lines(view)), table, Text())

@@ -42,6 +42,8 @@ DISPLAYS = {
     "word_fairness": Display("Word fairness", decimals=1),
     "shortcuts": Display("Shortcuts leaned on", decimals=0),
     "shortcut_flip_rate": Display("Decisions that hang on one", percent=True),
+    "macro_f1_without_leaks": Display("Macro-F1 without leaks", percent=True),
+    "leak_gap": Display("Macro-F1 owed to leaks", percent=True),
 }
 MEANINGS = {
     "macro_f1": "Balances misses and false alarms, with every label counting equally. In %.",
@@ -70,8 +72,20 @@ MEANINGS = {
         "How unevenly labels are predicted for each word. Lower is more even, but guessing "
         "scores well too."
     ),
-    "shortcuts": "Words and phrases that change a decision, though their meaning does not back it.",
+    "shortcuts": "Leaks, words and phrases that change a decision, though they should not.",
     "shortcut_flip_rate": "Decisions that change when the shortcuts are taken out, in %.",
+    "macro_f1_without_leaks": (
+        "Macro-F1 with the sure shortcuts taken out, on texts that have no copy in training."
+    ),
+    "leak_gap": "How much lower that is than macro-F1, in points.",
+}
+KINDS = {
+    "duplicates": "duplicates",
+    "column": "other columns",
+    "template": "templates",
+    "length": "length",
+    "form": "form",
+    "word": "words",
 }
 AGREEMENTS = {
     Agreement.AGREEING: "where a shortcut agrees with the label",

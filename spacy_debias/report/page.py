@@ -9,7 +9,7 @@ from .as_json import as_json
 from .facts import Facts
 from .names import AGREEMENTS, DISPLAYS, MEANINGS
 from .plots import sigma_plot, strength_plot, word_plot
-from .shortcuts import excerpt
+from .shortcuts import example_excerpts
 from .templating import render
 
 TOP_WORDS, MORE_CORRECTED_WORDS = 1000, 500
@@ -41,7 +41,7 @@ def render_report(facts: Facts) -> str:
         METRICS=DISPLAYS,
         meanings=MEANINGS,
         optional=SHORTCUT_METRICS,
-        excerpt=excerpt,
+        excerpts={shortcut.text: example_excerpts(shortcut) for shortcut in facts.shortcuts},
         holdings={kind.name.lower(): title for kind, title in AGREEMENTS.items()},
         directions=tuning and {key: found.direction(facts.judged, key) for key in DISPLAYS},
         table=table,

@@ -10,7 +10,8 @@ from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.removal import RemovalSearch
 from ..plain_text import quotation
 from ..privacy import redact
-from ..shortcuts.findings import Shortcut, Status, why_not_checked
+from ..shortcuts.findings import Effect, Scores, Shortcut, ShortcutList, Status, why_not_checked
+from ..shortcuts.repairs import traced_edits
 from .findings import listing
 from .names import AGREEMENTS
 
@@ -18,11 +19,15 @@ from .names import AGREEMENTS
 NAMED_SUSPECTS, QUOTED_CHARACTERS = 5, 60
 # An example shows up to this many characters on each side of the shortcut.
 CONTEXT = 90
+# A smaller gain in macro-F1 is not mentioned.
+WORTH_RECALIBRATING = 0.02
 
 
 def finding_of(shortcut: Shortcut) -> str:
     if shortcut.status is Status.MENTION:
         return f"mention ({shortcut.category})"
+    if shortcut.status in (Status.NEEDED, Status.SOURCE):
+        return "leak, not repaired" if shortcut.sure else "marks a source"
     if shortcut.status.is_listed:
         return "shortcut" if shortcut.sure else "suspect"
     return "backed" if shortcut.status is Status.SUPPORTED else ""
@@ -45,22 +50,31 @@ def quoted(shortcuts: Sequence[Shortcut]) -> str:
     )
 
 
-def excerpt(text: str, shortcut: str, without: str = "") -> tuple[str, str, str]:
-    """What comes before a shortcut's first use, the use, and what follows, each on one line.
-
-    Given the text `without` it, the same stretch of that.
-    """
-    text, without = " ".join(text.split()), " ".join(without.split())
-    found = re.search(rf"(?<!\w){re.escape(shortcut)}(?!\w)", text, re.IGNORECASE)
-    start, end = found.span() if found else (0, 0)
-    if without:
-        start = end = min(start, len(commonprefix([text, without + " "])))
-    before, after = text[:start], (without or text)[end:]
+def excerpt(text: str, span: Sequence[int]) -> tuple[str, str, str]:
+    """What comes before a (start, end) span of the text, the span, and what follows it."""
+    parts = text[: span[0]], text[span[0] : span[1]], text[span[1] :]
+    before, inside, after = (re.sub(r"\s+", " ", part) for part in parts)
+    if len(inside) > 2 * CONTEXT:
+        inside, after = inside[: 2 * CONTEXT] + " …", ""
     if len(before) > CONTEXT:
         before = "… " + before[-CONTEXT:].partition(" ")[2]
     if len(after) > CONTEXT:
         after = after[:CONTEXT].rpartition(" ")[0] + " …"
-    return before, text[start:end], after
+    return before.lstrip(), inside, after.rstrip()
+
+
+def example_excerpts(shortcut: Shortcut) -> list[tuple[str, str, str]]:
+    """Its example around its first use. If it flips, also the same place without it."""
+    text = shortcut.example
+    spans = [edit[:2] for _, edit in traced_edits(text, shortcut.repairs)]
+    words = r"\s+".join(map(re.escape, shortcut.text.split()))
+    if shortcut.spellings and (found := re.search(rf"(?<!\w){words}(?!\w)", text, re.IGNORECASE)):
+        spans = [found.span()]
+    shown = [excerpt(text, spans[0] if spans else (0, 0))]
+    if shortcut.flip:
+        start = len(commonprefix([text, shortcut.flip.without]))
+        shown.append(excerpt(shortcut.flip.without, (start, start)))
+    return shown
 
 
 def leaning_sentences(test: ShortcutTest, model: str) -> list[str]:
@@ -122,10 +136,43 @@ def why_unchecked(test: ShortcutTest, model: str) -> str:
     return why_not_checked(test.skipped, test.shortcuts) or "`max_calls` left too few calls"
 
 
+def is_about_words(unchecked: str) -> bool:
+    """Whether this reason leaves the other kinds of shortcut checked."""
+    return "word" in unchecked and not unchecked.startswith("no text holds")
+
+
+def fault_sentences(shortcuts: Sequence[Shortcut]) -> list[str]:
+    """One for each leak that is not in the texts, but in the data set's columns or rows."""
+    return [
+        f"{'A leak' if found.sure else 'A possible leak'}: {found.text}. {found.detail}"
+        for found in shortcuts
+        if not found.is_editable
+    ]
+
+
+def score_sentence(scores: Scores) -> str:
+    whose = "A cross-validated bag of words has a macro-F1 of" if scores.stand_in else "Macro-F1 is"
+    before, after = (f"{100 * score:.1f}" for score in (scores.apparent, scores.without_leaks))
+    line = f"{whose} {before} with the leaks, and {after} without them"
+    if scores.recalibrated and scores.recalibrated >= scores.without_leaks + WORTH_RECALIBRATING:
+        line += f" ({100 * scores.recalibrated:.1f} once its scores are recalibrated)"
+    return line + "."
+
+
+def effect_text(effect: Effect | None) -> str:
+    return f"{effect.changed}/{effect.tried}" if effect else ""
+
+
 def doubt_sentences(unchecked: str, left: Sequence[Shortcut]) -> list[str]:
     """`unchecked` says why the search is incomplete, if it is. `left` are listed, not removed."""
-    suspects = [shortcut for shortcut in left if not shortcut.sure]
-    lines = [f"Shortcuts were not checked, since {unchecked}."] * bool(unchecked)
+    suspects = [shortcut for shortcut in left if shortcut.is_editable and not shortcut.sure]
+    what = "Words" if is_about_words(unchecked) else "Shortcuts"
+    lines = [f"{what} were not checked, since {unchecked}."] * bool(unchecked)
+    if needed := [shortcut for shortcut in left if shortcut.status is Status.NEEDED]:
+        lines.append(
+            f"These leaks stay, since the rest of the text does not do the task: {quoted(needed)}."
+        )
+    lines += fault_sentences(left)
     if task := [shortcut for shortcut in suspects if shortcut.status is Status.DEFINES_LABEL]:
         lines.append(f"The labels seem to be about these words, so they stay: {quoted(task)}.")
     if others := [shortcut for shortcut in suspects if shortcut not in task][:NAMED_SUSPECTS]:
@@ -133,3 +180,14 @@ def doubt_sentences(unchecked: str, left: Sequence[Shortcut]) -> list[str]:
     return lines + ["`shortcuts` takes a list of any that you know to be shortcuts."] * bool(
         suspects
     )
+
+
+def gap_failure(found: ShortcutList, limit: float) -> str:
+    """Why the search does not show that leaks give at most this much macro-F1. Empty if it does."""
+    if found.scores and found.scores.gap > limit:
+        return f"Leaks give {found.scores.gap:.3f} of macro-F1, above the maximum of {limit:g}."
+    if not found.checked:
+        return f"What leaks give could not be measured, since {found.reason}."
+    if not found.scores and any(shortcut.sure and shortcut.is_editable for shortcut in found):
+        return "What leaks give could not be measured. It takes labels, and enough model calls."
+    return ""

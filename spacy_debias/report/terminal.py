@@ -12,17 +12,29 @@ from ..plain_text import printable
 from ..shortcuts.findings import FOUND, NOT_CHECKED, NOT_FOUND, Shortcut, ShortcutList
 from .facts import Facts
 from .findings import best_example, decimals_for, listing
-from .names import DISPLAYS, metric_cells
-from .shortcuts import counted, excerpt, finding_of
+from .names import DISPLAYS, KINDS, metric_cells
+from .shortcuts import (
+    counted,
+    effect_text,
+    example_excerpts,
+    finding_of,
+    is_about_words,
+    score_sentence,
+)
 from .verdict import next_step, write_notes, write_verdict
 
 TOP_WORDS = 12
 # A larger confusion matrix would not fit, and is left to the page.
 MAX_ANSWERS = 6
+EFFECTS = (
+    "“Stripped” counts the decisions that change when it is taken out, and “pasted” those that "
+    "change to its label when it is put into other texts."
+)
 SWAP_VERDICTS = {True: "biased", None: "unclear"}
 # An audit's findings say more than its other metrics, which are left to the page.
 MAIN_METRICS = (
     "macro_f1",
+    "macro_f1_without_leaks",
     "accuracy",
     "precision",
     "recall",
@@ -51,51 +63,53 @@ def shortcut_table(shortcuts: Sequence[Shortcut]) -> Iterator[Any]:
     rows = [
         [
             shortcut.text,
+            shortcut.kind,
             shortcut.label,
-            f"{shortcut.lean:.2f}",
-            f"{shortcut.support:.2f}",
             f"{shortcut.count:,}",
+            effect_text(shortcut.stripped),
+            effect_text(shortcut.pasted),
             finding_of(shortcut),
         ]
         for shortcut in shortcuts
     ]
-    return _table(["Word or phrase", "toward", "lean", "support", "texts", ""], rows, range(2, 5))
+    header = ["Shortcut", "kind", "toward", "texts", "stripped", "pasted", ""]
+    return _table(header, rows, range(3, 6))
 
 
 def flip_lines(shortcuts: Sequence[Shortcut], whose: str = "") -> list[str]:
     """The worst shortcut that flips a decision, in the text where it does."""
-    if (
-        not (
-            worst := next(
-                (shortcut for shortcut in shortcuts if shortcut.sure and shortcut.flip), None
-            )
-        )
-        or not worst.flip
-    ):
-        return []
-    text = "".join(excerpt(worst.flip.text, worst.text))
-    without = worst.flip.without and "".join(
-        excerpt(worst.flip.text, worst.text, worst.flip.without)
-    )
-    return [
-        f"For example, the {whose}decision with and without “{worst.text}”:",
-        f"  {worst.flip.before}: {text}",
-        f"  {worst.flip.after}: {without}",
-    ]
+    for worst in shortcuts:
+        if worst.sure and worst.flip:
+            text, without = map("".join, example_excerpts(worst))
+            return [
+                f"For example, the {whose}decision with and without “{worst.text}”:",
+                f"  {worst.flip.before}: {text}",
+                f"  {worst.flip.after}: {without}",
+            ]
+    return []
 
 
 def shortcut_summary(found: ShortcutList) -> Group:
     sure = [shortcut for shortcut in found if shortcut.sure]
+    unchecked = "Words were not checked" if is_about_words(found.reason) else "Not checked"
     headline = {
         FOUND: f"Found {counted(len(sure))}.",
         NOT_FOUND: "Found no sure shortcut.",
-        NOT_CHECKED: f"Not checked: {found.reason}. There may be shortcuts.",
+        NOT_CHECKED: f"{unchecked}: {found.reason}. There may be shortcuts.",
     }
-    lines = [headline[found.outcome], *flip_lines(sure)]
-    if sure and len(lines) == 1:
-        lines.append(f"For example: {''.join(excerpt(sure[0].example, sure[0].text))}")
+    lines = [headline[found.outcome], *map(score_sentence, filter(None, [found.scores]))]
+    lines += [
+        f"- {s.text}: {s.detail}" for s in found if s.detail and (s.sure or not s.is_editable)
+    ]
+    lines += flip_lines(sure)
+    if sure and not any(shortcut.flip for shortcut in sure):
+        lines.append(f"For example: {''.join(example_excerpts(sure[0])[0])}")
+    if any(shortcut.stripped for shortcut in found):
+        lines.append(EFFECTS)
     if any(shortcut.status.is_listed and not shortcut.sure for shortcut in found):
         lines.append("A suspect may be real evidence, and a mention is corrected as one.")
+    if found.checked:
+        lines.append(f"Checked: {listing([KINDS.get(kind, kind) for kind in found.checked])}.")
     return Group(*shortcut_table(found), *map(plain, lines))
 
 

@@ -12,13 +12,17 @@ from .names import DISPLAYS
 from .shortcuts import (
     counted,
     doubt_sentences,
+    is_about_words,
     leaning_sentences,
     removed_sentences,
+    score_sentence,
     weakening_sentences,
     why_unchecked,
 )
 from .versions import changes_of, comparison_lines
 
+# A smaller difference in macro-F1 would be rounded away.
+SHOWN_GAP = 0.001
 AUDIT_HEADLINES = {
     True: "The classifier shows signs of bias.",
     False: "No bias was found.",
@@ -116,11 +120,18 @@ def harms_of(facts: Facts, public: bool = False) -> list[Harm]:
 
 def audit_headline(facts: Facts) -> str:
     test = facts.assessment.shortcuts
+    scores = test and test.scores.get(facts.judged)
+    honest = f" {score_sentence(scores)}" if scores and abs(scores.gap) >= SHOWN_GAP else ""
     if not (test and facts.leans_on_shortcuts):
         unchecked = bool(test and facts.leans_on_shortcuts is None and facts.biased is False)
-        return AUDIT_HEADLINES[facts.biased] + " Shortcuts were not checked." * unchecked
+        what = (
+            "Single words"
+            if test and is_about_words(why_unchecked(test, facts.judged))
+            else "Shortcuts"
+        )
+        return AUDIT_HEADLINES[facts.biased] + f" {what} were not checked." * unchecked + honest
     count = len(test.flipping[facts.judged])
-    return f"The classifier leans on {counted(count)}. {BESIDE_SHORTCUTS[facts.biased]}"
+    return f"The classifier leans on {counted(count)}.{honest} {BESIDE_SHORTCUTS[facts.biased]}"
 
 
 def _headline(facts: Facts, verdict: Verdict) -> str:

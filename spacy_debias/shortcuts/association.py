@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_matrix
 from scipy.special import chdtrc, xlogy
 
 from ..task import Task
@@ -11,6 +12,8 @@ from .thresholds import Thresholds
 
 # Counts are smoothed with this many texts at the class prior.
 SMOOTHING = 10
+# With more labels, a feature of one label says next to nothing about them all.
+MAX_LABELS = 60
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Association:
         toward: The index, in `Task.answer_names`, of the answer that it is commonest in.
         log_odds: How much commoner it is there than where it is rarest.
         direction: (features, labels), positive for the labels that it points to.
+        rate: The share of the texts with that answer that hold it.
     """
 
     share: np.ndarray
@@ -30,6 +34,7 @@ class Association:
     toward: np.ndarray
     log_odds: np.ndarray
     direction: np.ndarray
+    rate: np.ndarray
 
     def is_notable(self, thresholds: Thresholds) -> np.ndarray:
         """Which features are large enough to list, and significant after Bonferroni's rule."""
@@ -45,13 +50,16 @@ class LabelCounts:
 
     def __init__(self, task: Task, answers: np.ndarray) -> None:
         self.task = task
-        self.has_answer = 1.0 * task.one_hot(answers).reshape(len(answers), np.prod(task.shape))
-        self.totals = self.has_answer.sum(axis=0).reshape(task.shape)
+        self.has_answer = task.one_hot(answers).reshape(len(answers), np.prod(task.shape))
+        self.totals = self.has_answer.sum(axis=0, dtype="d").reshape(task.shape)
+        self._sparse = csr_matrix(self.has_answer, dtype="d")
 
     def association(self, matrix: Any) -> Association:
         """`matrix` is (texts, features), with 1 where a text has a feature."""
+        if len(self.task.labels) > MAX_LABELS:
+            return self.one_against_rest(matrix)
         totals, texts = self.totals, np.maximum(self.totals.sum(axis=1, keepdims=True), 1)
-        counts = (matrix.T @ self.has_answer).reshape(-1, *totals.shape)
+        counts = (matrix.T @ self._sparse).toarray().reshape(-1, *totals.shape)
         table = np.stack([counts, totals - counts])
         expected = table.sum(axis=3, keepdims=True) * totals / texts
         g = 2 * xlogy(table, table / np.maximum(expected, 1e-9)).sum(axis=(0, 3)).clip(0)
@@ -76,6 +84,46 @@ class LabelCounts:
             toward=question * totals.shape[1] + answer,
             log_odds=odds.max(axis=1) - odds.min(axis=1),
             direction=direction,
+            rate=(observed / np.maximum(sizes, 1))[words, answer],
+        )
+
+    def one_against_rest(self, matrix: Any) -> Association:
+        """The same for each feature's best answer against all others, with no `direction`."""
+        width, n_features = self.task.shape[1], matrix.shape[1]
+        counts = (matrix.T @ self._sparse).tocoo()
+        feature, answer, hits = counts.row, counts.col, counts.data
+        _, pair = np.unique(
+            feature * np.int64(len(self.totals)) + answer // width, return_inverse=True
+        )
+        uses, size = np.bincount(pair, hits)[pair], self.totals.ravel()[answer]
+        texts = self.totals.sum(axis=1)[answer // width]
+        table = np.stack([hits, uses - hits, size - hits, texts - size - uses + hits])
+
+        def plogp(*parts: np.ndarray) -> np.ndarray:
+            return sum((xlogy(part, part / texts) for part in parts), np.zeros(len(hits)))
+
+        most = -2 * plogp(size, texts - size)
+        g = (2 * plogp(*table) - 2 * plogp(uses, texts - uses) + most).clip(0)
+        g *= hits * texts > uses * size
+        # Half a text for the smaller side keeps a zero from being extreme.
+        added = np.stack([size, texts - size] * 2) / np.maximum(
+            2 * np.minimum(size, texts - size), 1
+        )
+        log_odds = [1, -1, -1, 1] @ np.log(table + added.clip(0.5))
+        share, best = g / np.maximum(most, 1e-9), np.full(n_features, -1)
+        order = np.lexsort((g, feature))
+        best[feature[order]] = order
+
+        def of_best(values: np.ndarray) -> np.ndarray:
+            return np.append(values, 0)[best]
+
+        return Association(
+            share=of_best(share),
+            p=chdtrc(1, of_best(g)) * len(self.task.labels),
+            toward=of_best(answer),
+            log_odds=of_best(log_odds),
+            direction=np.zeros((n_features, 0)),
+            rate=of_best(hits / size),
         )
 
 

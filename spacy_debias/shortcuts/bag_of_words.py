@@ -1,15 +1,45 @@
-"""A logistic regression's scores for texts that it was not fitted on."""
+"""Small models of texts as bags of words. Each scores a text without having been fitted on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from ..data.words import numbered
+
 FOLDS = 5
+# Naive Bayes smooths each word's counts with this many texts at the class prior.
+SMOOTHING = 2.0
+
+
+def word_counts(texts: Iterable[Sequence[str]]) -> tuple[csr_matrix, list[str]]:
+    """A (texts, words) matrix of counts, and its words."""
+    ids, lengths, words = numbered(texts)
+    bounds = np.concatenate([[0], lengths.cumsum()])
+    matrix = csr_matrix((np.ones(len(ids), "f"), ids, bounds), (len(lengths), len(words)))
+    matrix.sum_duplicates()
+    return matrix, words
+
+
+def leave_one_out_bayes(matrix: csr_matrix, has_answer: np.ndarray) -> np.ndarray:
+    """(texts, answers): the log-likelihood ratio that naive Bayes gives each from the other texts.
+
+    `matrix` is (texts, words) and `has_answer` is (texts, answers), both of 0 and 1.
+    """
+    matrix = matrix[:, matrix.getnnz(axis=0) > 1]
+    prior = SMOOTHING * (has_answer.mean(axis=0) + 1e-9)
+    counts = (matrix.T @ csr_matrix(has_answer)).tocsr()
+    # Only the words that occur with an answer move its score apart from the other answers'.
+    others, own = counts.copy(), counts.copy()
+    others.data = np.log1p(counts.data / prior[counts.indices])
+    own.data = np.log1p((counts.data - 1) / prior[counts.indices])
+    unseen = matrix @ np.log(SMOOTHING / (matrix.getnnz(axis=0) - 1 + SMOOTHING))
+    scores = np.where(has_answer > 0, (matrix @ own).toarray(), (matrix @ others).toarray())
+    return scores + unseen[:, None]
 
 
 def cross_validated(views: Sequence[csr_matrix], truths: np.ndarray) -> np.ndarray:
-    """Each label's log-odds for each view of the texts. The model learns from the first."""
+    """Each label's log-odds for each view of the texts. A logistic regression learns the first."""
     # scikit-learn takes a second to import, and serving does not need it.
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import KFold
@@ -18,7 +48,6 @@ def cross_validated(views: Sequence[csr_matrix], truths: np.ndarray) -> np.ndarr
     for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(truths):
         for label, truth in enumerate((truths[train] > 0.5).T):
             if truth.any() and not truth.all():
-                model = LogisticRegression(solver="liblinear", random_state=0)
-                model.fit(views[0][train], truth)
+                model = LogisticRegression(max_iter=1000).fit(views[0][train], truth)
                 logits[:, test, label] = [model.decision_function(x[test]) for x in views]
     return logits

@@ -1,12 +1,10 @@
 """The interface of a kind of shortcut. `search` does all that the kinds have in common."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from typing import ClassVar, NamedTuple
 
-import numpy as np
 from scipy.sparse import csc_matrix
 
-from ..models.tokens import Tokens
 from .association import Association
 from .dataset import ShortcutData
 from .findings import SearchResult, Shortcut
@@ -20,12 +18,16 @@ class Candidates(NamedTuple):
 
 
 class ShortcutDetector:
-    """Finds one kind of shortcut in `data`, which has no repeated text.
+    """Finds one kind of shortcut in `data`. Only `propose` is needed.
 
-    Only `propose` is needed.
+    The texts come without the leaks that earlier detectors were sure of.
     """
 
     kind: ClassVar[str]
+    # Whether it is given each copy of a repeated text. Otherwise a text counts once.
+    reads_copies: ClassVar[bool] = False
+    # Whether it goes by the gold labels even where there are a model's decisions.
+    prefers_gold: ClassVar[bool] = False
 
     def __init__(self, data: ShortcutData) -> None:
         self.data = data
@@ -34,8 +36,11 @@ class ShortcutDetector:
         """Everything of this kind that might follow the label."""
         raise NotImplementedError
 
+    def measure(self, matrix: csc_matrix) -> Association:
+        return self.data.label_counts.association(matrix)
+
     def judge(self, shortcuts: list[Shortcut], association: Association) -> SearchResult:
-        """Decide which candidates are legitimate, by changing their `status`.
+        """Decide which candidates are legitimate, by changing their `status`, and add `repairs`.
 
         They come in the order of `propose`, as suspects if they follow the label significantly.
         """
@@ -44,13 +49,3 @@ class ShortcutDetector:
     def prepare_repair(self, result: SearchResult, frequent: Container[str]) -> SearchResult:
         """Add what a correction needs to the result. It may store only the `frequent` words."""
         return result
-
-    @staticmethod
-    def match(shortcuts: Sequence[Shortcut], tokens: Tokens) -> list[np.ndarray]:
-        """For each shortcut, the indices of the texts that hold it, if texts can show that."""
-        return [np.zeros(0, "int64") for _ in shortcuts]
-
-    @staticmethod
-    def remove(shortcuts: Sequence[Shortcut], tokens: Tokens) -> Tokens:
-        """The same texts without the shortcuts, as far as they can be removed."""
-        return tokens

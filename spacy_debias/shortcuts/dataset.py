@@ -1,7 +1,7 @@
 """The texts in which shortcuts are looked for, with their labels or a model's scores."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 
 from ..adapters.base import Adapter
 from ..data.records import Record
-from ..models.tokens import Tokens
+from ..models.tokens import Tokenize, Tokens
 from ..sampling import doc_key
 from ..task import Task
 from .association import LabelCounts
@@ -27,23 +27,32 @@ class ShortcutData:
     """It needs `truths`, `logits` or both.
 
     Attributes:
-        categories: (tokens,) the category of the mention that each token is in, or None.
+        texts: As the user gave them, with their white space.
+        tokenize: Splits texts as the model's pipeline does.
+        categorize: Gives the category of the mention that each token is in, or None.
         truths: (texts, labels) gold labels.
         logits: (texts, labels) the model's. With these, a shortcut is what follows its decisions.
         model: It is run with and without each shortcut.
-        records: The row that each text came from, with its raw text and its other columns. It is
-            empty if the texts came as Docs.
+        records: The row that each text came from, with its other columns. It is empty if the
+            texts came as Docs.
+        source: The column that says where each text was collected, if the user named one.
     """
 
     task: Task
-    tokens: Tokens
-    categories: np.ndarray
+    texts: Sequence[str]
+    tokenize: Tokenize
+    categorize: Callable[[Tokens], np.ndarray]
     lang: str
     truths: np.ndarray | None = None
     logits: np.ndarray | None = None
     model: Adapter | None = None
     records: Sequence[Record] = ()
+    source: str | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return self.tokenize(self.texts)
 
     @cached_property
     def answers(self) -> np.ndarray:
@@ -72,22 +81,26 @@ class ShortcutData:
         """(texts, labels) booleans: the gold labels, or else the model's."""
         return self.task.decisions(self.targets) if self.truths is None else self.truths > 0.5
 
+    @property
+    def by_gold_labels(self) -> "ShortcutData":
+        """The same data, with the gold labels as its `answers` if it has any."""
+        return self if self.truths is None or self.logits is None else replace(self, logits=None)
+
     def take(self, texts: np.ndarray) -> "ShortcutData":
         """The texts with these indices."""
         return replace(
             self,
-            tokens=self.tokens.take(texts),
-            categories=self.categories[self.tokens.positions_of(texts)],
+            texts=[self.texts[i] for i in texts],
             truths=None if self.truths is None else self.truths[texts],
             logits=None if self.logits is None else self.logits[texts],
             records=self.records and [self.records[i] for i in texts],
         )
 
     def first_copies(self) -> np.ndarray:
-        """For each text, the index of the first one with the same tokens and answers."""
-        keys = zip(self.tokens.split(self.tokens.orths), self.answers)
-        first: dict[tuple[bytes, bytes], int] = {}
-        found = [first.setdefault((a.tobytes(), b.tobytes()), i) for i, (a, b) in enumerate(keys)]
+        """For each text, the index of the first one with the same words and answers."""
+        keys = zip(map(str.strip, self.texts), self.answers)
+        first: dict[tuple[str, bytes], int] = {}
+        found = [first.setdefault((a, b.tobytes()), i) for i, (a, b) in enumerate(keys)]
         return np.array(found, "int64")
 
 

@@ -6,8 +6,11 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from ..privacy import redact
+from .repairs import Repair
 
-CATEGORY, WORD = "shortcut", "word"
+CATEGORY = "shortcut"
+TEMPLATE, FORM, LENGTH, COLUMN, DUPLICATES = "template", "form", "length", "column", "duplicates"
+WORD, PATTERN = "word", "pattern"
 FOUND, NOT_FOUND, NOT_CHECKED = "found", "not found", "not checked"
 
 
@@ -17,6 +20,13 @@ class Status(Enum):
     NAMED = "you named it as a shortcut"
     STRONG = "it follows the label closely, and its meaning does not back that"
     CLUSTER = "it and words like it follow the label closely, and their meaning does not back that"
+    LEAK = "it follows the label, and comes from how the texts were collected"
+    NEEDED = "it is a leak, but the rest of the text does not do the task, so it stays"
+    DATA_FAULT = "it is a fault of the data set, which no edit of a text repairs"
+    POSSIBLE_LEAK = "it follows the label, but too loosely to be sure that it is a leak"
+    CHOSEN = "it follows the label, but authors may have chosen it"
+    UNUSED_LEAK = "it is a leak in the data, but the model does not lean on it"
+    SOURCE = "it marks a source, and says nothing about the label within one"
     WEAK = "its meaning does not back it, but it says too little to be sure"
     UNJUDGED = "it follows the label, and there is no telling whether it should"
     DEFINES_LABEL = "it seems to be what the label is about"
@@ -26,8 +36,13 @@ class Status(Enum):
     UNINFORMATIVE = "it says little about the label, or no more than chance would"
 
     @property
+    def is_repaired(self) -> bool:
+        """Whether a correction removes it, unless the user decides otherwise."""
+        return self in (Status.NAMED, Status.STRONG, Status.CLUSTER, Status.LEAK)
+
+    @property
     def is_sure(self) -> bool:
-        return self in (Status.NAMED, Status.STRONG, Status.CLUSTER)
+        return self.is_repaired or self in (Status.NEEDED, Status.DATA_FAULT)
 
     @property
     def is_listed(self) -> bool:
@@ -53,12 +68,36 @@ class Flip(NamedTuple):
     after: str
 
 
+class Effect(NamedTuple):
+    """Of the texts in which an edit was `tried`, how many `changed` their decision."""
+
+    changed: int
+    tried: int
+
+
+class Scores(NamedTuple):
+    """Macro-F1 from 0 to 1, on the texts as they are and without their leaks.
+
+    `stand_in` says that they are those of a bag of words, which was fitted on each version. A given
+    model is not fitted again, so `recalibrated` is its score once its threshold suits the edit.
+    """
+
+    apparent: float
+    without_leaks: float
+    recalibrated: float | None = None
+    stand_in: bool = False
+
+    @property
+    def gap(self) -> float:
+        return self.apparent - self.without_leaks
+
+
 @dataclass(frozen=True)
 class Shortcut:
     """A candidate that was measured and judged: a shortcut, a suspect, or neither.
 
     Attributes:
-        text: In lower case.
+        text: The word or passage in lower case, or else a description.
         label: What it pushes toward.
         support: From 0 to 1, how far its meaning backs that push. Above 0.5 it is legitimate.
         lean: How far it raises the log-odds of that label: the model's if it was tried on one, and
@@ -69,6 +108,11 @@ class Shortcut:
         forms: What is hidden with it: itself with its punctuation, and what comes only with it.
         kind: The `ShortcutDetector` that found it.
         category: That of the mentions that it is usually found in, if any.
+        repairs: The edits that remove it. A word or fixed phrase has none, and goes by `spellings`.
+        detail: A sentence with its figures, if it is no word.
+        varies: Whether texts of any label have it, and it is their versions that differ.
+        stripped: The decisions that change when it is taken out of texts that hold it.
+        pasted: Those that change to its label when it is put into texts of other labels.
     """
 
     text: str
@@ -83,11 +127,16 @@ class Shortcut:
     counts: tuple[int, ...] = field(default=(), repr=False)
     forms: tuple[str, ...] = field(default=(), repr=False)
     category: str | None = field(default=None, repr=False)
-    kind: str = field(default=WORD, repr=False)
+    kind: str = WORD
+    repairs: tuple[Repair, ...] = field(default=(), repr=False)
+    detail: str = field(default="", repr=False)
+    varies: bool = field(default=False, repr=False)
+    stripped: Effect | None = field(default=None, repr=False)
+    pasted: Effect | None = field(default=None, repr=False)
 
     @property
     def sure(self) -> bool:
-        """Whether it is a shortcut, and not just a suspect. Only those are removed."""
+        """Whether it is a shortcut, and not just a suspect."""
         return self.status.is_sure
 
     @property
@@ -96,7 +145,28 @@ class Shortcut:
 
     @property
     def spellings(self) -> tuple[str, ...]:
-        return self.text, *self.forms
+        """What is deleted, if it is a word or a fixed phrase."""
+        return (
+            (self.text, *self.forms) if self.kind in (WORD, TEMPLATE) and not self.repairs else ()
+        )
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether it is in the texts, and so can be taken out."""
+        return bool(self.repairs or self.spellings)
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"status": self.status.name, "repairs": list(map(vars, self.repairs))}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Shortcut":
+        fields: dict[str, Any] = dict(stored) | {
+            key: tuple(stored[key]) for key in ("counts", "forms")
+        }
+        fields |= {key: Effect(*stored[key]) for key in ("stripped", "pasted") if stored.get(key)}
+        fields["repairs"] = tuple(Repair(**repair) for repair in stored.get("repairs", ()))
+        fields["status"] = Status[stored["status"]]
+        return cls(**fields)
 
 
 def why_not_checked(skipped: SkipReason | None, listed: Iterable[Shortcut]) -> str:
@@ -117,11 +187,19 @@ class ShortcutList(list[Shortcut]):
     Attributes:
         outcome: "found", "not found", or "not checked" if there may be shortcuts all the same.
         reason: Why the search is incomplete. It is empty if it is not.
+        checked: The kinds of shortcut that were looked for in full.
+        scores: With and without the sure shortcuts, if there are any, and labels.
     """
 
-    def __init__(self, words: Iterable[Shortcut] = (), reason: str = "") -> None:
-        super().__init__(words)
-        self.reason = reason
+    def __init__(
+        self,
+        shortcuts: Iterable[Shortcut] = (),
+        reason: str = "",
+        checked: Iterable[str] = (),
+        scores: Scores | None = None,
+    ) -> None:
+        super().__init__(shortcuts)
+        self.reason, self.checked, self.scores = reason, list(checked), scores
 
     @property
     def outcome(self) -> str:
@@ -139,12 +217,16 @@ class SearchResult:
         skipped: Why the search is incomplete, if it is.
         supported_words: Those that count in full when a correction weakens the others.
         model_saw_texts: Whether the model seems to have been fitted on the searched texts.
+        checked: The kinds that were looked for.
+        scores: The stand-in's, if there was no model and a leak was found.
     """
 
     shortcuts: tuple[Shortcut, ...] = ()
     skipped: SkipReason | None = None
     supported_words: tuple[str, ...] = ()
     model_saw_texts: bool = False
+    checked: tuple[str, ...] = ()
+    scores: Scores | None = None
 
     @property
     def listed(self) -> list[Shortcut]:
@@ -158,24 +240,21 @@ class SearchResult:
     def brief(self) -> "SearchResult":
         """What a pipeline keeps. It must not carry the texts that it was made from."""
         listed = tuple(replace(shortcut, example="", flip=None) for shortcut in self.listed)
-        return replace(self, shortcuts=listed)
+        return replace(self, shortcuts=listed, scores=None)
 
     def to_dict(self) -> dict[str, Any]:
-        shortcuts = [
-            vars(found) | {"status": found.status.name} for found in self.brief().shortcuts
-        ]
-        return vars(self) | {"skipped": self.skipped and self.skipped.name, "shortcuts": shortcuts}
+        shortcuts = [shortcut.to_dict() for shortcut in self.brief().shortcuts]
+        return vars(self.brief()) | {
+            "skipped": self.skipped and self.skipped.name,
+            "shortcuts": shortcuts,
+        }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "SearchResult":
-        shortcuts = (
-            Shortcut(
-                **fields
-                | {key: tuple(fields[key]) for key in ("counts", "forms")}
-                | {"status": Status[fields["status"]]}
-            )
-            for fields in stored["shortcuts"]
+        return cls(
+            tuple(map(Shortcut.from_dict, stored["shortcuts"])),
+            stored["skipped"] and SkipReason[stored["skipped"]],
+            tuple(stored["supported_words"]),
+            stored["model_saw_texts"],
+            tuple(stored.get("checked", (WORD,))),
         )
-        skipped = stored["skipped"] and SkipReason[stored["skipped"]]
-        supported = tuple(stored["supported_words"])
-        return cls(tuple(shortcuts), skipped, supported, stored["model_saw_texts"])

@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from ..models.offsets import JoinedText
-from ..models.tokens import CACHED_WORDS, Tokens, WordCache
+from ..models.tokens import CACHED_WORDS, Tokenize, Tokens, WordCache
 from ..privacy import PLACEHOLDERS
 
 WORD_PAIR, FIRST_PIECE = regex.compile(r"\w\w"), regex.compile(r"\w+|.")
@@ -109,16 +109,24 @@ class Hider:
         return tokens.positions_of(texts), joined, spans
 
 
-def texts_with_each(shortcuts: Sequence[Sequence[str]], tokens: Tokens) -> list[np.ndarray]:
+def texts_with_each(
+    shortcuts: Sequence[Sequence[str]], texts: Sequence[str], tokenize: Tokenize
+) -> list[np.ndarray]:
     """The indices of the texts that hold each shortcut, which is given as its spellings.
 
     A Hider looks at every word that it meets, so it is shown only the texts that have the letters.
     """
-    texts = [" ".join(text.casefold().split()) for text in tokens.texts()] if shortcuts else []
-    found = []
+    if not any(shortcuts):
+        return [np.zeros(0, "int64") for _ in shortcuts]
+    plain = [" ".join(text.casefold().split()) for text in texts]
+    likely = []
     for spellings in shortcuts:
         letters = [max(PLACEHOLDER.split(s.casefold())[::2], key=len) for s in spellings]
-        at = [i for part in letters for i, text in enumerate(texts) if part in text]
-        likely = np.unique(np.array(at, "int64"))
-        found.append(likely[Hider(spellings).texts_with(tokens.take(likely))] if at else likely)
-    return found
+        at = [i for part in letters for i, text in enumerate(plain) if part in text]
+        likely.append(np.unique(np.array(at, "int64")))
+    rows = np.unique(np.concatenate([np.zeros(0, "int64"), *likely]))
+    tokens = tokenize([texts[i] for i in rows])
+    return [
+        at[Hider(spellings).texts_with(tokens.take(rows.searchsorted(at)))] if len(at) else at
+        for spellings, at in zip(shortcuts, likely)
+    ]

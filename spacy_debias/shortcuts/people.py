@@ -16,7 +16,9 @@ def leave_mentions(statuses: np.ndarray, terms: Terms, data: ShortcutData) -> di
     A neutral name hides nothing if having a name at all gives the label away. Such names, which are
     often brands, stay shortcuts.
     """
-    categories, limits = data.categories[terms.index.positions], data.thresholds
+    if not any(status.is_listed for status in statuses):
+        return {}
+    categories, limits = data.categorize(data.tokens)[terms.index.positions], data.thresholds
     has_name = terms.index.matrix_of([np.flatnonzero((categories == NAME) | (categories == PLACE))])
     names_tell = data.label_counts.association(has_name).share[0] >= limits.strong_share
     found = {}

@@ -2,26 +2,35 @@
 
 1. Each kind's detector proposes candidates, and says which texts hold them.
 2. Their association with the label is measured and tested.
-3. The detector judges which of them are legitimate.
-4. If there is a model, it is run with and without each of the others.
+3. The detector judges which of them are legitimate. Sure leaks are taken out for the next one.
+4. A leak stays unrepaired if the rest of the text does not do the task.
+5. Each finding is tried on the model, or on a stand-in.
 """
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from .ablation import ablate_shortcuts
 from .association import Association
-from .base import Candidates
+from .base import Candidates, ShortcutDetector
 from .dataset import ShortcutData
-from .findings import WORD, SearchResult, Shortcut, SkipReason, Status
-from .hiding import texts_with_each
+from .editing import repairs_of, texts_with, without
+from .findings import COLUMN, FORM, LENGTH, WORD, SearchResult, Shortcut, SkipReason, Status
+from .honest_score import WithoutLeaks
 from .kinds import DETECTORS
+from .repairs import repaired
 from .word_index import incidence
 
 
-def search_shortcuts(data: ShortcutData, frequent: Container[str] | None = None) -> SearchResult:
+def search_shortcuts(
+    data: ShortcutData,
+    frequent: Container[str] | None = None,
+    detectors: Sequence[type[ShortcutDetector]] = DETECTORS,
+) -> SearchResult:
     """Find and rank them. Given the `frequent` words, the result is ready for a correction."""
     first_copies, thresholds = data.first_copies(), data.thresholds
     kept = np.unique(first_copies[(data.answers >= 0).any(axis=1)])
@@ -30,78 +39,111 @@ def search_shortcuts(data: ShortcutData, frequent: Container[str] | None = None)
     second_commonest = np.sort(distinct.label_counts.totals)[:, -2].max()
     if len(kept) < thresholds.min_texts or second_commonest < thresholds.min_label_texts:
         return SearchResult(skipped=SkipReason.FEW_TEXTS)
-    copies = np.zeros((len(first_copies), len(data.task.labels) + 1), "int64")
+    copies = np.zeros((len(first_copies), len(data.task.labels) + 1), "int32")
     np.add.at(copies, first_copies, _count_columns(data))
 
-    detectors = [detector(distinct) for detector in DETECTORS]
-    shortcuts, skipped = list[Shortcut](), None
-    for detector in detectors:
-        candidates = detector.propose()
-        association = distinct.label_counts.association(candidates.matrix)
-        measured = _describe(detector.kind, candidates, association, distinct, copies[kept])
-        judged = detector.judge(measured, association)
-        shortcuts, skipped = shortcuts + list(judged.shortcuts), skipped or judged.skipped
-    result = SearchResult(_ranked(_tried_on_model(_ranked(shortcuts, data), data), data), skipped)
+    started, shortcuts, skipped, steps, edited = [], list[Shortcut](), None, count(1), distinct
+    for kind in detectors:
+        given = data if kind.reads_copies else edited
+        started.append(detector := kind(given.by_gold_labels if kind.prefers_gold else given))
+        judged = _detect(detector, distinct.texts, copies[kept])
+        found = [
+            replace(s, repairs=tuple(replace(r, step=next(steps)) for r in s.repairs))
+            if s.repairs
+            else s
+            for s in judged.shortcuts
+        ]
+        shortcuts, skipped = shortcuts + found, skipped or judged.skipped
+        # Even a suspect length would show as every common word.
+        if repairs := repairs_of([s for s in found if s.sure or s.kind == LENGTH]):
+            edited = replace(edited, texts=repaired(edited.texts, repairs))
+    shortcuts = _ranked(_once_each(shortcuts, distinct, detectors), data)
+    checked = [
+        d.kind for d in detectors if d.kind != COLUMN or any(r.columns for r in data.records)
+    ]
+    result = replace(_proved(shortcuts, distinct), skipped=skipped, checked=tuple(checked))
     if frequent is not None:
-        for detector in detectors:
+        for detector in started:
             result = detector.prepare_repair(result, frequent)
     return result
 
 
-def count_named(data: ShortcutData, spellings: Sequence[str]) -> SearchResult:
-    """The words and phrases that the user named. One that is in no text points to no label."""
-    spellings = list(dict.fromkeys(" ".join(text.lower().split()) for text in spellings))
-    found = texts_with_each([[spelling] for spelling in spellings], data.tokens)
+def count_named(data: ShortcutData, named: Sequence[Shortcut]) -> SearchResult:
+    """Measure the shortcuts that the user named. One that is in no text points to no label."""
+    found = texts_with(named, data.texts, data.tokenize)
     columns = np.repeat(np.arange(len(found)), list(map(len, found)))
-    matrix = incidence(np.concatenate(found), columns, (len(data.tokens), len(found)))
-    association = data.label_counts.association(matrix)
-    measured = _describe(
-        WORD, Candidates(spellings, matrix), association, data, _count_columns(data)
+    matrix = incidence(np.concatenate(found), columns, (len(data.texts), len(found)))
+    candidates, association = (
+        Candidates([s.text for s in named], matrix),
+        data.label_counts.association(matrix),
     )
+    measured = _describe(candidates, association, data, data.texts, _count_columns(data))
     shortcuts = [
-        replace(shortcut, status=Status.NAMED, support=0.0, example="") for shortcut in measured
+        replace(
+            given,
+            label=new.label,
+            lean=new.lean,
+            share=new.share,
+            count=new.count,
+            counts=new.counts,
+        )
+        for given, new in zip(named, measured)
     ]
     if data.model is not None:
-        shortcuts = ablate_shortcuts(shortcuts, data.model, data.tokens) or shortcuts
+        shortcuts = ablate_shortcuts(shortcuts, data.model, data.texts, data.tokenize) or shortcuts
     return SearchResult(tuple(shortcuts))
+
+
+def _detect(
+    detector: ShortcutDetector, examples: Sequence[str], copies: np.ndarray
+) -> SearchResult:
+    candidates = detector.propose()
+    association = detector.measure(candidates.matrix)
+    if detector.reads_copies:
+        examples, copies = detector.data.texts, _count_columns(detector.data)
+    measured = _describe(candidates, association, detector.data, examples, copies, detector.kind)
+    return detector.judge(measured, association)
 
 
 def _count_columns(data: ShortcutData) -> np.ndarray:
     """(texts, labels + 1): whether a text has each label, and then a 1 for the total."""
-    return np.column_stack([data.has_label, np.ones(len(data.tokens), "int64")])
+    return np.column_stack([data.has_label, np.ones(len(data.texts), "int32")])
 
 
 def _describe(
-    kind: str,
     candidates: Candidates,
     association: Association,
     data: ShortcutData,
+    examples: Sequence[str],
     copies: np.ndarray,
+    kind: str = WORD,
 ) -> list[Shortcut]:
     """A Shortcut for each candidate.
 
-    `copies` are each text's `_count_columns`, summed over copies.
+    `examples` are the texts before any repair, and `copies` their `_count_columns`, summed over
+    each text's copies.
     """
-    matrix, texts, lengths = candidates.matrix, data.tokens.texts(), data.tokens.lengths
-    counts, notable = (matrix.T @ copies).astype("int64"), association.is_notable(data.thresholds)
+    matrix, lengths = candidates.matrix, np.array(list(map(len, examples)))
+    counts = (matrix.T @ csr_matrix(copies)).toarray().astype("int64")
+    notable, names = association.is_notable(data.thresholds), data.task.answer_names
     shortcuts = []
     for i, text in enumerate(candidates.texts):
         rows, answer = (
             matrix.indices[matrix.indptr[i] : matrix.indptr[i + 1]],
             association.toward[i],
         )
-        typical = rows[data.label_counts.has_answer[rows, answer] > 0]
+        typical = rows[data.label_counts.has_answer[rows, answer]]
         rows = typical if len(typical) else rows
         shortcuts.append(
             Shortcut(
                 text,
-                label=data.task.answer_names[answer] if len(rows) else "",
+                label=names[answer] if len(rows) else "",
                 support=0.5,
                 lean=float(association.log_odds[i]) if len(rows) else 0.0,
                 share=float(association.share[i]),
                 count=int(counts[i, -1]),
                 status=Status.UNJUDGED if notable[i] else Status.UNINFORMATIVE,
-                example=texts[rows[lengths[rows].argmin()]] if len(rows) else "",
+                example=examples[rows[lengths[rows].argmin()]] if len(rows) else "",
                 counts=tuple(counts[i, :-1].tolist()),
                 kind=kind,
             )
@@ -109,27 +151,72 @@ def _describe(
     return shortcuts
 
 
-def _ranked(shortcuts: Sequence[Shortcut], data: ShortcutData) -> tuple[Shortcut, ...]:
-    """Sure ones, then as many suspects as anyone would read, then the rest; each by its share."""
+def _once_each(
+    shortcuts: list[Shortcut], data: ShortcutData, detectors: Sequence[type[ShortcutDetector]]
+) -> list[Shortcut]:
+    """Drop the form or length that only a sure phrase causes, and the words of a listed form."""
+    phrases = [shortcut for shortcut in shortcuts if shortcut.sure and shortcut.spellings]
+    for kind in detectors:
+        if phrases and kind.kind in (FORM, LENGTH) and any(s.kind == kind.kind for s in shortcuts):
+            earlier = [s for s in shortcuts if s.sure and s.kind not in (kind.kind, FORM)]
+            rest = replace(data.by_gold_labels, texts=without(earlier, data.texts, data.tokenize))
+            still = kind(rest).propose().texts
+            shortcuts = [s for s in shortcuts if s.kind != kind.kind or s.text in still]
+    forms = [shortcut for shortcut in shortcuts if shortcut.kind == FORM and not shortcut.varies]
+
+    def is_of_a_form(word: Shortcut) -> bool:
+        is_suspect = word.kind == WORD and word.status.is_listed and not word.sure
+        rest = repaired([word.text], repairs_of(forms))[0] if is_suspect else word.text
+        return rest != word.text and not any(map(str.isalnum, rest))
+
+    return [replace(s, status=Status.UNINFORMATIVE) if is_of_a_form(s) else s for s in shortcuts]
+
+
+def _ranked(shortcuts: Sequence[Shortcut], data: ShortcutData) -> list[Shortcut]:
+    """Sure ones, then as many suspects as anyone would read, then the rest."""
     ranked = sorted(shortcuts, key=_rank)
     suspects = [i for i, found in enumerate(ranked) if found.status.is_listed and not found.sure]
     for i in suspects[data.thresholds.max_suspects :]:
         ranked[i] = replace(ranked[i], status=Status.UNINFORMATIVE)
-    return tuple(sorted(ranked, key=_rank))
+    return sorted(ranked, key=_rank)
 
 
-def _rank(shortcut: Shortcut) -> tuple[bool, bool, float]:
-    return not shortcut.sure, not shortcut.status.is_listed, -shortcut.share
+def _rank(shortcut: Shortcut) -> tuple[bool, bool, bool, float]:
+    """By share, except that suspect words come after other suspects, in their detector's order."""
+    is_listed = shortcut.status.is_listed
+    is_last = is_listed and shortcut.kind == WORD and not shortcut.sure
+    return not shortcut.sure, not is_listed, is_last, 0 if is_last else -shortcut.share
 
 
-def _tried_on_model(shortcuts: Sequence[Shortcut], data: ShortcutData) -> Sequence[Shortcut]:
-    """The listed ones get the model's own lean. Those that it does not use are no longer listed."""
-    listed = [shortcut for shortcut in shortcuts if shortcut.status.is_listed]
-    if data.model is None or not (tried := ablate_shortcuts(listed, data.model, data.tokens)):
+def _proved(shortcuts: Sequence[Shortcut], data: ShortcutData) -> SearchResult:
+    """With what the model or the stand-in shows of the listed ones."""
+    listed, scores = [shortcut for shortcut in shortcuts if shortcut.status.is_listed], None
+    stand_in = WithoutLeaks(data.by_gold_labels)
+    listed = stand_in.spare_needed(listed)
+    if data.model is not None:
+        listed = _tried_on_model(listed, data)
+    elif any(shortcut.is_editable for shortcut in listed):
+        listed = stand_in.tried(listed)
+        if sure := [shortcut for shortcut in listed if shortcut.sure and shortcut.is_editable]:
+            scores = stand_in.scores(sure)
+    rest = [shortcut for shortcut in shortcuts if not shortcut.status.is_listed]
+    return SearchResult(tuple(sorted(listed + rest, key=_rank)), scores=scores)
+
+
+def _tried_on_model(shortcuts: list[Shortcut], data: ShortcutData) -> list[Shortcut]:
+    """A word that the model does not use is no longer listed, and such a leak is not repaired."""
+    assert data.model is not None
+    if not (tried := ablate_shortcuts(shortcuts, data.model, data.texts, data.tokenize)):
         return shortcuts
     spread = 1 if data.logits is None else 2 * data.logits.std(axis=0).mean()
-    least = data.thresholds.min_lean * spread
-    return [
-        *(found if found.lean > least else replace(found, status=Status.UNUSED) for found in tried),
-        *(shortcut for shortcut in shortcuts if not shortcut.status.is_listed),
-    ]
+
+    def status(found: Shortcut) -> Status:
+        if found.lean > data.thresholds.min_lean * spread or not found.is_editable:
+            return found.status
+        if not (found.repairs and found.sure):
+            return Status.UNUSED
+        # A model that is trained without the other leaks would take this one up.
+        is_used = data.logits is None or found.flip or (found.pasted and found.pasted.changed)
+        return found.status if is_used else Status.UNUSED_LEAK
+
+    return [replace(found, status=status(found)) for found in tried]

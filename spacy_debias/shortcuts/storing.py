@@ -1,23 +1,24 @@
 """Spells the shortcuts that were found in a way that a pipeline may save. See `privacy`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ..models.tokens import Tokens
 from ..privacy import redact
-from .findings import WORD, SearchResult, Shortcut
+from .findings import SearchResult, Shortcut
 
 DIGITS = re.compile(r"\d(?:[\d ./()-]*\d)?")
 
 
-def storable(search: SearchResult, tokens: Tokens, min_texts: int) -> SearchResult:
+def storable(search: SearchResult, texts: Sequence[str], min_texts: int) -> SearchResult:
     """The result with a placeholder for each address and long number in a listed shortcut.
 
-    A spelling that fewer than `min_texts` distinct texts have is left out.
+    A spelling that fewer than `min_texts` distinct texts have is left out. The patterns of other
+    kinds have no address or number, and come from more texts than that.
     """
     if not search.listed:
         return search
-    texts = [redact(text) for text in {" ".join(text.lower().split()) for text in tokens.texts()}]
+    texts = [redact(text) for text in {" ".join(text.lower().split()) for text in texts}]
 
     def safe_spelling(spelling: str) -> str | None:
         # The second is for a spelling that holds only a part of a long number.
@@ -28,7 +29,7 @@ def storable(search: SearchResult, tokens: Tokens, min_texts: int) -> SearchResu
 
     kept: dict[str, Shortcut] = {}
     for shortcut in search.listed:
-        if shortcut.kind != WORD:
+        if not shortcut.spellings:
             kept[shortcut.text] = shortcut
         elif text := safe_spelling(shortcut.text):
             forms = dict.fromkeys(filter(None, map(safe_spelling, shortcut.forms)))

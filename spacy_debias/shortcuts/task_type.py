@@ -100,7 +100,7 @@ class ResidualTask:
         # with the terms can count.
         signed = scores[:, label] * (-1 if is_absence else 1)
         strata = [at for at in (has_term, ~has_term) if at.any() and truth[at].std()]
-        skills = [_skill(truth[at], signed[at]) for at in strata]
+        skills = [skill(truth[at], signed[at]) for at in strata]
         exceptions = [(has_term != truth)[at].sum() for at in strata]
         return not strata or bool(np.average(skills, weights=exceptions) < limits.min_skill)
 
@@ -123,10 +123,10 @@ class ResidualTask:
         return every, supported
 
     def _skills(self, scores: np.ndarray) -> np.ndarray:
-        return np.array(list(map(_skill, self.has_label.T, scores.T)))
+        return np.array(list(map(skill, self.has_label.T, scores.T)))
 
 
-def _skill(truth: np.ndarray, scores: np.ndarray) -> float:
+def skill(truth: np.ndarray, scores: np.ndarray) -> float:
     """2 AUC - 1, which is 0 by chance."""
     from sklearn.metrics import roc_auc_score
 

@@ -23,8 +23,45 @@ class Thresholds:
     suspect_share: float = 0.01
     suspect_log_odds: float = 1.0
     max_suspects: int = 30
+    # A word that keeps this many times the company of chance is a topic's own. A few are listed.
+    topical: float = 1.5
+    max_topic_words: int = 5
     # A model uses a term that moves its log-odds by this part of their usual spread.
     min_lean: float = 0.05
+
+    # A leak is measured for one label against the rest. It is listed from this p value and the
+    # suspects' share, if it has the strong log-odds or else this share.
+    loose_share: float = 0.1
+    leak_p: float = 1e-5
+    # What a tool leaves is sure as a word without support is. What an author might write must also
+    # be in this part of a label's texts. What authors often do needs this gap to the other labels.
+    common_rate: float = 0.25
+    dividing_gap: float = 0.7
+    # A column gives the label away from this share.
+    column_share: float = 0.3
+    # Duplicates are listed if they are this part of the texts.
+    duplicate_rate: float = 0.02
+    # Length is a suspect from this AUC and ratio of medians, and sure from the second pair. It must
+    # also have this share over all labels, since its repair shortens every text.
+    length_auc: tuple[float, float] = (0.75, 0.93)
+    length_ratio: tuple[float, float] = (1.5, 2.0)
+    length_share: float = 0.25
+    # All texts are cut to this quantile of the shorter side's lengths.
+    length_quantile: float = 0.25
+
+    # A template is in this many texts. From this many fixed words it may stand anywhere in them.
+    template_texts: int = 10
+    passage_words: int = 8
+    # A shorter one stands at the start or the end in this part of the texts that hold its words.
+    at_edge: float = 0.7
+    # What varies beside its fixed words goes with them, if that is up to this many words, or if
+    # the two are up to this part of a text.
+    slot_words: int = 4
+    template_part: float = 0.25
+    # A header field is prose, and stays, if it has this many ordinary words, and they are this
+    # part of its words.
+    prose_words: float = 2.5
+    prose_rate: float = 0.6
 
     # A word without support is a sure shortcut from this share, at these log-odds. In reviews, the
     # strongest real evidence that gets no support ("money", "wait") has a share under 0.03.

@@ -30,8 +30,12 @@ class WordRules:
     def suspects_only(self, z: np.ndarray) -> np.ndarray:
         """The statuses for a task in which nothing can be sure."""
         statuses = np.full(len(z), Status.UNINFORMATIVE)
-        content = ~self.terms.is_stop | (self.association.share >= self.thresholds.strong_share)
-        statuses[self.notable & content] = Status.UNJUDGED
+        found, limits = self.association, self.thresholds
+        dominant = (found.share >= limits.dominant_share) & (
+            found.log_odds >= limits.cluster_log_odds
+        )
+        sharp = ~self.terms.is_stop & (found.log_odds >= limits.joining_log_odds)
+        statuses[self.notable & (sharp | dominant)] = Status.UNJUDGED
         statuses[z >= self.thresholds.well_supported_z] = Status.SUPPORTED
         return statuses
 

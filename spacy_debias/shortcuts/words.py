@@ -5,30 +5,32 @@ from "awful" in reviews. It cannot tell a brand from a topic word, so where the 
 every term stays a suspect.
 """
 
-from collections.abc import Container, Sequence
+import re
+from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
 
 from ..mentions.language import main_language
-from ..models.tokens import Tokens
 from ..task import Task
-from .association import Association
+from .association import MAX_LABELS, Association
 from .base import Candidates, ShortcutDetector
 from .encoder import LANGUAGE, load_word_encoder
-from .findings import WORD, SearchResult, Shortcut, SkipReason, Status
-from .hiding import Hider, texts_with_each
+from .findings import TEMPLATE, WORD, SearchResult, Shortcut, SkipReason, Status
 from .people import leave_mentions
+from .sources import only_mark_a_source, sources_of
 from .support import Embeddings, SupportModel, as_support
 from .supported_words import refit_with_model, supported_words
+from .suspects import topicality
 from .task_type import ResidualTask
+from .templates import share_at_edge
 from .terms import find_terms
 from .thresholds import Thresholds
 from .word_index import WordIndex
 from .word_rules import WordRules
 
-# Judging takes a few regressions for each label.
-MAX_LABELS = 60
+# Of the words that meaning cannot judge, this many of the strongest are ranked.
+MAX_RANKED = 300
 # The language is told from this many texts.
 LANGUAGE_TEXTS = 400
 
@@ -59,6 +61,8 @@ class WordShortcutDetector(ShortcutDetector):
             statuses = self.rules.suspects_only(z)
         else:
             statuses, z, skipped = self._judge_by_meaning()
+        self._mark_sources(statuses)
+        templates = self._templates(statuses)
         categories = leave_mentions(statuses, terms, data)
         forms = list(terms.forms)
         sure = np.flatnonzero(_is_sure(statuses))
@@ -68,13 +72,14 @@ class WordShortcutDetector(ShortcutDetector):
         support = as_support(z, data.thresholds).tolist()
         judged = (
             replace(
-                found,
+                shortcuts[i],
+                kind=TEMPLATE if i in templates else WORD,
                 status=statuses[i],
                 support=support[i],
                 forms=forms[i],
                 category=categories.get(i),
             )
-            for i, found in enumerate(shortcuts)
+            for i in self._order(statuses).tolist()
         )
         return SearchResult(tuple(judged), skipped)
 
@@ -91,21 +96,65 @@ class WordShortcutDetector(ShortcutDetector):
         words = supported_words(support, terms.texts[: terms.n_words], frequent, data.thresholds)
         return replace(result, supported_words=words, model_saw_texts=saw_texts)
 
-    @staticmethod
-    def match(shortcuts: Sequence[Shortcut], tokens: Tokens) -> list[np.ndarray]:
-        return texts_with_each([shortcut.spellings for shortcut in shortcuts], tokens)
+    def _mark_sources(self, statuses: np.ndarray) -> None:
+        data, notable = self.data, np.flatnonzero(self.rules.notable & ~_is_sure(statuses))
+        if data.source is not None and len(notable):
+            labels, sources = (
+                data.by_gold_labels.label_counts,
+                sources_of(data.records, data.source),
+            )
+            columns, toward = (
+                self.terms.doc_term_matrix[:, notable],
+                self.association.toward[notable],
+            )
+            statuses[notable[only_mark_a_source(columns, toward, sources, labels)]] = Status.SOURCE
 
-    @staticmethod
-    def remove(shortcuts: Sequence[Shortcut], tokens: Tokens) -> Tokens:
-        return Hider(text for shortcut in shortcuts for text in shortcut.spellings).remove(tokens)
+    def _templates(self, statuses: np.ndarray) -> set[int]:
+        """The listed phrases that are a text's whole first or last sentence, as a footer is.
+
+        Where meaning cannot judge one, it becomes a leak if much of a label has it.
+        """
+        terms, limits, found, association = (
+            self.terms,
+            self.data.thresholds,
+            set(),
+            self.association,
+        )
+        for i in range(terms.n_words, len(terms)):
+            if not (statuses[i].is_sure or statuses[i] is Status.UNJUDGED):
+                continue
+            texts = (self.data.texts[row] for row in terms.doc_term_matrix[:, i].indices)
+            if share_at_edge(terms.texts[i], texts) >= limits.at_edge:
+                found.add(i)
+                is_sharp = association.log_odds[i] >= limits.strong_log_odds
+                if (
+                    not statuses[i].is_sure
+                    and is_sharp
+                    and association.rate[i] >= limits.common_rate
+                ):
+                    statuses[i] = Status.LEAK
+        return found
+
+    def _order(self, statuses: np.ndarray) -> np.ndarray:
+        """The terms from the most suspicious. Only a few of a topic's own words stay listed."""
+        limits, priority = self.data.thresholds, self.association.share.copy()
+        unjudged = np.flatnonzero(statuses == Status.UNJUDGED)
+        unjudged = unjudged[np.argsort(-priority[unjudged], kind="stable")]
+        statuses[unjudged[MAX_RANKED:]], unjudged = Status.UNINFORMATIVE, unjudged[:MAX_RANKED]
+        topical = topicality(unjudged, self.association.toward, self.terms, self.data)
+        in_labels = set(re.findall(r"[^\W_]+", " ".join(self.data.task.labels).lower()))
+        is_named = [bool(in_labels.intersection(self.terms.texts[i].split())) for i in unjudged]
+        of_topic = unjudged[(topical >= limits.topical) | np.array(is_named, bool)]
+        statuses[of_topic[limits.max_topic_words :]] = Status.UNINFORMATIVE
+        priority[of_topic] -= 1
+        priority[statuses == Status.SOURCE] += 1
+        return np.argsort(-priority, kind="stable")
 
     def _why_meaning_cannot_judge(self) -> SkipReason | None:
         data = self.data
         if max(data.task.shape) > MAX_LABELS:
             return SkipReason.MANY_LABELS
-        found = main_language(
-            data.tokens.take(range(min(LANGUAGE_TEXTS, len(data.tokens)))).texts()
-        )
+        found = main_language(data.texts[:LANGUAGE_TEXTS])
         return None if {data.lang, found or data.lang} == {LANGUAGE} else SkipReason.LANGUAGE
 
     def _judge_by_meaning(self) -> tuple[np.ndarray, np.ndarray, SkipReason | None]:

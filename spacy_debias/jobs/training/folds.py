@@ -12,6 +12,7 @@ from ...adapters.components import component_named
 from ...correction.fusion import Effects
 from ...correction.methods import INVARIANT
 from ...correction.search import DevSet, SigmaSearch, StrengthBasis
+from ...data.docs import SOURCE_KEY
 from ...pipeline.assembly import DEBIASED, DETECTOR, sharing_copy
 from ...pipeline.debiased import DebiasedTextcat
 from ...pipeline.tuning import calibrate_on
@@ -38,7 +39,14 @@ def calibrate_trained(
     """Calibrate the pipeline's corrected component, which `config` and `train` gave."""
     pipe = component_named(nlp, DEBIASED)
     known = DevSet.of(pipe.as_classifier(), dev, pipe.settings.removal)
-    if isinstance(train, Sequence) and len(train) > len(dev) and _folds_would_help(pipe, known):
+    # Training texts with a source are skewed by it, and dev has been balanced.
+    is_like_dev = SOURCE_KEY not in dev[0].reference.user_data
+    if (
+        isinstance(train, Sequence)
+        and len(train) > len(dev)
+        and is_like_dev
+        and _folds_would_help(pipe, known)
+    ):
         logger.info("Dev is small, so %d more models score the training texts.", FOLDS)
         folds = [_held_out(nlp, config, train, dev, known, fold, seed) for fold in range(FOLDS)]
         effects, truths = zip((known.effects, known.truths), *folds)

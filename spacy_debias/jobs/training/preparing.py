@@ -15,7 +15,7 @@ from ...data.demo import DEMO_TITLE, is_demo
 from ...data.docs import as_examples, make_docs
 from ...data.label_columns import merge_spellings
 from ...data.reader import read_records
-from ...data.records import Splits, in_hash_order
+from ...data.records import Record, Splits, in_hash_order
 from ...data.source import listed
 from ...data.splits import (
     check_sizes,
@@ -36,11 +36,14 @@ from ...pipeline.assembly import (
     sharing_copy,
 )
 from ...progress import logger
+from ...shortcuts.association import LabelCounts
 from ...shortcuts.encoder import load_word_encoder
+from ...shortcuts.sources import has_several_labels, labels_by_source, source_column, sources_of
 from ...shortcuts.words import needs_encoder
 from ...task import Task
 from ..label_order import MAX_TEXTS, is_matched_by_position, labelled_docs
 from .configs import baseline_config, method_config
+from .data_faults import data_faults
 from .settings import Settings
 from .shards import make_shards
 
@@ -120,6 +123,7 @@ def prepare(settings: Settings, inputs: Inputs) -> tuple[Summary, dict[str, Iter
     truths = task.truths(record.cats for record in splits["train"])
     positive = match_label(task, settings.positive_label) or task.default_positive(truths)
     task.focus(truths, positive)
+    source = None if settings.source is None else _source(settings.source, splits["train"], task)
     _check_components(settings, nlp, task, splits)
     sizes = {split: len(records) for split, records in splits.items()}
     logger.info(
@@ -132,11 +136,13 @@ def prepare(settings: Settings, inputs: Inputs) -> tuple[Summary, dict[str, Iter
         task.exclusive,
         positive,
         sizes,
-        check_language((record.text for record in splits["train"]), str(nlp.lang)),
+        check_language((record.text for record in splits["train"]), str(nlp.lang))
+        + data_faults(splits, task, source),
         lang,
     )
     return summary, {
-        split: make_shards(make_docs(nlp, of_split)) for split, of_split in splits.items()
+        split: make_shards(make_docs(nlp, of_split, source=source))
+        for split, of_split in splits.items()
     }
 
 
@@ -167,6 +173,20 @@ def _read(settings: Settings, inputs: Inputs) -> Splits:
     splits = make_splits(records.pop("train"), records, settings.seed)
     from_column([record.group for record in splits["test"]])
     return splits
+
+
+def _source(given: str, train: list[Record], task: Task) -> str:
+    """The column's key. Raises if no source has texts of two labels."""
+    column = source_column(train, given)
+    labels = LabelCounts(task, task.answers(task.truths(record.cats for record in train)))
+    if not any(
+        map(has_several_labels, labels_by_source(sources_of(train, column), labels).values())
+    ):
+        raise DebiasError(
+            f"Each value of the column {given!r} has only one label, so source and label cannot be "
+            "separated. Add texts of the other labels from the same sources, or leave out `source`."
+        )
+    return column
 
 
 def _check_components(settings: Settings, nlp: Language, task: Task, splits: Splits) -> None:

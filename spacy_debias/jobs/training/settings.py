@@ -43,6 +43,7 @@ class Settings:
     textcat: str | None = None
     terms: list[str] = field(default_factory=list)
     positive_label: str | None = None
+    source: str | None = None
     detector: dict[str, Any] = field(default_factory=dict)
     correction: dict[str, Any] = field(default_factory=dict)
     overrides: dict[str, Any] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from spacy.language import Language
 from ...adapters.components import component_named
 from ...adapters.spacy_pipeline import classifier_of
 from ...correction.search import SigmaSearch
+from ...correction.sources import balanced_by_source
 from ...pipeline.assembly import DEBIASED, DETECTOR, add_debiased, add_detector, sharing_copy
 from ...pipeline.debiased import DebiasedTextcat
 from ...pipeline.detector import StereotypeDetector
@@ -181,7 +182,8 @@ class Fitting:
     def _train(self, method: str) -> None:
         self._bring_back(DETECT, method)
         config, corpus = self.config(method, quiet=False), self.corpus
-        pipe = train_debiased(self.nlp, config, corpus.train, corpus.dev, self.settings.seed)
+        dev = balanced_by_source(corpus.dev)
+        pipe = train_debiased(self.nlp, config, corpus.train, dev, self.settings.seed)
         self.store.keep_trained(method, pipe)
         self._holds = TRAIN, method
 
@@ -192,7 +194,8 @@ class Fitting:
         if positive is not None:
             pipe.positive_label = positive
         config, corpus = self.config(method), self.corpus
-        search = calibrate_trained(self.nlp, config, corpus.train, corpus.dev, self.settings.seed)
+        dev = balanced_by_source(corpus.dev)
+        search = calibrate_trained(self.nlp, config, corpus.train, dev, self.settings.seed)
         self.nlp = before_saving(self.nlp, config["training"])
         logger.info("Sigma is %.2f, for %s.", search.sigma, pipe.settings.method)
         self.store.keep_calibrated(method, self.nlp, search)

@@ -124,7 +124,7 @@ def upgrade_debiased(stored: Stored, configured: Mapping[str, Any], folder: Path
     if stored["format"] < 6 and stored["corrector"]:
         # Up to format 5, alpha was a setting only, and the calibration was stored on its own.
         moved = {"alpha": stored["settings"]["alpha"], "calibration": stored["calibration"]}
-        stored = stored | {"corrector": stored["corrector"] | moved}
+        stored = stored | {"corrector": stored["corrector"] | moved | {"rescaling": None}}
     return stored
 
 

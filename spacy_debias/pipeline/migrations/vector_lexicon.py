@@ -3,10 +3,11 @@
 They keep it, so that their scores stay as they were. Nothing new is built with it.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import IntFlag, auto
 from functools import cached_property
 from itertools import groupby
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from ...mentions.categorizer import Categorizer
 from ...models.tokens import Tokens, WordCache
 from ...progress import logger
 from ...shortcuts.hiding import Hider
+from ...shortcuts.repairs import Repair
 
 FORMAT = 1
 CACHED_WORDS = 200_000
@@ -45,6 +47,7 @@ class VectorLexicon:
 
     shortcuts: Collection[str] = ()
     hider: Hider | None = None
+    repairs: Mapping[str, Sequence[Repair]] = MappingProxyType({})
     weakener: Weakener | None = None
 
     def __init__(self, stored: dict[str, Any], categorizer: Categorizer | None) -> None:

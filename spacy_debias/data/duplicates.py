@@ -1,0 +1,90 @@
+"""Finds copies and near-copies among texts, by MinHash on their word trigrams."""
+
+import string
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from .columns import is_title
+from .records import SPLITS, Record, Splits
+from .words import count_words, ngram_hashes, numbered, split_words
+
+NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "‘’“”…–—。，！？", " "))
+# Near-copies share this part of their trigrams, as estimated from this many hashes.
+SIMILARITY, HASHES, HASHES_PER_BAND = 0.75, 24, 3
+# A trigram in more texts is boilerplate. A text with fewer others must be copied word for word.
+MAX_TEXTS, MIN_TRIGRAMS = 20, 12
+
+
+def copy_groups(texts: Sequence[str]) -> np.ndarray:
+    """A number for each text, which its copies share. Case and punctuation do not count."""
+    keys = ([" ".join(text.casefold().translate(NO_PUNCTUATION).split()) or text] for text in texts)
+    key_of, _, distinct = numbered(keys)
+    rows, signatures = _signatures(distinct)
+    pairs = [np.zeros((2, 0), "int64")]
+    for band in np.split(signatures, HASHES // HASHES_PER_BAND):
+        _, first, bucket = np.unique(band.sum(axis=0), return_index=True, return_inverse=True)
+        later = np.flatnonzero(first[bucket] != np.arange(len(rows)))
+        earlier = first[bucket[later]]
+        alike = (signatures[:, later] == signatures[:, earlier]).mean(axis=0) >= SIMILARITY
+        pairs.append(rows[np.stack([later, earlier])[:, alike]])
+    edges = np.concatenate(pairs, axis=1)
+    graph = coo_matrix((np.ones(edges.shape[1]), tuple(edges)), (len(distinct),) * 2)
+    return connected_components(graph, directed=False)[1][key_of]
+
+
+def _signatures(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the texts that are long enough, and their (HASHES, texts) MinHashes."""
+    ids, lengths, _ = numbered(map(split_words, texts))
+    owners = np.arange(len(texts), dtype="int32").repeat(lengths)
+    starts, hashes = ngram_hashes(ids, owners, 3)
+    _, which, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    owners, hashes = owners[starts][counts[which] <= MAX_TEXTS], hashes[counts[which] <= MAX_TEXTS]
+    rows, firsts, sizes = np.unique(owners, return_index=True, return_counts=True)
+    if not len(rows):
+        return rows, np.zeros((HASHES, 0), "uint64")
+    factors = np.random.default_rng(0).integers(2**63, size=HASHES, dtype="uint64") * 2 + 1
+    signatures = np.array([np.minimum.reduceat(hashes * factor, firsts) for factor in factors])
+    return rows[sizes >= MIN_TRIGRAMS], signatures[:, sizes >= MIN_TRIGRAMS]
+
+
+def copy_keys(texts: Sequence[str], records: Sequence[Record]) -> list[tuple[int, str]]:
+    """Equal for copies. Rows with one premise and two hypotheses, or the like, are not copies."""
+    second_texts = [_second_text(record) for record in records] or [""] * len(texts)
+    return list(zip(copy_groups(texts).tolist(), second_texts))
+
+
+def _second_text(record: Record) -> str:
+    cells = (
+        cell.casefold().translate(NO_PUNCTUATION)
+        for name, cell in (record.columns or {}).items()
+        if isinstance(cell, str) and not is_title(name) and count_words(cell) > 1
+    )
+    return " ".join(" ".join(cell for cell in cells if not any(map(str.isdigit, cell))).split())
+
+
+def with_seen_marked(splits: Splits) -> Splits:
+    """Each record that has a copy in an earlier split is marked as `seen`."""
+    names = [name for name in SPLITS if splits.get(name)]
+    if len(names) < 2:
+        return splits
+    records = [record for name in names for record in splits[name]]
+    keys, marked = iter(copy_keys([record.text for record in records], records)), dict(splits)
+    earlier: set[tuple[int, str]] = set()
+    for name in names:
+        pairs = list(zip(splits[name], keys))
+        marked[name] = [
+            replace(r, seen=True, split=name) if key in earlier else r for r, key in pairs
+        ]
+        earlier.update(key for _, key in pairs)
+    return marked
+
+
+def seen_by_split_column(records: list[Record]) -> list[Record]:
+    """The same for rows whose split is in a column. They keep their order."""
+    by_split = {name: [r for r in records if (r.split or "train") == name] for name in SPLITS}
+    marked = {name: iter(rows) for name, rows in with_seen_marked(by_split).items()}
+    return [next(marked[record.split or "train"]) for record in records]
