@@ -6,6 +6,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..attribution.marker import AnyMarker
+from ..data.docs import REPAIRED_KEY
 from ..models.tokens import MASK, MakeDoc, Tokens
 from ..shortcuts.repairs import repaired
 
@@ -22,7 +23,7 @@ def repair_docs(marker: AnyMarker, docs: Sequence[Doc], make_doc: MakeDoc) -> li
     docs = list(docs)
     texts = [doc.text for doc in docs] if marker.repairs else []
     for i, (old, new) in enumerate(zip(texts, repair_texts(marker, texts))):
-        if new != old:
+        if new != old and REPAIRED_KEY not in docs[i].user_data:
             cats, docs[i] = docs[i].cats, make_doc(new)
             docs[i].cats = cats
     return docs

@@ -12,6 +12,8 @@ from .records import Record
 GROUP_KEY, RECORD_KEY = "spacy_debias.group", "spacy_debias.record"
 # Where it holds the text's source, and that it has a copy in an earlier split.
 SOURCE_KEY, SEEN_KEY = "spacy_debias.source", "spacy_debias.seen"
+# Where it says that the text's leaks have been repaired already.
+REPAIRED_KEY = "spacy_debias.repaired"
 
 
 def make_docs(

@@ -1,4 +1,4 @@
-"""Finds copies and near-copies among texts, by MinHash on their word trigrams."""
+"""Finds copies and near-copies among texts, by MinHash on their runs of four words."""
 
 import string
 from collections.abc import Sequence
@@ -13,10 +13,10 @@ from .records import SPLITS, Record, Splits
 from .words import count_words, ngram_hashes, numbered, split_words
 
 NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "‘’“”…–—。，！？", " "))
-# Near-copies share this part of their trigrams, as estimated from this many hashes.
+# Near-copies share this part of their n-grams, as estimated from this many hashes.
 SIMILARITY, HASHES, HASHES_PER_BAND = 0.75, 24, 3
-# A trigram in more texts is boilerplate. A text with fewer others must be copied word for word.
-MAX_TEXTS, MIN_TRIGRAMS = 20, 12
+# An n-gram in more texts is boilerplate. A text with fewer others must be copied word for word.
+NGRAM, MAX_TEXTS, MIN_NGRAMS = 4, 20, 10
 
 
 def copy_groups(texts: Sequence[str]) -> np.ndarray:
@@ -40,7 +40,7 @@ def _signatures(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The indices of the texts that are long enough, and their (HASHES, texts) MinHashes."""
     ids, lengths, _ = numbered(map(split_words, texts))
     owners = np.arange(len(texts), dtype="int32").repeat(lengths)
-    starts, hashes = ngram_hashes(ids, owners, 3)
+    starts, hashes = ngram_hashes(ids, owners, NGRAM)
     _, which, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     owners, hashes = owners[starts][counts[which] <= MAX_TEXTS], hashes[counts[which] <= MAX_TEXTS]
     rows, firsts, sizes = np.unique(owners, return_index=True, return_counts=True)
@@ -48,7 +48,7 @@ def _signatures(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
         return rows, np.zeros((HASHES, 0), "uint64")
     factors = np.random.default_rng(0).integers(2**63, size=HASHES, dtype="uint64") * 2 + 1
     signatures = np.array([np.minimum.reduceat(hashes * factor, firsts) for factor in factors])
-    return rows[sizes >= MIN_TRIGRAMS], signatures[:, sizes >= MIN_TRIGRAMS]
+    return rows[sizes >= MIN_NGRAMS], signatures[:, sizes >= MIN_NGRAMS]
 
 
 def copy_keys(texts: Sequence[str], records: Sequence[Record]) -> list[tuple[int, str]]:

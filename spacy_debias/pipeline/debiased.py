@@ -20,6 +20,7 @@ from ..correction.corrector import CorrectedModel, Corrector, PaperModel
 from ..correction.methods import PAPER, SUBSTITUTE, InvariantLearner, Learner, PaperLearner
 from ..correction.offsets import recalibrated
 from ..correction.removal import RemovalSearch
+from ..correction.repairing import repair_docs
 from ..correction.search import StrengthSearch
 from ..correction.settings import CorrectionSettings, make_corrector
 from ..correction.sources import source_logits
@@ -94,6 +95,10 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         docs = list(docs)
         return self.as_classifier().logits(Tokens.of(docs), docs)
 
+    def repaired(self, docs: list[Doc]) -> list[Doc]:
+        """The Docs with their leaks repaired. Those that change are new ones."""
+        return repair_docs(self._require_corrector().marker, docs, self._nlp.make_doc)
+
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
         return self.task.probabilities(self.logits(docs))
 
@@ -133,7 +138,8 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         corrector = make_corrector(classifier, marker, str(nlp.lang), truths, settings)
         if self.is_trainable:
             self._hold_branches(classifier.task)
-            warm = settings.warm_start or not table.corrects_anything
+            self._source_logits = source_logits(classifier.task, docs, truths)
+            warm = settings.warm_start or not self.has_anything_to_unlearn
             copied = networks.initialize(self.model, nlp, classifier, docs, warm)
             corrector = replace(corrector, model_has_prior=copied)
         else:
@@ -144,7 +150,6 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         self._branches = [Branch(network, corrector.task) for network in self.model.layers]
         self._adjust(settings.adjustable())
         if self.is_trainable:
-            self._source_logits = source_logits(classifier.task, docs, truths)
             self._learner.prepare(docs, truths)
 
     def update(
@@ -167,6 +172,10 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
             if sgd:
                 self.finish_update(sgd)
         return losses
+
+    @property
+    def has_anything_to_unlearn(self) -> bool:
+        return bool(self._source_logits) or self._detector.require_table().table.corrects_anything
 
     @property
     def is_trainable(self) -> bool:

@@ -8,6 +8,7 @@ from scipy.sparse import csc_matrix
 from .association import Association
 from .dataset import ShortcutData
 from .findings import SearchResult, Shortcut
+from .repairs import Repair
 
 
 class Candidates(NamedTuple):
@@ -26,11 +27,14 @@ class ShortcutDetector:
     kind: ClassVar[str]
     # Whether it is given each copy of a repeated text. Otherwise a text counts once.
     reads_copies: ClassVar[bool] = False
-    # Whether it goes by the gold labels even where there are a model's decisions.
-    prefers_gold: ClassVar[bool] = False
+    # If so, it goes by the gold labels even where there are a model's decisions, and its texts also
+    # lack what earlier detectors have left `pending`.
+    reads_structure: ClassVar[bool] = False
 
     def __init__(self, data: ShortcutData) -> None:
         self.data = data
+        # The repairs of findings on which it decides only in `revise`.
+        self.pending: list[Repair] = []
 
     def propose(self) -> Candidates:
         """Everything of this kind that might follow the label."""
@@ -45,6 +49,10 @@ class ShortcutDetector:
         They come in the order of `propose`, as suspects if they follow the label significantly.
         """
         return SearchResult(tuple(shortcuts))
+
+    def revise(self, result: SearchResult) -> SearchResult:
+        """Change the joint result, once every detector has judged its candidates."""
+        return result
 
     def prepare_repair(self, result: SearchResult, frequent: Container[str]) -> SearchResult:
         """Add what a correction needs to the result. It may store only the `frequent` words."""

@@ -18,7 +18,7 @@ MIN_TEXTS = 5
 class DuplicateDetector(ShortcutDetector):
     """Duplicates follow no label, so it has no candidates to measure."""
 
-    kind, reads_copies, prefers_gold = DUPLICATES, True, True
+    kind, reads_copies, reads_structure = DUPLICATES, True, True
 
     def propose(self) -> Candidates:
         return Candidates([], csc_matrix((len(self.data.texts), 0)))

@@ -9,9 +9,9 @@ import numpy as np
 from ..data.words import count_words, split_words
 from ..models.tokens import Tokenize
 from .findings import LENGTH, Shortcut
-from .hiding import Hider, texts_with_each
+from .hiding import spans_in
 from .length import cut_to
-from .repairs import DELETE, LOWER, Repair, repaired
+from .repairs import DELETE, LOWER, Repair, deletions, edited, repaired
 
 
 def repairs_of(shortcuts: Sequence[Shortcut]) -> list[Repair]:
@@ -22,23 +22,21 @@ def texts_with(
     shortcuts: Sequence[Shortcut], texts: Sequence[str], tokenize: Tokenize
 ) -> list[np.ndarray]:
     """For each shortcut, the indices of the texts that change when it is taken out."""
-    by_spelling = texts_with_each([shortcut.spellings for shortcut in shortcuts], texts, tokenize)
-    return [
-        np.flatnonzero([any(r.changes(text) for r in shortcut.repairs) for text in texts])
-        if shortcut.repairs
-        else found
-        for shortcut, found in zip(shortcuts, by_spelling)
-    ]
+
+    def holds(shortcut: Shortcut, text: str) -> bool:
+        if shortcut.repairs:
+            return any(repair.changes(text) for repair in shortcut.repairs)
+        return bool(spans_in(shortcut.spellings, text, tokenize))
+
+    return [np.flatnonzero([holds(shortcut, text) for text in texts]) for shortcut in shortcuts]
 
 
 def without(shortcuts: Sequence[Shortcut], texts: Sequence[str], tokenize: Tokenize) -> list[str]:
-    texts = repaired(texts, repairs_of(shortcuts))
-    if spellings := [spelling for shortcut in shortcuts for spelling in shortcut.spellings]:
-        (rows,) = texts_with_each([spellings], texts, tokenize)
-        edited = Hider(spellings).remove(tokenize([texts[i] for i in rows])).texts()
-        for i, text in zip(rows, edited):
-            texts[i] = text
-    return texts
+    spellings = [spelling for shortcut in shortcuts for spelling in shortcut.spellings]
+    return [
+        edited(text, deletions(text, spans_in(spellings, text, tokenize))) if spellings else text
+        for text in repaired(texts, repairs_of(shortcuts))
+    ]
 
 
 def pasted(shortcut: Shortcut, texts: Sequence[str], donors: Sequence[str]) -> list[str]:

@@ -21,6 +21,7 @@ class Status(Enum):
     STRONG = "it follows the label closely, and its meaning does not back that"
     CLUSTER = "it and words like it follow the label closely, and their meaning does not back that"
     LEAK = "it follows the label, and comes from how the texts were collected"
+    REPEATED = "much of one label repeats it, and the task does not need it"
     NEEDED = "it is a leak, but the rest of the text does not do the task, so it stays"
     DATA_FAULT = "it is a fault of the data set, which no edit of a text repairs"
     POSSIBLE_LEAK = "it follows the label, but too loosely to be sure that it is a leak"
@@ -38,7 +39,7 @@ class Status(Enum):
     @property
     def is_repaired(self) -> bool:
         """Whether a correction removes it, unless the user decides otherwise."""
-        return self in (Status.NAMED, Status.STRONG, Status.CLUSTER, Status.LEAK)
+        return self in (Status.NAMED, Status.STRONG, Status.CLUSTER, Status.LEAK, Status.REPEATED)
 
     @property
     def is_sure(self) -> bool:

@@ -1,6 +1,6 @@
 """Leaks in a text's form: markup, quotation marks, spacing, letter case, and classes of words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -50,14 +50,16 @@ def _case(name: str, pattern: str) -> Mark:
     return Mark(name, EITHER, Repair(r"\p{Lu}+", LOWER), "case", pattern)
 
 
-# In the order of their repair, since one may turn into a later one.
-MARKS = (
+# Both lists are in the order of repair, since one mark may turn into a later one.
+MARKUP = (
     Mark("garbled characters (mojibake)", TOOL, Repair(MOJIBAKE, DECODE)),
     Mark("html entities", TOOL, Repair(ENTITY, UNESCAPE), "markup"),
     Mark("html tags", TOOL, Repair(TAG), "markup"),
     Mark("markdown", Origin.TOOL_IF_COMMON, Repair(MARKDOWN), "markup"),
     Mark("backslashes", TOOL, Repair(r"\\+[nrt]?", REPLACE, " "), "markup"),
     Mark("invisible characters", TOOL, Repair(r"[\u00ad\u200b\u2060\ufeff\ufffd]", REPLACE)),
+)
+MARKS = (
     _typographic("curly apostrophes", "‘’‚´", "'", "quotes"),
     _typographic("curly quotation marks", "“”„«»", '"', "quotes"),
     _typographic("long dashes", "–—", "-", "quotes"),
@@ -90,9 +92,10 @@ MARKS = (
 
 class FormDetector(LeakDetector):
     kind = FORM
+    marks: Sequence[Mark] = MARKS
 
     def candidates(self) -> Iterator[Leak]:
-        for mark in MARKS:
+        for mark in self.marks:
             test = regex.compile(mark.pattern).match if mark.pattern else mark.repair.changes
             leak = Leak(mark.name, self.holding(test), mark.origin, (mark.repair,), mark.family)
             leak = replace(leak, varies=bool(mark.pattern))
@@ -106,3 +109,9 @@ class FormDetector(LeakDetector):
         if self.status_of(replace(leak, holders=either)) is not Status.LEAK:
             return leak
         return replace(leak, repairs=(mark.repair, Repair(regex.escape(mark.plain), REPLACE, " ")))
+
+
+class MarkupDetector(FormDetector):
+    """Markup is looked for before templates, which it would hide or pass for."""
+
+    marks = MARKUP

@@ -1,8 +1,8 @@
 """Finds given shortcuts in texts, also inside a token, as "rutgers" is in "mail.rutgers.edu"."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import pairwise
+from functools import lru_cache, partial
+from itertools import accumulate, pairwise
 
 import numpy as np
 import regex
@@ -12,9 +12,11 @@ from ..models.tokens import CACHED_WORDS, Tokenize, Tokens, WordCache
 from ..privacy import PLACEHOLDERS
 
 WORD_PAIR, FIRST_PIECE = regex.compile(r"\w\w"), regex.compile(r"\w+|.")
+CHUNK, CHUNK_BEFORE = regex.compile(r"\S{0,50}"), regex.compile(r"(?r)\S{0,50}")
 PLACEHOLDER = regex.compile(f"({'|'.join(PLACEHOLDERS)})")
 
 
+@lru_cache(maxsize=1024)
 def _pattern(spelling: str) -> regex.Pattern:
     """Any white space matches a space, and any address or long number its placeholder."""
     parts = (
@@ -75,15 +77,6 @@ class Hider:
         finer, origins = tokens.expanded(pieces, spaced=False)
         return finer, origins, self(finer)
 
-    def remove(self, tokens: Tokens) -> Tokens:
-        """The texts with the shortcuts deleted."""
-        finer, _, found = self.split(tokens)
-        return finer.without(found)
-
-    def texts_with(self, tokens: Tokens) -> np.ndarray:
-        """The indices of the texts that hold a shortcut."""
-        return np.unique(tokens.owners[self(tokens)])
-
     def _search(
         self, tokens: Tokens
     ) -> tuple[np.ndarray, JoinedText, list[tuple[int, int]]] | None:
@@ -109,24 +102,20 @@ class Hider:
         return tokens.positions_of(texts), joined, spans
 
 
-def texts_with_each(
-    shortcuts: Sequence[Sequence[str]], texts: Sequence[str], tokenize: Tokenize
-) -> list[np.ndarray]:
-    """The indices of the texts that hold each shortcut, which is given as its spellings.
+def spans_in(spellings: Sequence[str], text: str, tokenize: Tokenize) -> list[tuple[int, int]]:
+    """The (start, end) offsets of what a Hider finds, in a text that is not tokenized.
 
-    A Hider looks at every word that it meets, so it is shown only the texts that have the letters.
+    Only a word that a match starts or ends inside of is split, which is seldom.
     """
-    if not any(shortcuts):
-        return [np.zeros(0, "int64") for _ in shortcuts]
-    plain = [" ".join(text.casefold().split()) for text in texts]
-    likely = []
-    for spellings in shortcuts:
-        letters = [max(PLACEHOLDER.split(s.casefold())[::2], key=len) for s in spellings]
-        at = [i for part in letters for i, text in enumerate(plain) if part in text]
-        likely.append(np.unique(np.array(at, "int64")))
-    rows = np.unique(np.concatenate([np.zeros(0, "int64"), *likely]))
-    tokens = tokenize([texts[i] for i in rows])
-    return [
-        at[Hider(spellings).texts_with(tokens.take(rows.searchsorted(at)))] if len(at) else at
-        for spellings, at in zip(shortcuts, likely)
-    ]
+
+    def is_boundary(at: int) -> bool:
+        if not (at and WORD_PAIR.match(text, at - 1)):
+            return True
+        start, end = at - len(CHUNK_BEFORE.match(text, 0, at)[0]), CHUNK.match(text, at).end()
+        word = tokenize([text[start:end]])
+        return at - start in accumulate(
+            len(word.vocab.strings[orth]) for orth in word.orths.tolist()
+        )
+
+    spans = (match.span() for spelling in spellings for match in _pattern(spelling).finditer(text))
+    return sorted(span for span in spans if all(map(is_boundary, span)))

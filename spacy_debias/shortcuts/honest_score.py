@@ -17,6 +17,8 @@ from .task_type import skill
 MIN_HOLDERS = 10
 # If the task does not survive all repairs together, this many are tried one by one.
 MAX_RETRIES = 6
+# A plain sentence that the task needs is likelier to be evidence than a leak.
+IF_NEEDED = {Status.LEAK: Status.NEEDED, Status.REPEATED: Status.UNJUDGED}
 
 
 class WithoutLeaks:
@@ -40,15 +42,14 @@ class WithoutLeaks:
 
     def spare_needed(self, shortcuts: Sequence[Shortcut]) -> list[Shortcut]:
         """A leak is no longer repaired if the rest of its texts does not tell their label."""
-        leaks = [shortcut for shortcut in shortcuts if shortcut.status is Status.LEAK]
+        leaks = [shortcut for shortcut in shortcuts if shortcut.status in IF_NEEDED]
         repaired = [leak for leak in leaks if self._is_spare(leak, leaks)]
         failed = [leak for leak in leaks if leak not in repaired]
         for leak in failed[:MAX_RETRIES] if len(leaks) > 1 else ():
             if self._is_spare(leak, [*repaired, leak]):
                 repaired.append(leak)
         return [
-            # A plain sentence that the task needs is likelier to be evidence than a leak.
-            replace(found, status=Status.NEEDED if found.repairs else Status.UNJUDGED)
+            replace(found, status=IF_NEEDED[found.status])
             if found in failed and found not in repaired
             else found
             for found in shortcuts

@@ -3,7 +3,7 @@
 from .base import ShortcutDetector
 from .columns import ColumnDetector
 from .duplicates import DuplicateDetector
-from .form import FormDetector
+from .form import FormDetector, MarkupDetector
 from .length import LengthDetector
 from .templates import TemplateDetector
 from .words import WordShortcutDetector
@@ -13,6 +13,7 @@ from .words import WordShortcutDetector
 DETECTORS: list[type[ShortcutDetector]] = [
     DuplicateDetector,
     ColumnDetector,
+    MarkupDetector,
     TemplateDetector,
     LengthDetector,
     FormDetector,

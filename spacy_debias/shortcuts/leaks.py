@@ -36,6 +36,7 @@ class Leak:
         family: Sure leaks with the same one are a single finding.
         detail: A sentence with its figures. By default, its rate in each label.
         varies: As in `Shortcut`.
+        is_phrase: Whether it stays in the texts, for its meaning to be judged.
     """
 
     text: str
@@ -45,12 +46,13 @@ class Leak:
     family: str = ""
     detail: str = ""
     varies: bool = False
+    is_phrase: bool = False
 
 
 class LeakDetector(ShortcutDetector):
     """Only `candidates` is needed."""
 
-    prefers_gold = True
+    reads_structure = True
 
     def candidates(self) -> Iterator[Leak]:
         """Each is judged as it is yielded. If it is sure, `self.texts` are repaired at once."""
@@ -62,7 +64,7 @@ class LeakDetector(ShortcutDetector):
         for leak in self.candidates():
             if (status := self.status_of(leak)).is_listed:
                 self._add(leak, status)
-            if status is Status.LEAK:
+            if status is Status.LEAK and not leak.is_phrase:
                 self.texts = repaired(self.texts, leak.repairs)
         holders = np.array([leak.holders for leak, _ in self.found], "d")
         matrix = csc_matrix(holders.reshape(-1, len(self.texts)).T)
@@ -84,6 +86,13 @@ class LeakDetector(ShortcutDetector):
             for shortcut, (leak, status), answer in zip(shortcuts, self.found, association.toward)
         )
         return SearchResult(tuple(judged))
+
+    def has_found(self, leak: Leak, status: Status) -> bool:
+        """Whether it found this too, or another of its family."""
+        return any(
+            (other.family or other.text, other_status) == (leak.family or leak.text, status)
+            for other, other_status in self.found
+        )
 
     def strength(self, holders: np.ndarray) -> Association:
         return self.measure(csc_matrix(1.0 * holders[:, None]))
@@ -120,7 +129,11 @@ class LeakDetector(ShortcutDetector):
         """
         counts, words = word_counts(part or [""] for part in parts)
         matrix, labels = csr_matrix(counts.sign()), self.data.label_counts
-        scores = leave_one_out_bayes(matrix, labels.has_answer)
+        scores, centres = leave_one_out_bayes(matrix, labels.has_answer), []
+        # Naive Bayes counts the words that a text has, and not those that it lacks.
+        for side in (labels.has_answer, ~labels.has_answer):
+            centres.append((scores * side).sum(axis=0) / np.maximum(side.sum(axis=0), 1))
+        scores = scores - np.mean(centres, axis=0)
         answers = scores.reshape(len(scores), *labels.task.shape).argmax(axis=2)
         votes = labels.task.one_hot(answers).reshape(len(scores), -1)
         by_answer = self.measure(csc_matrix(votes, dtype="d"))

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +36,20 @@ KEPT = 0.8
 
 
 class Passage(NamedTuple):
-    """`words` are in lower case, and may be SLOTS or a GAP. `share` is as in `Association`."""
+    """`words` are in lower case, and may be SLOTS or a GAP. `share` is as in `Association`.
+
+    `key_word` is the one that follows a label most closely on its own.
+    """
 
     words: tuple[str, ...]
     share: float
+    key_word: str = ""
+
+    @property
+    def frame(self) -> "Passage":
+        """The same with a gap for its key word."""
+        words = [GAP if word == self.key_word else word for word in self.words]
+        return self._replace(words=tuple(word for word, _ in groupby(words)))
 
     @property
     def size(self) -> float:
@@ -100,7 +112,12 @@ class PassageFinder:
             while words and words[0] in (*SENTENCE_ENDS, GAP):
                 del words[0]
             if any(map(str.isalpha, words)):
-                yield Passage(tuple(words), share)
+                yield Passage(tuple(words), share, max(words, key=lambda w: self._shares.get(w, 0)))
+
+    @cached_property
+    def _shares(self) -> dict[str, float]:
+        matrix = incidence(self.owners, self.ids, (self.n_texts, len(self.words)))
+        return dict(zip(self.words, self.labels.one_against_rest(matrix).share.tolist()))
 
     def _seeds(self, size: int) -> Iterator[tuple[np.ndarray, float]]:
         """For the n-grams that follow a label most, where each starts, once in a text."""

@@ -69,7 +69,7 @@ class Repair:
     def edits(self, text: str) -> Iterator[Edit]:
         """Those that change the text, from left to right."""
         if self.action == DELETE:
-            yield from _deletions(text, self.spans(text))
+            yield from deletions(text, self.spans(text))
             return
         for start, end in self.spans(text):
             old = text[start:end]
@@ -81,10 +81,10 @@ class Repair:
         return next(self.edits(text), None) is not None
 
     def __call__(self, text: str) -> str:
-        return _edited(text, self.edits(text))
+        return edited(text, self.edits(text))
 
 
-def _deletions(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Edit]:
+def deletions(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Edit]:
     """The white space around a passage goes too, or it would show where the passage was."""
     merged: list[list[int]] = []
     for start, end in spans:
@@ -112,7 +112,7 @@ def _deletions(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Edit]:
             yield Edit(start, end, " " * text[end].isalnum())
 
 
-def _edited(text: str, edits: Iterable[Edit]) -> str:
+def edited(text: str, edits: Iterable[Edit]) -> str:
     parts, done = [], 0
     for start, end, new in edits:
         parts += [text[done:start], new]
@@ -140,5 +140,5 @@ def traced_edits(text: str, repairs: Sequence[Repair]) -> list[tuple[Repair, Edi
             found.append((repair, Edit(int(origins[start]), int(origins[end]), new)))
             kept += [origins[done:start], origins[start : start + 1].repeat(len(new))]
             done = end
-        text, origins = _edited(text, edits), np.concatenate([*kept, origins[done:]])
+        text, origins = edited(text, edits), np.concatenate([*kept, origins[done:]])
     return sorted(found, key=lambda pair: pair[1])

@@ -20,6 +20,7 @@ from .base import Candidates, ShortcutDetector
 from .dataset import ShortcutData
 from .editing import repairs_of, texts_with, without
 from .findings import COLUMN, FORM, LENGTH, WORD, SearchResult, Shortcut, SkipReason, Status
+from .form import FormDetector
 from .honest_score import WithoutLeaks
 from .kinds import DETECTORS
 from .repairs import repaired
@@ -42,10 +43,14 @@ def search_shortcuts(
     copies = np.zeros((len(first_copies), len(data.task.labels) + 1), "int32")
     np.add.at(copies, first_copies, _count_columns(data))
 
-    started, shortcuts, skipped, steps, edited = [], list[Shortcut](), None, count(1), distinct
+    started: list[ShortcutDetector] = []
+    shortcuts, skipped, steps, edited = list[Shortcut](), None, count(1), distinct
     for kind in detectors:
         given = data if kind.reads_copies else edited
-        started.append(detector := kind(given.by_gold_labels if kind.prefers_gold else given))
+        if kind.reads_structure:
+            pending = [repair for earlier in started for repair in earlier.pending]
+            given = replace(given.by_gold_labels, texts=repaired(given.texts, pending))
+        started.append(detector := kind(given))
         judged = _detect(detector, distinct.texts, copies[kept])
         found = [
             replace(s, repairs=tuple(replace(r, step=next(steps)) for r in s.repairs))
@@ -57,11 +62,17 @@ def search_shortcuts(
         # Even a suspect length would show as every common word.
         if repairs := repairs_of([s for s in found if s.sure or s.kind == LENGTH]):
             edited = replace(edited, texts=repaired(edited.texts, repairs))
-    shortcuts = _ranked(_once_each(shortcuts, distinct, detectors), data)
+    result = SearchResult(tuple(shortcuts), skipped)
+    for detector in started:
+        result = detector.revise(result)
+    distinct_findings = _without_side_effects(result.shortcuts, started, distinct)
+    shortcuts = _ranked(_without_words_of_forms(distinct_findings), data)
     checked = [
         d.kind for d in detectors if d.kind != COLUMN or any(r.columns for r in data.records)
     ]
-    result = replace(_proved(shortcuts, distinct), skipped=skipped, checked=tuple(checked))
+    result = replace(
+        _proved(shortcuts, distinct), skipped=skipped, checked=tuple(dict.fromkeys(checked))
+    )
     if frequent is not None:
         for detector in started:
             result = detector.prepare_repair(result, frequent)
@@ -151,17 +162,23 @@ def _describe(
     return shortcuts
 
 
-def _once_each(
-    shortcuts: list[Shortcut], data: ShortcutData, detectors: Sequence[type[ShortcutDetector]]
-) -> list[Shortcut]:
-    """Drop the form or length that only a sure phrase causes, and the words of a listed form."""
-    phrases = [shortcut for shortcut in shortcuts if shortcut.sure and shortcut.spellings]
-    for kind in detectors:
-        if phrases and kind.kind in (FORM, LENGTH) and any(s.kind == kind.kind for s in shortcuts):
-            earlier = [s for s in shortcuts if s.sure and s.kind not in (kind.kind, FORM)]
-            rest = replace(data.by_gold_labels, texts=without(earlier, data.texts, data.tokenize))
-            still = kind(rest).propose().texts
-            shortcuts = [s for s in shortcuts if s.kind != kind.kind or s.text in still]
+def _without_side_effects(
+    shortcuts: Sequence[Shortcut], started: Sequence[ShortcutDetector], data: ShortcutData
+) -> Sequence[Shortcut]:
+    """Form is judged before words, and a word may change it, such as how a text ends."""
+    form = next((detector for detector in started if type(detector) is FormDetector), None)
+    if not (form and form.found and any(s.sure and s.spellings for s in shortcuts)):
+        return shortcuts
+    names = {leak.text for leak, _ in form.found}
+    others = [s for s in shortcuts if s.sure and s.text not in names]
+    again = FormDetector(replace(form.data, texts=without(others, data.texts, data.tokenize)))
+    again.propose()
+    gone = {leak.text for leak, status in form.found if not again.has_found(leak, status)}
+    return [s for s in shortcuts if s.kind != FORM or s.text not in gone]
+
+
+def _without_words_of_forms(shortcuts: Sequence[Shortcut]) -> list[Shortcut]:
+    """If numbers are listed, "2017" need not be."""
     forms = [shortcut for shortcut in shortcuts if shortcut.kind == FORM and not shortcut.varies]
 
     def is_of_a_form(word: Shortcut) -> bool:
@@ -195,8 +212,8 @@ def _proved(shortcuts: Sequence[Shortcut], data: ShortcutData) -> SearchResult:
     listed = stand_in.spare_needed(listed)
     if data.model is not None:
         listed = _tried_on_model(listed, data)
-    elif any(shortcut.is_editable for shortcut in listed):
-        listed = stand_in.tried(listed)
+    elif leaks := [s for s in listed if s.repairs or (s.sure and s.is_editable)]:
+        listed = [*stand_in.tried(leaks), *(s for s in listed if s not in leaks)]
         if sure := [shortcut for shortcut in listed if shortcut.sure and shortcut.is_editable]:
             scores = stand_in.scores(sure)
     rest = [shortcut for shortcut in shortcuts if not shortcut.status.is_listed]

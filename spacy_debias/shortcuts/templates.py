@@ -1,24 +1,30 @@
 """Leaks that are boilerplate: datelines, credits, disclaimers, header fields and signatures."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import compress
 
 import numpy as np
 import regex
 
-from ..data.words import count_words
-from .findings import TEMPLATE, Status
+from ..data.words import WORD_OR_SIGN, count_words
+from .association import Association
+from .findings import TEMPLATE, WORD, SearchResult, Shortcut, Status
 from .leaks import Leak, LeakDetector, Origin
 from .mail import SIGNATURE, has_signatures, header_fields
-from .passages import GAP, Passage, PassageFinder
+from .passages import GAP, KEPT, Passage, PassageFinder
 from .repairs import ANYWHERE, END, START, Repair
 
-SENTENCE_END = r"(?:[.!?]+[\"'”’)]?(?=\s|(?-i:\p{Lu}\p{Ll})|\Z)|[。！？])"
+# A full stop after a single capital ends an initial or an abbreviation.
+SENTENCE_END = r"(?:[.!?]+(?<!\b(?-i:\p{Lu})\.)[\"'”’)]?(?=\s|(?-i:\p{Lu}\p{Ll})|\Z)|[。！？])"
 # A segment is a sentence, or what a line break, a dash or the like sets apart.
-SEGMENT_END = rf"(?:{SENTENCE_END}|\n|\s[-–—|]+\s|—|:(?![\d/])|：|\]|】)"
-SEGMENT_START = rf"(?:(?<={SENTENCE_END})|(?=\n|\s[-–—|]+\s|\s[(\[]|【))"
+SEGMENT_END = (
+    rf"(?:{SENTENCE_END}|\n|\s[-–—|]+\s|—|:(?![\d/])|：|[\]】](?<=\A\s*[\[【][^\[\]]{{1,60}}.))"
+)
+SEGMENT_START = (
+    rf"(?:(?<={SENTENCE_END})|(?=\n|\s[-–—|]+\s|\s?[(\[【][^()\[\]]{{1,200}}[)\]】]\W*\Z))"
+)
 MAX_SEGMENT = 250
 FIRST_SEGMENT = Repair(rf"(?s)\W*+.{{1,{MAX_SEGMENT}}}?{SEGMENT_END}(?=\W*+\w)", at=START)
 LAST_SEGMENT = Repair(rf"(?s)(?<=\w\W*){SEGMENT_START}.{{0,{MAX_SEGMENT}}}?\w\W*+", at=END)
@@ -38,21 +44,57 @@ def edge_segment(text: str, segment: Repair) -> str:
     return next((text[start:end] for start, end in segment.spans(text)), "")
 
 
-def share_at_edge(phrase: str, texts: Iterable[str]) -> float:
-    """The share of the texts whose whole first or last segment is this phrase."""
-
-    def letters(text: str) -> str:
-        return "".join(filter(str.isalpha, text.lower()))
-
-    edges = (
-        [letters(edge_segment(text, segment)) for segment in (FIRST_SEGMENT, LAST_SEGMENT)]
-        for text in islice(texts, SAMPLED_TEXTS)
-    )
-    return float(np.mean([letters(phrase) in of_text for of_text in edges]))
-
-
 class TemplateDetector(LeakDetector):
+    """A short passage that never varies may be evidence, as "Works like a charm" is.
+
+    Such a *phrase* waits until `revise`, so that its meaning is judged first if it can be.
+    """
+
     kind = TEMPLATE
+
+    def judge(self, shortcuts: list[Shortcut], association: Association) -> SearchResult:
+        judged = super().judge(shortcuts, association).shortcuts
+        judged = tuple(
+            replace(found, status=Status.REPEATED)
+            if status is Status.LEAK and leak.origin is Origin.TOOL_IF_COMMON
+            else found
+            for found, (leak, status) in zip(judged, self.found)
+        )
+        waits = [leak.is_phrase for leak, _ in self.found]
+        self._phrases = list(compress(judged, waits))
+        self.pending = [r for phrase in self._phrases if phrase.sure for r in phrase.repairs]
+        return SearchResult(tuple(found for found, waiting in zip(judged, waits) if not waiting))
+
+    def revise(self, result: SearchResult) -> SearchResult:
+        shortcuts = list(result.shortcuts)
+        for phrase in self._phrases:
+            words = _words_of(phrase)
+            inside = {
+                i: found
+                for i, found in enumerate(shortcuts)
+                if found.kind == WORD
+                and found.status.is_listed
+                and found.label == phrase.label
+                and _words_of(found) <= words
+            }
+            statuses = {found.status for found in inside.values()}
+            if any(status.is_sure or status is Status.DEFINES_LABEL for status in statuses):
+                changes = {
+                    i: replace(s, kind=TEMPLATE)
+                    for i, s in inside.items()
+                    if s.sure and _words_of(s) == words and len(words) > 1
+                }
+            elif (
+                phrase.status is not Status.REPEATED
+                or result.skipped
+                or Status.UNJUDGED in statuses
+            ):
+                changes = {i: replace(s, status=Status.UNINFORMATIVE) for i, s in inside.items()}
+                shortcuts.append(phrase)
+            else:
+                changes = {}
+            shortcuts = [changes.get(i, found) for i, found in enumerate(shortcuts)]
+        return replace(result, shortcuts=tuple(shortcuts))
 
     def candidates(self) -> Iterator[Leak]:
         if fields := header_fields(self.texts, self.data.thresholds):
@@ -61,7 +103,7 @@ class TemplateDetector(LeakDetector):
             yield self._variable_part("signatures", SIGNATURE)
         yield from self._templates([ANYWHERE, START, END])
         # A template may stand above another.
-        if any(status.is_sure for _, status in self.found):
+        if any(status.is_sure and not leak.is_phrase for leak, status in self.found):
             yield from self._templates([START, END])
 
     def _variable_part(self, name: str, repairs: tuple[Repair, ...]) -> Leak:
@@ -121,18 +163,26 @@ class TemplateDetector(LeakDetector):
         elif np.mean(list(map(bool, set_apart))) >= limits.at_edge and (
             is_whole or SET_APART.search(passage.text)
         ):
-            origin = Origin.TOOL
+            origin = Origin.TOOL if is_whole else Origin.AUTHOR
         elif is_whole and (
-            is_small and len(passage.words) > EDGE_SEED or _only_names_vary(matches)
+            is_small and passage.size > EDGE_SEED or not _vary(matches, NAMES_AND_NUMBERS)
         ):
             origin = Origin.TOOL_IF_COMMON
         else:
             return None
         name = " ".join([GAP] * takes_before + [passage.text] + [GAP] * takes_after)
         leak = Leak(name, self.holding(repair.changes), origin, (repair,))
-        if self.status_of(leak) is Status.CHOSEN or (place == ANYWHERE and self._is_length(leak)):
+        if passage.size < limits.passage_words and not _vary(matches):
+            leak = replace(leak, is_phrase=True)
+        is_too_rare = origin is Origin.TOOL_IF_COMMON and self.status_of(leak) is Status.CHOSEN
+        if is_too_rare or (place == ANYWHERE and self._is_length(leak)):
             return None
-        return leak
+        return None if passage.size > limits.slot_words and self._is_one_word(passage) else leak
+
+    def _is_one_word(self, passage: Passage) -> bool:
+        """Whether all labels have its other words, as they have "Please look at the … today"."""
+        frame = self.holding(regex.compile(f"(?i){passage.frame.pattern}").search)
+        return bool(self.strength(frame).log_odds[0] < self.data.thresholds.strong_log_odds)
 
     def _is_length(self, leak: Leak) -> bool:
         """Whether it follows the label only because that label's texts are longer."""
@@ -152,7 +202,8 @@ class TemplateDetector(LeakDetector):
             is_piece &= {other.repairs[0].at, leak.repairs[0].at} != {START, END}
             openings = [regex.findall(r"\w+", one.text)[:EDGE_SEED] for one in (other, leak)]
             labels = [self.strength(one.holders).toward[0] for one in (other, leak)]
-            if other.family and labels[0] == labels[1] and (is_piece or openings[0] == openings[1]):
+            is_alike = labels[0] == labels[1] and other.is_phrase == leak.is_phrase
+            if other.family and is_alike and (is_piece or openings[0] == openings[1]):
                 return other.family
         return leak.text
 
@@ -172,7 +223,7 @@ def _slots(fixed: regex.Pattern, texts: list[str], place: str) -> tuple[float, f
         words = [count_words(side[1]) if side else MAX_SEGMENT for side in (before, after)]
         if place == START:
             words[0] = count_words(text[: match.start()])
-        elif STARTS_SEGMENT.match(match[0]):
+        elif STARTS_SEGMENT.match(match[0]) or (place == END and match[0][0].isupper()):
             words[0] = 0
         if place == END:
             words[1] = count_words(text[match.end() :].strip(".!? "))
@@ -210,8 +261,13 @@ def _repair(passage: Passage, place: str, before: bool, after: bool, reach: int)
     return Repair(f"(?i){opening}{passage.pattern}{closing}")
 
 
-def _only_names_vary(passages: list[str]) -> bool:
-    """Whether they differ, but only in names and numbers. Meaning must judge a fixed sentence."""
-    shapes = Counter(NAMES_AND_NUMBERS.sub("", passage).strip() for passage in passages)
-    spellings = Counter(map(str.strip, passages))
-    return max(shapes.values()) > len(passages) / 2 >= max(spellings.values())
+def _vary(passages: list[str], ignored: regex.Pattern | None = None) -> bool:
+    """Whether no one spelling has most of them, if what is `ignored` is left out."""
+    spellings = Counter(
+        (ignored.sub("", text) if ignored else text).strip().lower() for text in passages
+    )
+    return max(spellings.values()) <= KEPT * len(passages)
+
+
+def _words_of(shortcut: Shortcut) -> set[str]:
+    return set(filter(str.isalpha, WORD_OR_SIGN.findall(shortcut.text.replace("<number>", ""))))

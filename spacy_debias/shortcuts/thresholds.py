@@ -47,7 +47,7 @@ class Thresholds:
     length_ratio: tuple[float, float] = (1.5, 2.0)
     length_share: float = 0.25
     # All texts are cut to this quantile of the shorter side's lengths.
-    length_quantile: float = 0.25
+    length_quantile: float = 0.5
 
     # A template is in this many texts. From this many fixed words it may stand anywhere in them.
     template_texts: int = 10

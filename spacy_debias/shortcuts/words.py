@@ -16,14 +16,13 @@ from ..task import Task
 from .association import MAX_LABELS, Association
 from .base import Candidates, ShortcutDetector
 from .encoder import LANGUAGE, load_word_encoder
-from .findings import TEMPLATE, WORD, SearchResult, Shortcut, SkipReason, Status
+from .findings import WORD, SearchResult, Shortcut, SkipReason, Status
 from .people import leave_mentions
 from .sources import only_mark_a_source, sources_of
 from .support import Embeddings, SupportModel, as_support
 from .supported_words import refit_with_model, supported_words
 from .suspects import topicality
 from .task_type import ResidualTask
-from .templates import share_at_edge
 from .terms import find_terms
 from .thresholds import Thresholds
 from .word_index import WordIndex
@@ -62,7 +61,6 @@ class WordShortcutDetector(ShortcutDetector):
         else:
             statuses, z, skipped = self._judge_by_meaning()
         self._mark_sources(statuses)
-        templates = self._templates(statuses)
         categories = leave_mentions(statuses, terms, data)
         forms = list(terms.forms)
         sure = np.flatnonzero(_is_sure(statuses))
@@ -73,7 +71,6 @@ class WordShortcutDetector(ShortcutDetector):
         judged = (
             replace(
                 shortcuts[i],
-                kind=TEMPLATE if i in templates else WORD,
                 status=statuses[i],
                 support=support[i],
                 forms=forms[i],
@@ -108,32 +105,6 @@ class WordShortcutDetector(ShortcutDetector):
                 self.association.toward[notable],
             )
             statuses[notable[only_mark_a_source(columns, toward, sources, labels)]] = Status.SOURCE
-
-    def _templates(self, statuses: np.ndarray) -> set[int]:
-        """The listed phrases that are a text's whole first or last sentence, as a footer is.
-
-        Where meaning cannot judge one, it becomes a leak if much of a label has it.
-        """
-        terms, limits, found, association = (
-            self.terms,
-            self.data.thresholds,
-            set(),
-            self.association,
-        )
-        for i in range(terms.n_words, len(terms)):
-            if not (statuses[i].is_sure or statuses[i] is Status.UNJUDGED):
-                continue
-            texts = (self.data.texts[row] for row in terms.doc_term_matrix[:, i].indices)
-            if share_at_edge(terms.texts[i], texts) >= limits.at_edge:
-                found.add(i)
-                is_sharp = association.log_odds[i] >= limits.strong_log_odds
-                if (
-                    not statuses[i].is_sure
-                    and is_sharp
-                    and association.rate[i] >= limits.common_rate
-                ):
-                    statuses[i] = Status.LEAK
-        return found
 
     def _order(self, statuses: np.ndarray) -> np.ndarray:
         """The terms from the most suspicious. Only a few of a topic's own words stay listed."""

@@ -62,7 +62,7 @@ def test_a_repeated_line_is_one_shortcut(planted, expected):
 
 def test_a_template_with_gaps_is_one_shortcut():
     (own,) = find_shortcuts(*reviews(([], [f"Order {i} shipped via freight." for i in range(99)])))
-    assert own.text == "shipped via freight" and "order" in own.spellings
+    assert own.text == "order <number> shipped via freight." and own.kind == "template"
 
 
 @pytest.mark.parametrize("opinions", [2, 5, 18])
@@ -136,7 +136,7 @@ def test_a_multi_label_task():
 
 def test_a_word_that_is_the_task_is_only_a_suspect(caplog):
     found = find_shortcuts(*tickets())
-    assert sure(found) == {} and "Shortcuts were not checked" in caplog.text
+    assert sure(found) == {} and "Words were not checked" in caplog.text
 
 
 def test_a_word_that_defines_the_label_stays_though_the_texts_have_opinions():

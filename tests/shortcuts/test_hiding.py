@@ -6,20 +6,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_debias import correct, neutralize
-from spacy_debias.models.tokens import Tokens
-from spacy_debias.shortcuts.hiding import Hider, texts_with_each
+from spacy_debias.models.tokens import Tokens, tokenizer_of
+from spacy_debias.shortcuts.hiding import Hider, spans_in
 
 NLP = spacy.blank("en")
 SHORTCUTS = [["app"], ["my app", "mail"], ["e-mail"], ["οδος"], ["absent"]]
 PIECES = ["App", "apple", "MY", "E-Mail", "ΟΔΟΣ", ".", " ", " ", "  ", "\n"]
 
 
+def removed(shortcut, texts):
+    finer, _, found = Hider([shortcut]).split(Tokens.of(map(NLP, texts)))
+    return finer.without(found).texts()
+
+
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=8).map("".join), min_size=1, max_size=8))
-def test_skipping_texts_by_their_letters_loses_no_holder(texts):
-    tokens = Tokens.of(list(NLP.pipe([*texts, "My\n APP", "an apple"])))
-    found = [own.tolist() for own in texts_with_each(SHORTCUTS, tokens)]
-    assert found == [Hider(spellings).texts_with(tokens).tolist() for spellings in SHORTCUTS]
-    assert len(texts) in found[1] and len(texts) + 1 not in found[0]
+def test_plain_texts_hold_a_shortcut_where_their_tokens_do(texts):
+    texts, tokenize = [*texts, "My\n APP", "an apple"], tokenizer_of(NLP.make_doc)
+    tokens = tokenize(texts)
+    found = [[i for i, text in enumerate(texts) if spans_in(s, text, tokenize)] for s in SHORTCUTS]
+    assert found == [sorted(set(tokens.owners[Hider(s)(tokens)].tolist())) for s in SHORTCUTS]
+    assert len(texts) - 2 in found[1] and len(texts) - 1 not in found[0]
 
 
 @pytest.mark.parametrize(
@@ -36,14 +42,14 @@ def test_skipping_texts_by_their_letters_loses_no_holder(texts):
     ],
 )
 def test_a_shortcut_is_removed_at_word_boundaries(shortcut, text, left):
-    assert Hider([shortcut]).remove(Tokens.of([NLP("x"), NLP(text)])).texts() == ["x", left]
+    assert removed(shortcut, ["x", text]) == ["x", left]
 
 
 @given(st.lists(st.sampled_from([*PIECES, "(", "@", "/"]), max_size=12).map("".join))
 def test_cutting_keeps_the_text_and_removal_leaves_no_match(text):
     tokens, hider = Tokens.of([NLP(text)]), Hider(["app"])
     assert hider.split(tokens)[0].texts() == [text]
-    assert not re.search(r"(?i)\bapp\b", hider.remove(tokens).texts()[0])
+    assert not re.search(r"(?i)\bapp\b", removed("app", [text])[0])
 
 
 def test_a_corrected_model_never_reads_one_inside_a_token():

@@ -82,7 +82,7 @@ def train_component(
     trainee: Any = nlp if annotating else _WithoutCopies(nlp, pipe)
     evaluate = create_evaluation_callback(trainee, lambda _: sample, training["score_weights"])
     before_update = training["before_update"]
-    train = for_training(pipe.model, train)
+    train = for_training(pipe, train)
     _encode_ahead(pipe, train)
     restore, best = _snapshot(pipe.model), -1.0
     with nlp.select_pipes(enable=[name, *(other for other in annotating if other != name)]):

@@ -7,9 +7,8 @@ from typing import Any
 from spacy.language import Language
 from spacy.training import Example
 
-from ...adapters.components import component_named
 from ...correction.methods import INVARIANT
-from ...pipeline.assembly import DEBIASED, DETECTOR, add_debiased
+from ...pipeline.assembly import DEBIASED, add_debiased
 from ...pipeline.debiased import PREPARED_TEXTS, DebiasedTextcat
 from ...progress import logger
 from ...task import Task
@@ -40,9 +39,8 @@ def train_debiased(
     # spaCy checks every example that it is given, which for a large corpus is a pass of its own.
     sample = list(islice(train, PREPARED_TEXTS))
     pipe.initialize(lambda: sample, nlp=nlp)
-    table, _ = component_named(nlp, DETECTOR).require_table()
     copied = pipe.as_classifier().corrector.model_has_prior
-    if pipe.settings.method == INVARIANT and copied and not table.corrects_anything:
+    if pipe.settings.method == INVARIANT and copied and not pipe.has_anything_to_unlearn:
         logger.info("No word is corrected, so the classifier is kept as it is.")
     elif pipe.is_trainable:
         train_component(
