@@ -36,7 +36,7 @@ class Leak:
         family: Sure leaks with the same one are a single finding.
         detail: A sentence with its figures. By default, its rate in each label.
         varies: As in `Shortcut`.
-        is_phrase: Whether it stays in the texts, for its meaning to be judged.
+        is_phrase: Whether it is a short, fixed passage, whose meaning is to be judged.
     """
 
     text: str
@@ -64,7 +64,7 @@ class LeakDetector(ShortcutDetector):
         for leak in self.candidates():
             if (status := self.status_of(leak)).is_listed:
                 self._add(leak, status)
-            if status is Status.LEAK and not leak.is_phrase:
+            if status is Status.LEAK:
                 self.texts = repaired(self.texts, leak.repairs)
         holders = np.array([leak.holders for leak, _ in self.found], "d")
         matrix = csc_matrix(holders.reshape(-1, len(self.texts)).T)

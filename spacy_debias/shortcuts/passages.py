@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ WORD = re.compile(
 SPACED_WORD, SLOT = re.compile(LETTER), {name: re.compile(p) for name, p in SLOTS.items()}
 CLOSING, OPENING = set(".,:;!?)]”/"), set("([“#/")
 SENTENCE_ENDS = set(".!?。！？")
+SEGMENT_ENDS = SENTENCE_ENDS | set(":：|–—-])】")
 # Runs grow from this many seeds, and by a word that follows within this many others.
 MAX_SEEDS, MAX_GAP, MAX_WORDS = 60, 3, 400
 # A run keeps this part of its seed's texts as it grows.
@@ -49,7 +50,9 @@ class Passage(NamedTuple):
     def frame(self) -> "Passage":
         """The same with a gap for its key word."""
         words = [GAP if word == self.key_word else word for word in self.words]
-        return self._replace(words=tuple(word for word, _ in groupby(words)))
+        # A gap at the start, or after another, would only slow the search.
+        kept = [word for before, word in pairwise([GAP, *words]) if not before == word == GAP]
+        return self._replace(words=tuple(kept or words))
 
     @property
     def size(self) -> float:
@@ -159,7 +162,7 @@ class PassageFinder:
             word, uses = _commonest(near[:, :1])
             if uses.sum() < enough:
                 # A gap lies inside a sentence.
-                if self.ends_sentence[self.ids[edge[0]]] or added[-1:] == [GAP]:
+                if self.words[self.ids[edge[0]]] in (SEGMENT_ENDS if side else SENTENCE_ENDS):
                     break
                 ends = self.ends_sentence[near] | (near < 0)
                 word, uses = _commonest(np.where(ends.cumsum(axis=1) > 0, -1, near))

@@ -7,6 +7,7 @@
 5. Each finding is tried on the model, or on a stand-in.
 """
 
+from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import count
@@ -192,9 +193,14 @@ def _without_words_of_forms(shortcuts: Sequence[Shortcut]) -> list[Shortcut]:
 def _ranked(shortcuts: Sequence[Shortcut], data: ShortcutData) -> list[Shortcut]:
     """Sure ones, then as many suspects as anyone would read, then the rest."""
     ranked = sorted(shortcuts, key=_rank)
-    suspects = [i for i, found in enumerate(ranked) if found.status.is_listed and not found.sure]
-    for i in suspects[data.thresholds.max_suspects :]:
-        ranked[i] = replace(ranked[i], status=Status.UNINFORMATIVE)
+    limits, of_kind = data.thresholds, Counter[str]()
+    for i, found in enumerate(ranked):
+        if found.status.is_listed and not found.sure:
+            most = limits.max_suspects if found.kind == WORD else limits.max_suspect_leaks
+            if of_kind[found.kind] < most and of_kind.total() < limits.max_suspects:
+                of_kind[found.kind] += 1
+            else:
+                ranked[i] = replace(found, status=Status.UNINFORMATIVE)
     return sorted(ranked, key=_rank)
 
 

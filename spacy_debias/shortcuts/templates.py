@@ -19,12 +19,12 @@ from .repairs import ANYWHERE, END, START, Repair
 # A full stop after a single capital ends an initial or an abbreviation.
 SENTENCE_END = r"(?:[.!?]+(?<!\b(?-i:\p{Lu})\.)[\"'”’)]?(?=\s|(?-i:\p{Lu}\p{Ll})|\Z)|[。！？])"
 # A segment is a sentence, or what a line break, a dash or the like sets apart.
-SEGMENT_END = (
-    rf"(?:{SENTENCE_END}|\n|\s[-–—|]+\s|—|:(?![\d/])|：|[\]】](?<=\A\s*[\[【][^\[\]]{{1,60}}.))"
-)
-SEGMENT_START = (
-    rf"(?:(?<={SENTENCE_END})|(?=\n|\s[-–—|]+\s|\s?[(\[【][^()\[\]]{{1,200}}[)\]】]\W*\Z))"
-)
+DASH = r"\s[-–—|]+\s"
+# Brackets set words apart only at the very start or end of a text.
+FIRST_BRACKET = r"[\]】](?<=\A\s*[\[【][^\[\]]{1,60}.)"
+LAST_BRACKET = r"(?:\s[(\[]|[（【])[^()\[\]]{1,200}[)\]）】]\W*\Z"
+SEGMENT_END = rf"(?:{SENTENCE_END}|\n|{DASH}|—|:(?![\d/])|：|{FIRST_BRACKET})"
+SEGMENT_START = rf"(?:(?<={SENTENCE_END})|(?=\n|{DASH}|{LAST_BRACKET}))"
 MAX_SEGMENT = 250
 FIRST_SEGMENT = Repair(rf"(?s)\W*+.{{1,{MAX_SEGMENT}}}?{SEGMENT_END}(?=\W*+\w)", at=START)
 LAST_SEGMENT = Repair(rf"(?s)(?<=\w\W*){SEGMENT_START}.{{0,{MAX_SEGMENT}}}?\w\W*+", at=END)

@@ -23,6 +23,8 @@ class Thresholds:
     suspect_share: float = 0.01
     suspect_log_odds: float = 1.0
     max_suspects: int = 30
+    # Of each kind but words, this many suspects are listed.
+    max_suspect_leaks: int = 4
     # A word that keeps this many times the company of chance is a topic's own. A few are listed.
     topical: float = 1.5
     max_topic_words: int = 5

@@ -117,6 +117,7 @@ class WordShortcutDetector(ShortcutDetector):
         is_named = [bool(in_labels.intersection(self.terms.texts[i].split())) for i in unjudged]
         of_topic = unjudged[(topical >= limits.topical) | np.array(is_named, bool)]
         statuses[of_topic[limits.max_topic_words :]] = Status.UNINFORMATIVE
+        priority[unjudged] /= topical.clip(1) ** 2
         priority[of_topic] -= 1
         priority[statuses == Status.SOURCE] += 1
         return np.argsort(-priority, kind="stable")
