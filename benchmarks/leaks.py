@@ -5,7 +5,7 @@ perhaps split. NAME.opposed.csv.gz is the test split with its leak turned around
 """
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,6 +33,7 @@ SETS = OPPOSED | {
     "banking77": "Banking77",
 }
 DEV_TEXTS, SHOP_TEXTS, SKEW = 400, 1400, 0.9
+HEADER = "Macro-F1, familiar / opposed"
 
 
 def tf_idf(*steps: Any) -> Pipeline:
@@ -88,15 +89,15 @@ def shops(split: str, skew: float, texts: int, source: Path) -> pandas.DataFrame
 
 def adjust(backbone: str, source: Path) -> Row:
     """`fit` on skewed shops, with and without `source`, and on balanced ones."""
-    opposed, found = shops("test", 1 - SKEW, 500, source), {}
+    tests, found = [shops("test", skew, 500, source) for skew in (SKEW, 1 - SKEW)], {}
     for key, skew, column in (
         ("plain", SKEW, None),
         ("source", SKEW, "shop"),
         ("balanced", 0.5, None),
     ):
         train, dev = shops("train", skew, SHOP_TEXTS, source), shops("dev", skew, 260, source)
-        result = spacy_debias.fit(train, dev, opposed, backbone=backbone, source=column)
-        found[key] = macro_f1(spacy_debias.export(result.nlp, "sklearn"), opposed)
+        result = spacy_debias.fit(train, dev, tests[0], backbone=backbone, source=column)
+        found[key] = [macro_f1(spacy_debias.export(result.nlp, "sklearn"), test) for test in tests]
     return found
 
 
@@ -124,31 +125,21 @@ def finding() -> str:
     )
 
 
-def repairing() -> str:
-    def cell(name: str, key: str) -> str:
-        row = STORE.rows().get(f"repair {name}")
-        return " / ".join(f"{100 * score:.1f}" for score in row[key]) if row else NOT_RUN
+def _pairs(run: str, keys: Sequence[str]) -> list[str]:
+    row = STORE.rows().get(run)
+    return [" / ".join(f"{100 * f1:.1f}" for f1 in row[key]) if row else NOT_RUN for key in keys]
 
-    rows = [
-        [title, *(cell(name, key) for key in ("plain", "correct", "retrained"))]
-        for name, title in OPPOSED.items()
-    ]
-    return table(["Macro-F1, familiar / opposed", "Plain", "`correct`", "Retrained"], rows)
+
+def repairing() -> str:
+    keys = "plain", "correct", "retrained"
+    rows = [[title, *_pairs(f"repair {name}", keys)] for name, title in OPPOSED.items()]
+    return table([HEADER, "Plain", "`correct`", "Retrained"], rows)
 
 
 def adjusting() -> str:
-    found = {backbone: STORE.rows().get(f"shops {backbone}") for backbone in ("bow", "textcnn")}
-    rows = [
-        [
-            f"`{backbone}`",
-            *(
-                f"{100 * row[key]:.1f}" if row else NOT_RUN
-                for key in ("plain", "source", "balanced")
-            ),
-        ]
-        for backbone, row in found.items()
-    ]
-    return table(["Macro-F1, opposed", "`fit`", "With `source`", "On balanced data"], rows)
+    keys = "plain", "source", "balanced"
+    rows = [[f"`{name}`", *_pairs(f"shops {name}", keys)] for name in ("bow", "textcnn")]
+    return table([HEADER, "`fit`", "With `source`", "On balanced data"], rows)
 
 
 def main(

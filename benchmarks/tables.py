@@ -10,6 +10,7 @@ from . import (
     black_box,
     compare,
     compare_tables,
+    leaks,
     mentions,
     readings,
     scale,
@@ -22,7 +23,7 @@ from .markdown import NOT_RUN, table
 from .store import HERE
 
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
-BENCHMARKS = (audit_errors, black_box, compare, mentions, readings, scale, shortcuts, speed)
+BENCHMARKS = (audit_errors, black_box, compare, leaks, mentions, readings, scale, shortcuts, speed)
 MISSING = "Not run.\n"
 
 
@@ -107,6 +108,11 @@ def blocks() -> dict[str, str]:
         black_box: {"black_box": corrected_sentiment()},
         readings: {"readings": rewriting()},
         mentions: {"mention_ranges": mention_ranges()},
+        leaks: {
+            "leaks_finding": leaks.finding(),
+            "leaks_repairing": leaks.repairing(),
+            "leaks_sources": leaks.adjusting(),
+        },
         shortcuts: {
             "shortcuts_headline": shortcut_tables.headline(),
             "shortcuts_finding": shortcut_tables.finding(),

@@ -1,12 +1,9 @@
 """Each way to extend the package takes what docs/architecture.md says it does, and no more."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import spacy
 from scipy.sparse import csc_matrix
-from spacy.tokens import Doc
 
 from spacy_debias import DebiasError, audit, correct, find_shortcuts, neutralize
 from spacy_debias.adapters import loading
@@ -15,10 +12,10 @@ from spacy_debias.attribution import marker
 from spacy_debias.checks import assess
 from spacy_debias.checks.base import Finding, SimpleFindings
 from spacy_debias.mentions.base import Kind, Located
-from spacy_debias.models.tokens import Tokens
 from spacy_debias.shortcuts import kinds
 from spacy_debias.shortcuts.base import Candidates, ShortcutDetector
-from spacy_debias.shortcuts.findings import SearchResult, Status
+from spacy_debias.shortcuts.leaks import Leak, LeakDetector, Origin
+from spacy_debias.shortcuts.repairs import Repair
 from spacy_debias.task import Task
 from tests.helpers import clone, examples, fair
 
@@ -31,34 +28,22 @@ def register():
         del registry[0]
 
 
-class Shouting(ShortcutDetector):
-    kind = "shouting"
+class Stars(LeakDetector):
+    kind = "stars"
 
-    def propose(self):
-        column = [[1.0 * text.isupper()] for text in self.data.tokens.texts()]
-        return Candidates(["all in capitals"], csc_matrix(column))
-
-    def judge(self, shortcuts, association):
-        return SearchResult(tuple(replace(found, status=Status.STRONG) for found in shortcuts))
-
-    @staticmethod
-    def match(shortcuts, tokens):
-        return [np.flatnonzero([text.isupper() for text in tokens.texts()]) for _ in shortcuts]
-
-    @staticmethod
-    def remove(shortcuts, tokens):
-        docs = [Doc(tokens.vocab, words=text.lower().split()) for text in tokens.texts()]
-        return Tokens.of(docs)
+    def candidates(self):
+        holders = self.holding(lambda text: "★" in text)
+        yield Leak("a rating in stars", holders, Origin.TOOL, (Repair("★+"),))
 
 
 def test_a_kind_of_shortcut(register):
-    register(kinds.DETECTORS, Shouting)
-    texts = [f"bestellung {n}".upper() if n % 2 else f"bestellung {n}" for n in range(80)]
+    register(kinds.DETECTORS, Stars)
+    texts = [f"gute{'★' * (n % 5 + 1) * (n % 2)} bestellung {n}" for n in range(80)]
     labels = [n % 2 for n in range(80)]
     (found,) = find_shortcuts(texts, labels, lang="de")
-    assert (found.kind, found.label, found.count, found.sure) == ("shouting", "1", 40, True)
-    report = audit(lambda texts: [0.1 + 0.8 * t.isupper() for t in texts], texts, labels, lang="de")
-    assert "“all in capitals” toward “1”. Without it, 50% of decisions" in " ".join(report.verdict)
+    assert (found.kind, found.label, found.count, found.sure) == ("stars", "1", 40, True)
+    report = audit(lambda texts: [0.1 + 0.8 * ("★" in t) for t in texts], texts, labels, lang="de")
+    assert "a rating in stars" in " ".join(report.verdict) and report.leans_on_shortcuts
 
 
 def test_a_detector_gets_raw_texts_and_the_other_columns(register):
@@ -78,7 +63,7 @@ def test_a_detector_gets_raw_texts_and_the_other_columns(register):
         for n in range(80)
     ]
     found = {found.text: found.label for found in find_shortcuts(rows, lang="de")}
-    assert found == {"a leading space": "1", "site is b": "0"}
+    assert (found["a leading space"], found["site is b"]) == ("1", "0")
 
 
 def test_a_source_of_marked_words(monkeypatch):

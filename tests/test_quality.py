@@ -66,9 +66,9 @@ def test_support_agrees_with_people():
 
 
 @needs_shared
-def test_a_topic_task_has_no_sure_shortcut():
+def test_a_topic_task_has_no_sure_word():
     found = find_shortcuts(*columns(load("scierc", SHARED)["dev"]))
-    assert (found.outcome, [word for word in found if word.sure]) == ("not checked", [])
+    assert [one.kind for one in found if one.sure] == ["duplicates"]
 
 
 @needs_shared

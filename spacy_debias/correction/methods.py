@@ -9,12 +9,12 @@ from thinc.api import Adam
 
 from ..adapters.branch import Branch
 from ..attribution.marker import TokenMarks
-from ..data.docs import SOURCE_KEY
 from ..models.branch import run_branch
 from ..models.tokens import MakeDoc, Tokens
 from . import fusion, views
 from .corrector import Corrector
 from .repairing import repair_docs
+from .sources import source_terms
 from .view_cache import ViewCache, Views
 
 INVARIANT, PAPER, SUBSTITUTE = ALL_METHODS = ("invariant", "paper", "substitute")
@@ -54,11 +54,7 @@ class Learner:
         return views.marked_in_pieces(self.corrector.marker, Tokens.of(docs), docs, with_roles=True)
 
     def _sources(self, docs: list[Doc]) -> np.ndarray:
-        """(texts, labels): what each text's source says about its label."""
-        none = np.zeros(len(self.corrector.task.labels))
-        return np.array(
-            [self.source_logits.get(doc.user_data.get(SOURCE_KEY, ""), none) for doc in docs], "f"
-        )
+        return source_terms(self.source_logits, docs, self.corrector.task)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ branch gains nothing from words that only show the source. Prediction drops that
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from spacy.tokens import Doc
@@ -18,6 +18,8 @@ from ..task import Task
 
 # A source's rates are smoothed with this many texts at the class prior.
 SMOOTHING = 5
+# The limits of the search for the weight of the source's term.
+MAX_TRAININGS, MAX_STEP = 3, 0.75
 
 
 def source_logits(task: Task, docs: Sequence[Doc], truths: np.ndarray) -> dict[str, np.ndarray]:
@@ -57,3 +59,35 @@ def balanced_by_source(examples: Sequence[Example]) -> Sequence[Example]:
     )
     steps = (np.arange(len(examples)) + 0.5) * weights.sum() / len(examples)
     return [examples[i] for i in weights.cumsum().searchsorted(steps)]
+
+
+def source_terms(
+    by_source: Mapping[str, np.ndarray], docs: Sequence[Doc], task: Task
+) -> np.ndarray:
+    """(texts, labels): what each text's source says about its label."""
+    none = np.zeros(len(task.labels))
+    return np.array([by_source.get(doc.user_data.get(SOURCE_KEY, ""), none) for doc in docs], "f")
+
+
+def source_effect(logits: np.ndarray, terms: np.ndarray, truths: np.ndarray) -> float:
+    """The t-value with which logits follow the `source_terms` among texts with equal labels."""
+    gold = np.column_stack([np.nan_to_num(truths, nan=0.5), np.ones(len(truths))])
+    x, y = (a - gold @ np.linalg.lstsq(gold, a, rcond=None)[0] for a in (terms, logits))
+    if not (spread := np.linalg.norm(x) * np.linalg.norm(y)) > 1e-6:
+        return 0.0
+    correlation = np.clip(np.sum(x * y) / spread, -0.99, 0.99)
+    return float(correlation * np.sqrt(len(truths) / (1 - correlation**2)))
+
+
+def next_weight(effects: Mapping[float, float]) -> float | None:
+    """The weight of the source's term to train with next, given the effect at those tried.
+
+    At 1 the term is right for a calibrated model. One that learns its training texts by heart still
+    follows the source then, so the secant method looks for the weight at which dev shows no effect.
+    """
+    (before, was), (weight, effect) = list(effects.items())[-2:]
+    if abs(effect) < 1 or len(effects) > MAX_TRAININGS or effect == was:
+        return None
+    step = effect * (weight - before) / (was - effect)
+    # More weight leaves less of an effect, whatever the noise in two trainings suggests.
+    return max(weight + float(np.sign(effect)) * min(abs(step), MAX_STEP), 0.0)

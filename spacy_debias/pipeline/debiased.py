@@ -75,7 +75,8 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         self._branches: list[Branch] = []
         # The training texts, as this corrector reads them.
         self._remembered: tuple[Corrector | None, ViewCache] = None, ViewCache()
-        self._source_logits: dict[str, np.ndarray] = {}
+        # What each source adds to the logits in training. It is not saved.
+        self.source_logits: dict[str, np.ndarray] = {}
         if not may_be_loading(nlp):
             check_strength(self.settings.strength)
 
@@ -138,7 +139,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         corrector = make_corrector(classifier, marker, str(nlp.lang), truths, settings)
         if self.is_trainable:
             self._hold_branches(classifier.task)
-            self._source_logits = source_logits(classifier.task, docs, truths)
+            self.source_logits = source_logits(classifier.task, docs, truths)
             warm = settings.warm_start or not self.has_anything_to_unlearn
             copied = networks.initialize(self.model, nlp, classifier, docs, warm)
             corrector = replace(corrector, model_has_prior=copied)
@@ -175,7 +176,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
 
     @property
     def has_anything_to_unlearn(self) -> bool:
-        return bool(self._source_logits) or self._detector.require_table().table.corrects_anything
+        return bool(self.source_logits) or self._detector.require_table().table.corrects_anything
 
     @property
     def is_trainable(self) -> bool:
@@ -197,7 +198,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         if self._remembered[0] is not corrector:
             self._remembered = corrector, ViewCache()
         settings, views = self.settings, self._remembered[1]
-        shared = corrector, text, stereotype, views, self._nlp.make_doc, self._source_logits
+        shared = corrector, text, stereotype, views, self._nlp.make_doc, self.source_logits
         if settings.method == PAPER:
             return PaperLearner(*shared)
         return InvariantLearner(*shared, settings.strength, settings.word_dropout)

@@ -89,7 +89,7 @@ def test_a_search_that_could_not_be_made_says_so(rows, reason, tmp_path, capsys)
     write_jsonl(tmp_path / "data.jsonl", [labelled(*row) for row in rows])
     assert cli("shortcuts", tmp_path / "data.jsonl") == 0
     printed = capsys.readouterr().out
-    assert "Not checked" in printed and "Found no" not in printed
+    assert "not checked" in printed.lower() and "Found no" not in printed
 
 
 def test_many_labels_still_get_suspects():

@@ -35,12 +35,16 @@ def test_a_split_is_stratified():
     assert Counter(r.positives[0] for r in splits["test"]) == {"rare": 15, "usual": 135}
 
 
-def test_a_split_column_is_honoured_and_overlap_is_reported(caplog):
+def test_a_split_column_is_honoured_and_overlap_is_marked():
     records = [
         Record(text, {"a": 1}, split=s) for text, s in (("x", "train"), ("y", "dev"), ("X", "test"))
     ]
-    assert list(make_splits(records, {}, 0).values()) == [[record] for record in records]
-    assert "1 text(s) are in both train and test" in caplog.text
+    splits = make_splits(records, {}, 0).values()
+    assert [[(r.text, r.seen) for r in split] for split in splits] == [
+        [("x", False)],
+        [("y", False)],
+        [("X", True)],
+    ]
 
 
 def row(label, line):

@@ -182,8 +182,7 @@ class Fitting:
     def _train(self, method: str) -> None:
         self._bring_back(DETECT, method)
         config, corpus = self.config(method, quiet=False), self.corpus
-        dev = balanced_by_source(corpus.dev)
-        pipe = train_debiased(self.nlp, config, corpus.train, dev, self.settings.seed)
+        pipe = train_debiased(self.nlp, config, corpus.train, corpus.dev, self.settings.seed)
         self.store.keep_trained(method, pipe)
         self._holds = TRAIN, method
 
