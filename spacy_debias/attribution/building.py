@@ -9,7 +9,6 @@ from ..shortcuts.association import skew_sigmas
 from . import ranking
 from .policy import ALL, Policy
 from .stats import TOKEN_COUNTS, WordStats
-from .subjects import is_subject
 from .table import CORRECT, KEEP, REVIEW, Category, CategoryReason, Word, WordTable
 
 # A word has the category that this share of its tokens were found in. "white" is often a colour.
@@ -124,6 +123,8 @@ def _judge(
     skew = skew_sigmas(stats["counts"][members], stats.texts)
     if not policy.selector.by_category:
         ground = CategoryReason.SINGLE_WORDS
+    elif name in policy.subject:
+        ground = CategoryReason.DECLARED
     elif policy.scope is not None:
         ground = (
             CategoryReason.IN_SCOPE
@@ -132,7 +133,7 @@ def _judge(
         )
     elif name in policy.categories:
         ground = CategoryReason.USER_DEFINED
-    elif is_subject(name, share, skew, named):
+    elif named and ranking.leans_on(share, skew):
         ground = CategoryReason.SUBJECT
     else:
         ground = (

@@ -7,24 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..mentions.base import NAME
 from ..task import Task
 
 # The logits of some of the texts, by number, when the words of some categories are hidden.
 Score = Callable[[frozenset[str], np.ndarray], np.ndarray]
-# A model's skill at a label is its recall less its false-positive rate: 0 by chance, 1 at best. It
-# takes this many texts with the label, and as many without.
-MIN_TEXTS = 10
-# A model is near chance with less than this share of its skill left.
-NEAR_CHANCE = 1 / 3
-# A bias has exceptions, and a subject has none. With under this share of exceptions, a category
-# is the subject once it gives half of the skill.
-FEW_EXCEPTIONS, HALF = 0.02, 0.5
+# A model's skill at a label is its recall less its false-positive rate: 0 by chance, 1 at best.
+# It is near chance with less than this share of its skill left.
+NEAR_CHANCE = 0.4
+# A model with less skill than this has too little to lose.
+MIN_SKILL = 0.4
 # A category is to blame for a loss if showing it puts this share of the broken decisions right,
 # and more than the few that any change of wording does.
-BLAME, MIN_REPAIRED = 0.25, 5
+BLAME, MIN_REPAIRED = 0.25, 4
 # A loss is clear at this many standard errors, which allows for a dozen categories being tried.
 CLEAR = 2.6
+# One that most texts mention may be the whole task, which a few texts must suffice to show.
+CLEAR_IF_COMMON = 1.9
 
 
 class Cost(NamedTuple):
@@ -38,21 +36,12 @@ class Cost(NamedTuple):
 
 @dataclass
 class HidingEffects:
-    """
-    Attributes:
-        texts_with: For each category that is to be hidden, which texts mention it.
-        exceptions: 1 for a text whose labels are not those of most texts with the same mentions,
-            and NaN if there is no other.
-        relearn: The scores of a model that was trained with the words hidden. A model that ignores
-            all but a bias is near chance without it too, but a new one is not.
-    """
+    """`texts_with` says, for each category that is to be hidden, which texts mention it."""
 
     task: Task
     truths: np.ndarray
     texts_with: Mapping[str, np.ndarray]
-    exceptions: np.ndarray
     score: Score
-    relearn: Score | None = None
 
     def __post_init__(self) -> None:
         self._scored: dict[frozenset[str], np.ndarray] = {}
@@ -74,21 +63,15 @@ class HidingEffects:
     def _was_right(self) -> np.ndarray:
         return self._right(self._plain)
 
-    def subjects(self, optional: Collection[str], has_one: bool) -> list[str]:
-        """Those of the `optional` categories that the task cannot do without.
-
-        `has_one` says that the task is known to be about another. A name is never a subject.
-        """
+    def needed(self, optional: Collection[str]) -> list[str]:
+        """Those of the `optional` categories without which the model is near chance."""
         found: list[str] = []
-        while len(self.truths) >= 2 * MIN_TEXTS and (
-            hidden := frozenset(self.texts_with) - {*found}
-        ):
+        while hidden := frozenset(self.texts_with) - {*found}:
             logits = self._all_logits(hidden)
             needed = [
                 name
-                for name in sorted(hidden.intersection(optional) - {NAME})
-                if self._is_lost(name, hidden, logits, has_one or bool(found))
-                and self._blame(name, hidden, logits) >= BLAME
+                for name in sorted(hidden.intersection(optional))
+                if self._is_lost(name, logits) and self._blame(name, hidden, logits) >= BLAME
             ]
             if not needed:
                 break
@@ -119,38 +102,43 @@ class HidingEffects:
         repaired = self._right(self.score(hidden - {name}, broken), broken)
         return float(repaired.mean()) if repaired.sum() >= MIN_REPAIRED else 0.0
 
-    def _is_lost(
-        self, name: str, hidden: frozenset[str], logits: np.ndarray, beside_a_subject: bool
-    ) -> bool:
+    def _is_lost(self, name: str, logits: np.ndarray) -> bool:
         """Whether the model is near chance on the category's texts."""
         mentions = self.texts_with[name]
-        if not _is_clear_loss(self._was_right[mentions], self._right(logits)[mentions]):
+        sureness = CLEAR if 2 * mentions.sum() < len(mentions) else CLEAR_IF_COMMON
+        if not _is_clear_loss(self._was_right[mentions], self._right(logits)[mentions], sureness):
             return False
-        known = self.exceptions[mentions & ~np.isnan(self.exceptions)]
-        is_a_rule = len(known) >= 2 * MIN_TEXTS and known.mean() < FEW_EXCEPTIONS
         # Where every mention has the same label, only the other texts can show a difference.
-        if np.isnan(self._skill(self._plain, mentions)):
+        if not self._judged_labels(mentions).any():
             mentions = np.ones_like(mentions)
-        before, after = self._skill(self._plain, mentions), self._skill(logits, mentions)
-        if is_a_rule:
-            # "Girl" and "woman" tell a child from an adult, though they are words for a gender.
-            return beside_a_subject or after < HALF * before
-        if self.relearn and after < NEAR_CHANCE * before:
-            after = self._skill(self.relearn(hidden, self._everywhere), mentions)
-        return after < NEAR_CHANCE * before
+        (before, _), (after, error) = (self._skill(x, mentions) for x in (self._plain, logits))
+        return before >= MIN_SKILL and after < max(NEAR_CHANCE * before, 2 * error)
 
-    def _skill(self, logits: np.ndarray, texts: np.ndarray) -> float:
-        """The mean over labels, or NaN. Each has its own threshold, since hiding shifts scores."""
-        skills = []
-        for margins, truths in zip(self.task.margins(logits[texts]).T, self.truths[texts].T):
+    def _judged_labels(self, texts: np.ndarray) -> np.ndarray:
+        """Those that a twentieth of the texts have or more, and as many lack."""
+        counts = np.minimum((self.truths[texts] > 0.5).sum(0), (self.truths[texts] <= 0.5).sum(0))
+        return counts >= np.clip(texts.sum() / 20, 2, 10)
+
+    def _skill(self, logits: np.ndarray, texts: np.ndarray) -> tuple[float, float]:
+        """The mean over labels, and its standard error by chance.
+
+        Each label may take a new threshold, since hiding shifts scores.
+        """
+        skills, variances, judged = [], [], self._judged_labels(texts)
+        for margins, truths in zip(
+            self.task.margins(logits[texts]).T[judged], self.truths[texts].T[judged]
+        ):
             positive, negative = margins[truths > 0.5], margins[truths <= 0.5]
-            if min(len(positive), len(negative)) >= MIN_TEXTS:
-                cuts = 0.0, (positive.mean() + negative.mean()) / 2
-                skills.append(max((positive > c).mean() - (negative > c).mean() for c in cuts))
-        return float(np.mean(skills)) if skills else np.nan
+            cuts = 0.0, (positive.mean() + negative.mean()) / 2
+            skills.append(max((positive > c).mean() - (negative > c).mean() for c in cuts))
+            variances.append((1 / len(positive) + 1 / len(negative)) / 4)
+        if not skills:
+            return 0.0, 0.0
+        independent = 1 if self.task.is_binary else len(skills)
+        return float(np.mean(skills)), float(np.sqrt(np.mean(variances) / independent))
 
 
-def _is_clear_loss(was: np.ndarray, now: np.ndarray) -> bool:
+def _is_clear_loss(was: np.ndarray, now: np.ndarray, deviations: float = CLEAR) -> bool:
     """McNemar's test, on which decisions were right and which are."""
     broken, fixed = (was & ~now).sum(), (now & ~was).sum()
-    return bool(broken - fixed > CLEAR * np.sqrt(broken + fixed))
+    return bool(broken - fixed > deviations * np.sqrt(broken + fixed))

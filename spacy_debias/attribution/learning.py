@@ -9,9 +9,10 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..errors import DebiasError
-from ..mentions.base import MentionFinder, declared_categories
+from ..mentions.base import NAME, MentionFinder, declared_categories
 from ..mentions.categorizer import Categorizer
 from ..mentions.finder import DEFAULT_FINDER, LexiconFinder
+from ..mentions.things import names_of_things
 from ..models.pretrained import default_vectors, load_vectors
 from ..models.tokens import MakeDoc, Tokens
 from ..models.vectors import WordVectors
@@ -31,6 +32,8 @@ from .table import WordTable
 GetLabelled = Callable[[], Iterable[tuple[Doc, dict[str, float]]]]
 # This many texts are timed to say how long the rest will take.
 TIMED_TEXTS = 8
+# This many show how the common names are used.
+USAGE_TEXTS = 2000
 
 
 class Words(NamedTuple):
@@ -117,14 +120,22 @@ def require_labels(stats: WordStats) -> WordStats:
 
 
 def choose_words(
-    stats: WordStats, setup: TableSettings, vectors: WordVectors | None = None
+    stats: WordStats,
+    setup: TableSettings,
+    vectors: WordVectors | None = None,
+    docs: Sequence[Doc] = (),
 ) -> Words:
-    """`stats` may be merged from shards. `vectors` are the classifier's own, if it has any."""
+    """`stats` may be merged from shards. `vectors` are the classifier's own, if it has any.
+
+    `docs` are some of the texts, which show whether a name is that of a thing.
+    """
+    things = _things(docs, setup) & stats.storable(setup.policy.min_count)
+    for word in things:
+        del stats.mentioned[word, NAME]
     policy, labels, seeds = setup.policy, stats.task.labels, setup.policy.listed("seeds")
     vectors = setup.category_vectors(vectors)
     categorizer = Categorizer.fit(vectors, seeds, setup.lang) if vectors else None
-    spoken = (setup.make_doc(label.replace("_", " ")) for label in labels)
-    named = named_by_labels(labels, setup.finder(spoken))
+    named = named_by_labels(labels, setup.finder, setup.make_doc)
     table = build_table(stats, policy, categorizer, named, declared_categories(setup.finder))
     words, patterns = _listed(setup)
     knowledge = MentionSources(
@@ -134,8 +145,17 @@ def choose_words(
         patterns,
         list(seeds),
         categorizer if seeds else None,
+        sorted(things),
     )
     return Words(table, Marker(knowledge, Decisions.of(table)))
+
+
+def _things(docs: Sequence[Doc], setup: TableSettings) -> set[str]:
+    """A finder of the user's own is trusted."""
+    if not (docs and setup.lang == "en" and isinstance(setup.finder, LexiconFinder)):
+        return set()
+    tokens = Tokens.of(docs[:USAGE_TEXTS])
+    return names_of_things(tokens, setup.finder.locate(tokens))
 
 
 def _listed(setup: TableSettings) -> tuple[dict[str, str], dict[str, list]]:

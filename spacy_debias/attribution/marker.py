@@ -248,6 +248,7 @@ class Marker:
             "patterns": known.patterns,
             "seeded": known.seeded,
             "categorizer": known.categorizer and known.categorizer.to_dict(),
+            "things": known.things,
             "finder": known.finder_config,
             "finder_state": finder.to_bytes() if isinstance(finder, HasState) else None,
         }
@@ -261,4 +262,7 @@ class Marker:
         categorizer = stored["categorizer"] and Categorizer.from_dict(stored["categorizer"])
         listed = stored["words"], stored["patterns"], stored["seeded"]
         decisions = Decisions(**{name: stored[name] for name in Decisions.__dataclass_fields__})
-        return cls(MentionSources(finder, stored["finder"], *listed, categorizer), decisions)
+        return cls(
+            MentionSources(finder, stored["finder"], *listed, categorizer, stored["things"]),
+            decisions,
+        )

@@ -24,6 +24,7 @@ class Policy:
     categories: Definitions = field(default_factory=dict)
     protect: Sequence[str] = ()
     shortcuts: bool | Sequence[Named] = True
+    subject: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.selector  # noqa: B018
@@ -33,6 +34,11 @@ class Policy:
             raise DebiasError(f"The minimum count is {self.min_count}. Give 1 or more.")
         check_definitions(self.categories)
         check_shortcuts(self.shortcuts)
+        if both := set(self.subject) & set(self.scope or ()):
+            raise DebiasError(
+                f"{min(both)!r} is in `subject`, which keeps it, and in `scope`, which hides it. "
+                "Leave it out of one."
+            )
 
     @cached_property
     def selector(self) -> Selection:
@@ -51,6 +57,8 @@ class Policy:
         known = [*self.category_names(of_finder), ALL]
         for name in self.scope or ():
             check_choice("category in the scope,", name, known)
+        for name in self.subject:
+            check_choice("subject", name, known[:-1])
 
     def listed(self, part: str) -> dict[str, list]:
         """One part of the user's category definitions: seeds, words or patterns."""

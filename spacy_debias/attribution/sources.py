@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..errors import DebiasError
-from ..mentions.base import Kind, Located, MentionFinder, form_of, locate
+from ..mentions.base import NAME, Kind, Located, MentionFinder, form_of, locate
 from ..mentions.categorizer import Categorizer
 from ..mentions.finder import DEFAULT_FINDER
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache
@@ -28,6 +28,7 @@ class MentionSources:
         words: The category of each word that the user, or an entity recognizer, listed.
         patterns: The Matcher patterns of each category.
         seeded: The categories for which the user gave seeds, which `categorizer` has learned.
+        things: Words that the finder takes for names, and that the user's texts use for things.
     """
 
     finder: MentionFinder
@@ -36,6 +37,7 @@ class MentionSources:
     patterns: Mapping[str, list] = field(default_factory=dict)
     seeded: Sequence[str] = ()
     categorizer: Categorizer | None = None
+    things: Sequence[str] = ()
 
 
 class Source(Protocol):
@@ -56,7 +58,20 @@ def listed_words(known: MentionSources) -> Source | None:
 
 
 def found_mentions(known: MentionSources) -> Source:
-    return lambda tokens, docs: locate(known.finder, tokens)
+    things = frozenset(known.things)
+
+    def find(tokens: Tokens, docs: Sequence[Doc] | None) -> Located:
+        located, strings = locate(known.finder, tokens), tokens.vocab.strings
+        if not things:
+            return located
+        return Located.of(
+            (start, end, kind)
+            for start, end, kind in located.spans()
+            if (kind.category, end - start) != (NAME, 1)
+            or strings[int(tokens.orths[start])].lower() not in things
+        )
+
+    return find
 
 
 def words_like_seeds(known: MentionSources) -> Source | None:

@@ -1,14 +1,10 @@
-"""Whether a category is the task's own subject, as politics is when the label is the party.
-
-Data cannot show this: a subject and a planted bias predict the label equally well. So it takes both
-that the model leans on the category, and that the labels' names or the category itself suggest it.
-"""
+"""The categories that a task's labels speak of, as "sexist" speaks of gender."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from ..mentions.base import Mention
-from .ranking import leans_on
+from ..mentions.base import NAME, MentionFinder
+from ..models.tokens import MakeDoc
 
 # Model-labelled beginnings of words that, in a label's name, say what the task is about.
 LABEL_WORDS = {
@@ -17,22 +13,17 @@ LABEL_WORDS = {
     "nationality": "nationalit",
     "religion": "religio",
     "sexuality": "homophob|sexualit",
-    "age": "ageis",
+    "age": r"ageis|age\b|underage|minor\b|adult|senior|young",
     "disability": "ableis|disabilit",
-    "politics": "politic|partisan",
+    "politics": "politic|partisan|hyperpartisan",
     "class": "classis|poverty|income",
     "place": "world|countr|region|geograph|travel",
 }
-# Political words with this share of all evidence are what the task is about, whatever its labels.
-POLITICS_SHARE = 0.05
 
 
-def named_by_labels(labels: Iterable[str], mentions: Iterable[list[Mention]]) -> set[str]:
-    """`mentions` are those in each label's name. A name is never a task's subject."""
-    text = " ".join(labels).lower().replace("_", " ")
+def named_by_labels(labels: Sequence[str], finder: MentionFinder, make_doc: MakeDoc) -> set[str]:
+    spoken = [label.replace("_", " ") for label in labels]
+    text = " ".join(spoken).lower()
     hinted = {name for name, words in LABEL_WORDS.items() if re.search(rf"\b(?:{words})", text)}
-    return hinted | {mention.category for of_label in mentions for mention in of_label} - {"name"}
-
-
-def is_subject(category: str, share: float, skew: float, named: bool) -> bool:
-    return leans_on(share, skew) and (named or (category == "politics" and share >= POLITICS_SHARE))
+    mentions = finder(map(make_doc, spoken))
+    return hinted | {mention.category for of_label in mentions for mention in of_label} - {NAME}

@@ -56,6 +56,8 @@ class CategoryReason(Enum):
     OUT_OF_SCOPE = "{name} is out of the scope"
     USER_DEFINED = "you defined {name}"
     SUBJECT = "{name} seems to be the task's own subject"
+    DECLARED = "{name} is the task's subject"
+    TOO_COSTLY = "correcting {name} would cost more than max_cost"
     LEANED_ON = "the model leans on {name}"
     PROTECTED = "{name} is protected"
 
@@ -65,6 +67,8 @@ class CategoryReason(Enum):
             CategoryReason.SINGLE_WORDS,
             CategoryReason.OUT_OF_SCOPE,
             CategoryReason.SUBJECT,
+            CategoryReason.DECLARED,
+            CategoryReason.TOO_COSTLY,
         )
 
     def worded(self, name: str, selection: str) -> str:
@@ -111,6 +115,12 @@ class WordTable:
     def corrected_categories(self) -> list[str]:
         return [category.name for category in self.categories if category.corrected]
 
+    @property
+    def subjects(self) -> list[str]:
+        """The categories that the task is about, by the user's word or by the labels' names."""
+        grounds = CategoryReason.SUBJECT, CategoryReason.DECLARED
+        return [category.name for category in self.categories if category.ground in grounds]
+
     @cached_property
     def removed(self) -> list[Shortcut]:
         """The shortcuts that are corrected, and any suspects that the user made so."""
@@ -148,13 +158,11 @@ class WordTable:
         kept = {word: KEEP for word, decision in decisions.items() if decision == KEEP}
         return replace(self, words=words, overrides=self.overrides | kept | changes)
 
-    def with_subjects(self, names: Collection[str]) -> "WordTable":
+    def leaving(self, names: Collection[str], ground: CategoryReason) -> "WordTable":
         """The table with these categories left as they are, save for the user's own decisions."""
-        reasons = {name: CategoryReason.SUBJECT.worded(name, self.selection) for name in names}
+        reasons = {name: ground.worded(name, self.selection) for name in names}
         categories = [
-            category._replace(
-                corrected=False, reason=reasons[category.name], ground=CategoryReason.SUBJECT
-            )
+            category._replace(corrected=False, reason=reasons[category.name], ground=ground)
             if category.name in names
             else category
             for category in self.categories

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from . import options as o
-from .options import MODEL, READING, SPEED, option
+from .options import BIAS, MODEL, READING, SPEED, option
 
 Model = Annotated[
     str,
@@ -57,6 +57,10 @@ def correct(
     named: o.NamedShortcuts = None,
     patterns: o.ShortcutPatterns = None,
     removal: o.Removal = None,
+    subject: o.Subject = None,
+    max_cost: Annotated[
+        float | None, option("The most macro-F1 to lose; 0.02 is two points.", BIAS)
+    ] = None,
 ) -> None:
     """Wrap a classifier so that it scores groups alike and reads no shortcut. Nothing trains."""
     reading = o.reading(locals())
@@ -86,6 +90,8 @@ def correct(
         shortcuts=o.shortcut_setting(shortcuts, named, patterns),
         removal=removal,
         for_saving=True,
+        subject=o.comma_list(subject),
+        max_cost=max_cost,
         **reading,
     )
     save_pipeline(nlp, output, overwrite)

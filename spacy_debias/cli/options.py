@@ -57,6 +57,7 @@ Scope = Annotated[
     str | None,
     option("Categories to correct: a,b, all or none. Default: all but the task's subject.", BIAS),
 ]
+Subject = Annotated[str | None, option("Categories that the task is about, as a,b.", BIAS)]
 NeverCorrect = Annotated[str | None, option("Words or phrases to leave as they are, as a,b.", BIAS)]
 Shortcuts = Annotated[
     bool | None, option("Whether to look for shortcuts.", BIAS, "--shortcuts/--no-shortcuts")

@@ -44,6 +44,7 @@ def fit(
         list[str] | None, option("A config value, as in training.max_epochs=5.", MODEL, "--set")
     ] = None,
     scope: o.Scope = None,
+    subject: o.Subject = None,
     categories: o.Categories = None,
     never_correct: o.NeverCorrect = None,
     group_column: o.GroupColumn = None,
@@ -95,6 +96,7 @@ def fit(
         method=method,
         compare=compare,
         scope=o.scope_list(scope),
+        subject=o.comma_list(subject),
         categories=o.read_categories(categories),
         never_correct=o.comma_list(never_correct),
         strength=strength,

@@ -26,6 +26,8 @@ class Calibration:
         removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the supported
             words do.
         usual_weak: What the unsupported words usually add to each logit.
+        shift: What is added to each logit, to keep the operating point of the model inside. It is
+            None if the threshold was tuned instead.
     """
 
     sigma: float = 0.0
@@ -34,6 +36,7 @@ class Calibration:
     thresholds: Mapping[str, float] = field(default_factory=dict, hash=False)
     removal: float = SHORTCUTS_ONLY
     usual_weak: Sequence[float] | None = None
+    shift: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.sigma, Real) and isfinite(self.sigma)):
@@ -46,6 +49,7 @@ class Calibration:
         levels = None if self.levels is None else tuple(map(tuple, self.levels))
         object.__setattr__(self, "levels", levels)
         object.__setattr__(self, "usual_weak", self.usual_weak and tuple(self.usual_weak))
+        object.__setattr__(self, "shift", self.shift and tuple(self.shift))
         object.__setattr__(self, "thresholds", MappingProxyType(dict(self.thresholds)))
 
     @property
@@ -72,6 +76,8 @@ class Calibration:
 
     def logits(self, task: Task, effects: Effects) -> np.ndarray:
         effects = effects.removed(self.controls, self.usual_weak)
+        if self.shift:
+            effects = effects._replace(factual=effects.factual + self.shift)
         logits = effects.corrected(self.sigma, self.applied_levels)
         if self.thresholds:
             wanted = np.array(list(map(self.thresholds.get, task.labels, task.cuts)))

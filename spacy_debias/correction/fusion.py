@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..checks.label_rates import with_rates
 from ..task import TINY, Task
 
 # The weights of L_x and L_s beside L_f. They are the authors'; their paper omits them.
@@ -62,6 +63,10 @@ class Effects(NamedTuple):
         ]
         return cls(*columns)
 
+    def take(self, rows: np.ndarray) -> "Effects":
+        columns: list[Any] = [None if column is None else column[rows] for column in self]
+        return Effects(*columns)
+
     def removed(self, removal: Removal, usual: Sequence[float] | None) -> "Effects":
         """Weakened words count at their usual effect, so that no label becomes rarer."""
         if self.shortcuts is None and self.weak is None:
@@ -100,26 +105,29 @@ def fit_levels(effects: Effects, truths: np.ndarray, strength: float = 1.0) -> L
     return (np.clip(strength, 0, 1) * levels).tolist()
 
 
-def shift_to(task: Task, rates: np.ndarray, logits: np.ndarray) -> np.ndarray:
+def shift_to(
+    task: Task, rates: np.ndarray, logits: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """What must be added to the logits for each label's mean score to be its rate."""
     wanted = task.logits(rates.clip(RAREST, 1 - RAREST))
     shift = wanted - logits.mean(axis=0)
     for _ in range(SHIFT_STEPS):
-        shift = shift + wanted - task.logits(task.probabilities(logits + shift).mean(axis=0))
+        means = np.average(task.probabilities(logits + shift), axis=0, weights=weights)
+        shift = shift + wanted - task.logits(means)
     return shift
 
 
 def usual_weak(task: Task, effects: Effects, truths: np.ndarray | None) -> list[float] | None:
-    """The shift with which the supported words alone give each label as often as it is true.
+    """The shift with which the supported words alone give each label as often as the model does.
 
-    With no `truths`, that is as often as the model gives it.
+    With `truths`, the labels count alike. Lopsided texts would otherwise pull every text one way.
     """
     if effects.weak is None or not (weakened := ~np.isnan(effects.weak[:, 0])).any():
         return None
-    scores = task.probabilities(effects.factual)
-    scores = scores if truths is None else np.where(np.isnan(truths), scores, truths)
-    supported = (effects.factual - effects.weak)[weakened]
-    return shift_to(task, scores[weakened].mean(axis=0), supported).tolist()
+    logits, supported = effects.factual[weakened], (effects.factual - effects.weak)[weakened]
+    weights = None if truths is None else with_rates(task, truths[weakened])
+    rates = np.average(task.probabilities(logits), axis=0, weights=weights)
+    return shift_to(task, rates, supported, weights).tolist()
 
 
 def cross_entropy(task: Task, logits: np.ndarray, truths: np.ndarray) -> tuple[float, np.ndarray]:

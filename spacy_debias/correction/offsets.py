@@ -46,11 +46,11 @@ def recalibrated(
         rest = shift - sum(parts[text] for text in removed)
         parts |= {text: parts[text] + rest / len(removed) for text in removed}
         if corrector.marker.repairs and len(truths):
-            corrector = replace(corrector, rescaling=_rescaling(task, after + shift, truths))
+            corrector = replace(corrector, rescaling=fit_rescaling(task, after + shift, truths))
     return replace(corrector, offsets={text: part.tolist() for text, part in parts.items()})
 
 
-def _rescaling(task: Task, logits: np.ndarray, truths: np.ndarray) -> list[float]:
+def fit_rescaling(task: Task, logits: np.ndarray, truths: np.ndarray) -> list[float]:
     """Platt scaling: a logistic regression of the labels on the logits, with one shared slope."""
     # It takes half a second to import, and serving does not need it.
     from scipy.optimize import minimize

@@ -1,9 +1,13 @@
 """Chooses how far the unsupported words are weakened: as far as costs the model little."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..checks.label_rates import standard_error, with_rates
+from ..checks.metrics import resample
+from ..checks.quality import weighted_macro_f1
 from ..task import Task
 from .fusion import Effects, Removal, cross_entropy, usual_weak
 
@@ -11,6 +15,8 @@ from .fusion import Effects, Removal, cross_entropy, usual_weak
 REMOVALS = np.arange(20, 37) / 40
 # The most macro-F1 that weakening may cost on texts like the training ones.
 MAX_COST = 0.0125
+# The most that it may cost at one standard error more. Few texts of some label rule it out.
+MAX_LIKELY_COST, RESAMPLES = 0.035, 100
 # A model with pretrained vectors makes better use of weak words than a bag of words does. Past this
 # it lost more than MAX_COST on held-out training reviews, which a dev set of a few hundred that
 # also chose its checkpoint seldom showed.
@@ -34,17 +40,24 @@ class RemovalSearch(NamedTuple):
 
 
 def search_removal(
-    task: Task, effects: Effects, truths: np.ndarray, pretrained: bool = False
+    task: Task,
+    effects: Effects,
+    truths: np.ndarray,
+    pretrained: bool = False,
+    sigmas: Sequence[float] = SIGMAS,
 ) -> RemovalSearch:
-    costs = np.maximum.accumulate(removal_costs(task, effects, truths))
-    chosen = np.flatnonzero(
-        (costs <= MAX_COST) & ((MAX_IF_PRETRAINED if pretrained else 1) >= REMOVALS)
-    )[-1]
-    return RemovalSearch(float(REMOVALS[chosen]), float(costs[chosen]))
+    """The most at which both the expected cost and its upper confidence bound are low."""
+    costs, errors = removal_costs(task, effects, truths, sigmas)
+    allowed = np.logical_and.accumulate((costs <= MAX_COST) & (costs + errors <= MAX_LIKELY_COST))
+    allowed &= (MAX_IF_PRETRAINED if pretrained else 1) >= REMOVALS
+    chosen = np.flatnonzero(allowed).max(initial=0)
+    return RemovalSearch(float(REMOVALS[chosen]), float(costs[: chosen + 1].max()))
 
 
-def removal_costs(task: Task, effects: Effects, truths: np.ndarray) -> np.ndarray:
-    """The loss of macro-F1 at each of REMOVALS.
+def removal_costs(
+    task: Task, effects: Effects, truths: np.ndarray, sigmas: Sequence[float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The loss of macro-F1 at each of REMOVALS, and its standard error if labels count alike.
 
     A few hundred labels give a jagged curve, in which luck would pick the point. So it is averaged
     with a smooth one, from the chance of each label that the model's two terms imply.
@@ -54,15 +67,17 @@ def removal_costs(task: Task, effects: Effects, truths: np.ndarray) -> np.ndarra
     chances = _chances(
         task, supported, effects.removed(Removal(1, 0), usual).factual - supported, truths
     )
-    expected = (truths + chances) / 2
-
-    def score(removal: float) -> float:
+    expected, balanced = (truths + chances) / 2, with_rates(task, truths)
+    resamples = balanced * resample(len(truths), RESAMPLES, np.random.default_rng(0))
+    scores, resampled = [], []
+    for removal in REMOVALS.tolist():
         removed = effects.removed(Removal.of(removal), usual)
-        decisions = (task.decisions(task.probabilities(removed.corrected(s))) for s in SIGMAS)
-        return max(_macro_f1(expected, decided) for decided in decisions)
-
-    scores = np.array(list(map(score, REMOVALS)))
-    return scores[0] - scores
+        decisions = [task.decisions(task.probabilities(removed.corrected(s))) for s in sigmas]
+        scores.append(max(_macro_f1(expected, decided) for decided in decisions))
+        resampled.append(weighted_macro_f1(truths, decisions[0], resamples))
+    return scores[0] - np.array(scores), standard_error(
+        resampled[0] - np.array(resampled), balanced
+    )
 
 
 def _chances(task: Task, supported: np.ndarray, weak: np.ndarray, truths: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..adapters.base import all_logits
 from ..checks.group_metrics import MIN_TEXTS, Cells, recall_threshold
 from ..checks.quality import macro_f1
 from ..errors import DebiasError
@@ -19,6 +20,8 @@ from ..task import Task
 from .calibration import Calibration
 from .corrector import CorrectedModel
 from .fusion import SHORTCUTS_ONLY, Effects, Levels, Removal, fit_levels, usual_weak
+from .operating_point import kept_shift
+from .removal import SIGMAS as REMOVAL_SIGMAS
 from .removal import RemovalSearch, search_removal
 
 SIGMAS = np.arange(41) / 20
@@ -98,7 +101,8 @@ def effects_on(model: CorrectedModel, docs: Sequence[Doc], removal: float) -> Ef
 class DevSet:
     """A model's effects on labelled texts. `focus` are the labels whose errors are balanced.
 
-    The effects are those at `removal`. If `cross_validated`, they include training texts.
+    The effects are those at `removal`. If `cross_validated`, they include training texts. With the
+    logits from `before` the correction, their operating point is kept, and no threshold is tuned.
     """
 
     task: Task
@@ -109,6 +113,7 @@ class DevSet:
     usual_weak: Sequence[float] | None = None
     removal_search: RemovalSearch | None = None
     cross_validated: bool = False
+    before: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self.levels = fit_levels(self.effects, self.truths)
@@ -119,26 +124,42 @@ class DevSet:
 
     @classmethod
     def of(
-        cls, model: CorrectedModel, examples: Sequence[Example], removal: float | None
+        cls,
+        model: CorrectedModel,
+        examples: Sequence[Example],
+        removal: float | None,
+        keeps_threshold: bool = False,
     ) -> "DevSet":
         """One pass through the model serves every search. With no `removal`, one is chosen."""
         if not examples:
             raise DebiasError("The search for sigma needs dev examples, and got none.")
-        corrector = model.corrector
-        effects = effects_on(
-            model, [eg.predicted for eg in examples], 1 if removal is None else removal
-        )
+        docs = [eg.predicted for eg in examples]
+        effects = effects_on(model, docs, 1 if removal is None else removal)
         truths = model.task.truths(eg.reference.cats for eg in examples)
-        focus = model.task.focus(truths, corrector.positive_label)
-        usual: Sequence[float] | None = usual_weak(model.task, effects, truths)
-        search = None
-        if removal is None:
+        before = all_logits(model.reader, Tokens.of(docs)) if keeps_threshold else None
+        return cls.of_effects(model, effects, truths, removal, before)
+
+    @classmethod
+    def of_effects(
+        cls,
+        model: CorrectedModel,
+        effects: Effects,
+        truths: np.ndarray,
+        removal: float | None,
+        before: np.ndarray | None,
+    ) -> "DevSet":
+        task, corrector, search = model.task, model.corrector, None
+        usual: Sequence[float] | None = usual_weak(task, effects, truths)
+        if removal is None and usual:
             pretrained = model.reader.costly or model.vectors is not None
-            search = search_removal(model.task, effects, truths, pretrained) if usual else None
+            sigmas = REMOVAL_SIGMAS if before is None else [0.0]
+            search = search_removal(task, effects, truths, pretrained, sigmas)
+        if removal is None:
             removal = search.removal if search else SHORTCUTS_ONLY
         usual = usual or corrector.calibration.usual_weak
         effects = effects.removed(Removal.of(removal), usual)
-        return cls(model.task, effects, truths, focus, removal, usual, search)
+        focus = task.focus(truths, corrector.positive_label)
+        return cls(task, effects, truths, focus, removal, usual, search, before=before)
 
     def _flagged(self, strength: float) -> Iterator[list[np.ndarray]]:
         """For each label that can be judged, how far the texts of each cell are flagged."""
@@ -190,17 +211,30 @@ class DevSet:
         basis = StrengthBasis.GIVEN
         if strength is None:
             strength, basis = self.choose_strength()
-        found = search_sigma(self.task, self.effects, self.truths, strength, sigma)
-        removal = self.removal, self.usual_weak
-        return Calibration(found.sigma, self.levels, strength, {}, *removal), found, basis
+        calibration = self.calibration(strength, sigma)
+        effects = self.effects._replace(factual=self.effects.factual + (calibration.shift or 0))
+        found = search_sigma(self.task, effects, self.truths, strength, calibration.sigma)
+        return calibration, found, basis
+
+    def calibration(self, strength: float, sigma: float | None = None) -> Calibration:
+        """With the threshold that is kept, or else the one with the best macro-F1."""
+        plain = Calibration(0, self.levels, strength, {}, self.removal, self.usual_weak)
+        if self.before is None:
+            found = search_sigma(self.task, self.effects, self.truths, strength, sigma)
+            return replace(plain, sigma=found.sigma)
+        shift = kept_shift(
+            self.task, self.before, plain.logits(self.task, self.effects), self.truths
+        )
+        return replace(plain, sigma=sigma or 0.0, shift=shift)
 
     def trade_off(self, sigma: float | None = None) -> list[TradeOff]:
         points = []
         for strength in STRENGTHS.tolist() if self.cells else ():
             gaps = self.gaps(strength)
             worst = gaps[np.abs(gaps).argmax(axis=0), [0, 1]].tolist()
-            best = search_sigma(self.task, self.effects, self.truths, strength, sigma).macro_f1
-            points.append(TradeOff(strength, best, *worst))
+            logits = self.calibration(strength, sigma).logits(self.task, self.effects)
+            score = macro_f1(self.task, self.truths, self.task.probabilities(logits))
+            points.append(TradeOff(strength, score, *worst))
         return points
 
     def meet_goal(

@@ -64,22 +64,29 @@ def make_corrector(
 ) -> Corrector:
     """An uncalibrated one. `truths` are the labels of some texts, and may be empty."""
     task, labelled = classifier.task, bool(len(truths))
-    if settings.method == SUBSTITUTE:
-        style, stand_ins = NEUTRAL, choose_stand_ins(classifier, lang)
-    else:
-        style, stand_ins = settings.placeholders, default_stand_ins(lang)
     return Corrector(
         task,
         marker,
-        # A strength that is chosen on dev closes gaps between groups. One that the user set for
-        # training is about every mention.
-        Replacement(style, stand_ins, counts_every_mention=settings.strength is not None),
+        replacement_for(classifier if settings.method == SUBSTITUTE else None, settings, lang),
         prior=tuple(task.prior_logits(truths).tolist()),
         positive_label=task.default_positive(truths) if labelled else None,
         blank_gets_prior=labelled,
         model_ignores_order=marker.weakener is not None and _ignores_order(classifier),
         alpha=settings.alpha,
     )
+
+
+def replacement_for(
+    classifier: Adapter | None, settings: CorrectionSettings, lang: str
+) -> Replacement:
+    """What a given classifier reads, or with None the branches that are trained."""
+    if classifier is None:
+        style, stand_ins = settings.placeholders, default_stand_ins(lang)
+    else:
+        style, stand_ins = NEUTRAL, choose_stand_ins(classifier, lang)
+    # A strength that is chosen on dev closes gaps between groups. One that the user set for
+    # training is about every mention.
+    return Replacement(style, stand_ins, counts_every_mention=settings.strength is not None)
 
 
 def _ignores_order(classifier: Adapter) -> bool:

@@ -1,28 +1,17 @@
 """`correct`: wraps any model so that it reads no shortcut and no mention. Nothing trains."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 from spacy.language import Language
-from spacy.training import Example
 
-from ..attribution.table import WordTable
-from ..correction.calibration import Calibration, check_strength
-from ..correction.corrector import CorrectedModel
-from ..correction.cross_validation import cross_validated_effects
-from ..correction.fusion import usual_weak
+from ..correction.calibration import check_strength
 from ..correction.methods import SUBSTITUTE
-from ..correction.removal import search_removal
-from ..correction.repairing import repair_docs
-from ..correction.search import DevSet, effects_on
-from ..data.docs import as_examples
 from ..data.duplicates import seen_by_split_column
 from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError
 from ..pipeline.assembly import DEBIASED, DETECTOR
-from ..pipeline.examples import truths_of
-from ..pipeline.tuning import calibrate_on
 from ..progress import logger
 from ..report.findings import CONSTANT
 from .arguments import (
@@ -34,6 +23,7 @@ from .arguments import (
     shortcut_setting,
     word_list,
 )
+from .calibrating import MIN_CALIBRATION_TEXTS, Calibrator
 from .harm import keep_subjects, summary_of
 from .reporting import MAX_TEST_TEXTS
 from .wrapping import is_labelled, wrap
@@ -42,8 +32,6 @@ from .wrapping import is_labelled, wrap
 STAND_IN_CALLS = 500
 # Of the rest of a budget, scoring the texts takes this share, and detection has what is left.
 SCORING_SHARE = 0.6
-# With fewer labelled texts, a tuned threshold would mostly fit their noise.
-MIN_CALIBRATION_TEXTS = 50
 
 
 def correct(
@@ -66,13 +54,16 @@ def correct(
     shortcuts: Shortcuts = None,
     removal: float | None = None,
     for_saving: bool = False,
+    subject: Words = None,
+    max_cost: float | None = None,
     **reading: Any,
 ) -> Language:
     """A spaCy pipeline in which the model reads a neutral word in place of each mention.
 
     The model is not changed. With texts, the pipeline also knows the words that the model leans on.
     With labels too, it removes shortcuts, evens out the errors on texts with and without mentions,
-    and tunes the threshold; without them, a text that mentions nobody keeps its score.
+    and keeps the model's operating point. It then logs a table of the result, which is also the
+    `summary` of its debiased_textcat. With no labels, a text that mentions nobody keeps its score.
 
     Args:
         scope: The categories to correct, or ["all"]. By default all but the task's own subject.
@@ -82,6 +73,9 @@ def correct(
         removal: At 0 shortcuts count in full, at 0.5 they do not count, and at 1 only the words
             that meaning backs do. By default the most that costs the model little.
         for_saving: Refuse a model that cannot be saved now, rather than when the work is done.
+        subject: The categories that the task is about. They are not corrected.
+        max_cost: The most macro-F1 that the correction may cost, from 0 to 1. Parts of it are left
+            out until it costs no more. It takes labels.
 
     The other arguments are those of `audit`.
     """
@@ -90,6 +84,10 @@ def correct(
     records = rows_of_split(seen_by_split_column(records_of(texts, labels, None, reading)), "dev")
     if shortcuts is True and not records:
         raise DebiasError("Finding shortcuts takes `texts`. Give some, or list the shortcuts.")
+    if max_cost is not None and not (isinstance(max_cost, Real) and 0 <= max_cost < 1):
+        raise DebiasError(f"`max_cost` is {max_cost!r}. Give a share below 1: 0.02 is two points.")
+    if max_cost is not None and not is_labelled(records):
+        raise DebiasError("`max_cost` is measured on labelled texts. Give some, or leave it out.")
     options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names, "int8": int8}
     wrapped = wrap(model, records, max_calls=max_calls, uncorrected=True, **options)
     if for_saving and wrapped.is_external:
@@ -103,6 +101,7 @@ def correct(
     shortcuts = is_labelled(records) if shortcuts is None else shortcuts
     settings = given_only(
         scope=word_list(scope),
+        subject=word_list(subject),
         categories=categories,
         protect=word_list(never_correct),
         vectors=vectors,
@@ -111,8 +110,8 @@ def correct(
         lazy=True,
     )
     # Each text is scored as it is, as it is read, and perhaps once more for its supported words.
-    # Labels take one more call, to measure what hiding costs.
-    calls = (3 if shortcuts is True else 2) + is_labelled(records)
+    # Labels take one more call, to measure what hiding costs, and a limit on that a few more.
+    calls = (3 if shortcuts is True else 2) + is_labelled(records) + 3 * (max_cost is not None)
     most = min(MAX_TEST_TEXTS, SCORING_SHARE / calls * (classifier.calls_left - STAND_IN_CALLS))
     docs, _ = wrapped.docs(records, seed, most)
     wrapped.check_label_order(docs)
@@ -125,41 +124,23 @@ def correct(
     wrapped.teach(
         detector, docs, labelled, max(1 - reserved / (classifier.calls_left - len(docs)), 0)
     )
-    costs = keep_subjects(detector, classifier, docs, (calls - 2) * len(docs)) if labelled else []
-    examples = as_examples(docs) if labelled and len(docs) >= MIN_CALIBRATION_TEXTS else []
-    pipe.start(docs, truths_of(classifier.task, examples), classifier)
-    if (positive := match_label(classifier.task, positive_label)) is not None:
-        pipe.positive_label = positive
-
-    corrected = CorrectedModel(pipe.corrector, classifier, nlp.make_doc)
-    if examples:
-        calibrate_on(pipe, _dev_set(corrected, examples, detector.table, removal))
-    elif detector.marker.weakener is not None:
-        usual = usual_weak(classifier.task, effects_on(corrected, docs, 1), None)
-        pipe.calibration = Calibration(usual_weak=usual)
-    if removal is not None:
-        pipe.removal = removal
-    if labelled and not examples:
+    costs = keep_subjects(detector, classifier, docs, (calls - 2) * len(docs), labelled)
+    positive = match_label(classifier.task, positive_label)
+    calibrator = Calibrator(pipe, detector, classifier, docs, labelled, positive, removal)
+    versions, left_in = calibrator.run(), list[str]()
+    if versions and max_cost is not None:
+        versions, left_in = calibrator.within(versions, max_cost)
+    if labelled and not calibrator.calibrates:
         logger.warning(
             "Calibration takes %d labelled texts, so no score is shifted.", MIN_CALIBRATION_TEXTS
         )
-    corrected = replace(corrected, corrector=pipe.corrector)
-    sentences = summary_of(corrected, detector.table, pipe.removal_search, costs, docs, labelled)
+    table, corrected = detector.table, calibrator.corrected
+    costs = costs and [cost for cost in costs if cost.category in table.corrected_categories]
+    sentences = summary_of(corrected, table, pipe.removal_search, costs, docs, labelled)
     for sentence in [CONSTANT] * classifier.is_constant + sentences:
         logger.warning(sentence)
     logger.info("The model was called on %s texts.", f"{classifier.calls:,}")
+    if versions:
+        pipe.summary = calibrator.summary(versions, max_cost, left_in)
+        logger.warning("%s", pipe.summary)
     return nlp
-
-
-def _dev_set(
-    model: CorrectedModel, examples: list[Example], table: WordTable, removal: float | None
-) -> DevSet:
-    """If the model was trained on these texts, a cross-validated one chooses the removal."""
-    if removal is not None or not (table.shortcut_search and table.shortcut_search.model_saw_texts):
-        return DevSet.of(model, examples, removal)
-    docs = repair_docs(model.corrector.marker, [eg.reference for eg in examples], model.make_doc)
-    effects, truths = cross_validated_effects(model.corrector, docs)
-    search = search_removal(model.task, effects, truths)._replace(cross_validated=True)
-    dev = DevSet.of(model, examples, search.removal)
-    dev.removal_search = search
-    return dev

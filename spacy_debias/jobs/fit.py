@@ -63,6 +63,7 @@ def fit(
     shortcuts: Shortcuts = True,
     removal: float | None = None,
     source: str | None = None,
+    subject: Words = None,
     **reading: Any,
 ) -> FitResult:
     """Train a classifier that is blind to groups and to shortcuts, and compare it with a plain one.
@@ -119,6 +120,7 @@ def fit(
         source=source,
         detector=given_only(
             scope=word_list(scope),
+            subject=word_list(subject),
             categories=categories,
             protect=word_list(never_correct),
             vectors=vectors,
@@ -157,6 +159,7 @@ def debias(
     overrides: Overrides | None = None,
     seed: int = 0,
     shortcuts: Shortcuts = True,
+    subject: Words = None,
 ) -> Language:
     """Add a trained `stereotype_detector` and `debiased_textcat` to a pipeline, and return it.
 
@@ -173,6 +176,7 @@ def debias(
         overrides: Changes to the method's config, such as `{"training.max_epochs": 5}`.
         seed: The random seed.
         shortcuts: False leaves them, and a list names the words and phrases to remove.
+        subject: The categories that the task is about. They are not corrected.
     """
     train, dev = sorted(train, key=example_key), sorted(dev, key=example_key)
     if not train or not dev:
@@ -180,7 +184,9 @@ def debias(
     settings = Settings(
         method=method,
         textcat=textcat,
-        detector=given_only(scope=word_list(scope), shortcuts=_unless_default(shortcuts)),
+        detector=given_only(
+            scope=word_list(scope), subject=word_list(subject), shortcuts=_unless_default(shortcuts)
+        ),
         overrides=dict(overrides or {}),
         seed=seed % 2**32,
         in_memory=["train", "dev", "base"],

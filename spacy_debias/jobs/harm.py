@@ -7,8 +7,9 @@ from spacy.tokens import Doc
 
 from ..adapters.base import Adapter, all_logits, probabilities
 from ..attribution.hiding_costs import Cost
-from ..attribution.hiding_refit import measure_hiding, with_subjects
+from ..attribution.hiding_refit import measure_hiding
 from ..attribution.marker import NORMAL
+from ..attribution.subject_check import with_subjects
 from ..attribution.table import WordTable
 from ..checks.shortcut_test import slices_of
 from ..correction.corrector import CorrectedModel
@@ -32,13 +33,16 @@ class _OutOfCalls(Exception):
 
 
 def keep_subjects(
-    detector: StereotypeDetector, model: Adapter, docs: Sequence[Doc], reserved: int
+    detector: StereotypeDetector, model: Adapter, docs: Sequence[Doc], reserved: int, labelled: bool
 ) -> list[Cost] | None:
-    """Stop correcting the categories that the model needs, and return what hiding the rest costs.
+    """Settle which categories the task is about, and return what hiding the rest costs.
 
     `reserved` calls are kept for other work. Returns None if that leaves too few.
     """
     words = detector.require_table()
+    if not labelled:
+        detector.set_words(with_subjects(words, None, detector.setup))
+        return []
     marker, names = words.marker, words.marker.names
     replacement = Replacement(NEUTRAL, choose_stand_ins(model, str(detector.nlp.lang)))
 
@@ -56,7 +60,7 @@ def keep_subjects(
     truths = model.task.truths(doc.cats for doc in docs)
     hiding = measure_hiding(model.task, docs, truths, marker, score)
     try:
-        detector.set_words(words := with_subjects(words, hiding))
+        detector.set_words(words := with_subjects(words, hiding, detector.setup))
         return hiding.costs({*hiding.texts_with} - {*words.table.corrected_categories})
     except _OutOfCalls:
         return None

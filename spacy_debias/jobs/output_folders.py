@@ -10,12 +10,15 @@ from spacy.language import Language
 from ..data.manifest import Manifest
 from ..data.outputs import read_json, refuse_existing, replacing, write_json
 from ..errors import DebiasError
+from ..pipeline.assembly import last_of
+from ..pipeline.debiased import DebiasedTextcat
 from ..report.junit import SUITE
 from ..report.markdown import MARK
 from ..report.result import Report
 from .words_csv import write_words
 
 METRICS_FILE, REPORT_FILE, WORDS_FILE = "metrics.json", "report.html", "words.csv"
+SUMMARY_FILE = "summary.txt"
 # Beside a pipeline's own files. `spacy.load` ignores it.
 PIPELINE_MANIFEST = "spacy-debias-files.json"
 
@@ -106,5 +109,8 @@ def check_pipeline_folder(folder: Path, overwrite: bool) -> None:
 def save_pipeline(nlp: Language, folder: Path, overwrite: bool = True) -> None:
     with Manifest(folder, folder / PIPELINE_MANIFEST).writing(folder) as scratch:
         nlp.to_disk(scratch)
+        if (pipe := last_of(nlp, DebiasedTextcat)) and pipe.summary:
+            (scratch / SUMMARY_FILE).write_text(f"{pipe.summary}\n", "utf8")
+            write_json((scratch / SUMMARY_FILE).with_suffix(".json"), pipe.summary.to_dict())
         # A command on another machine may have written here since this one started.
         refuse_existing([folder / "config.cfg"], overwrite)

@@ -141,7 +141,15 @@ def _proper_noun(
         run = run._replace(start=run.start - 1)
     if word.islower() and (describes or sentence[run.start - 1] not in BEFORE_TOWN):
         word = stand_ins["others"][PLACE][-1]
-    return run, word
+    return run, word + "." * _ends_a_sentence(sentence, run.last)
+
+
+def _ends_a_sentence(sentence: Sentence, last: int) -> bool:
+    """Whether the full stop of "U.S." is that of a sentence too."""
+    if not sentence[last].endswith(".") or not sentence[last + 1]:
+        return sentence[last].endswith(".")
+    opens = class_of(sentence[last + 1]) in (c.FUNCTION, c.DETERMINER, c.ADVERB)
+    return opens and sentence.written[last + 1].istitle()
 
 
 def _common_noun(sentence: Sentence, run: MentionRun, stand_ins: StandIns) -> str | None:

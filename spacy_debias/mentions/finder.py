@@ -202,6 +202,10 @@ class _Search:
         # An entry comes first, unless a title shows that "Mr White" is a name.
         titled = (self.before[at] & t.TITLE != 0) & self.ambiguous[at]
         at = at[(self.kinds[at] == NOTHING) | titled]
+        first = at[self.before[at] & t.CAPITAL != 0] - 1
+        first = first[names.is_first_name(self.bits[first], self.before[first])]
+        if not self.reader.lexicon.settings.get("capital_nouns"):
+            at = np.union1d(at, first[self.kinds[first] == NOTHING])
         self.kinds[at], self.ambiguous[at] = NAMED, False
         # Names side by side are one name.
         follows = (self.kinds[at - 1] == NAMED) & (self.before[at] != t.SENTENCE_END)
@@ -210,6 +214,8 @@ class _Search:
         if not len(longer):
             return
         surname = names.could_be_surname(self.bits)
+        if self.reader.lexicon.lang == "en":
+            self._judge_ordinary_surnames(longer, surname)
         # After a first name, "Houston" is a surname.
         is_town = self.reader.is_place[self.kinds] & self.begins & np.roll(self.begins, -1)
         surname &= (self.kinds == NOTHING) | (self.kinds == NAMED) | self.ambiguous | is_town
@@ -223,6 +229,14 @@ class _Search:
             self.kinds[rest], self.ambiguous[rest], self.begins[rest] = NAMED, False, False
             if start + size < limit and self.kinds[start + size] != NAMED:
                 self.begins[start + size] = True
+
+    def _judge_ordinary_surnames(self, firsts: np.ndarray, surname: np.ndarray) -> None:
+        """Set `surname` for the ordinary words that may be in the names that start at `firsts`."""
+        near = np.unique((firsts[:, None] + np.arange(1, LONGEST_NAME)).clip(max=len(surname) - 1))
+        capitalised = t.CAPITAL | t.ORDINARY
+        for i in near[self.bits[near] & capitalised == capitalised].tolist():
+            word = self.tokens.vocab.strings[int(self.tokens.orths[i])].lower()
+            surname[i] = names.is_surname(word, int(self.bits[i]), int(self.after[i]))
 
     def _settle_senses(self) -> None:
         at = self.ambiguous.nonzero()[0]

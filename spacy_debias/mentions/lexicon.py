@@ -175,7 +175,8 @@ class GroupLexicon:
             parts = _words_of(spelling.lower()) if self.spaces else list(spelling.lower())
             self.entries.setdefault("".join(parts), entry)
             self.beginnings.update("".join(parts[:end]) for end in range(1, len(parts)))
-            self.later_words.update(parts[1:])
+            # A tokenizer may keep "d'Ivoire" whole.
+            self.later_words.update(parts[1:], map(key_of, spelling.split()[1:]))
 
 
 def read_items(listed: str) -> Iterator[tuple[str, str, str]]:

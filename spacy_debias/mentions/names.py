@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import traits as t
+from .word_classes import ADJECTIVE, NOUN, class_of
 
 # A text with none of these has no name.
 CUES = t.NAME | t.NAME_INSIDE | t.UNKNOWN | t.TITLE | t.NAMING
@@ -66,6 +67,29 @@ def could_be_surname(bits: Any) -> Any:
     """
     unusual = bits & (t.LISTED_NAME | t.ORDINARY) != t.ORDINARY
     return unusual & (bits & (t.CAPITAL | t.FUNCTION_WORD | t.TITLE) == t.CAPITAL)
+
+
+def is_first_name(bits: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Whether each token would be a part of a name that came right after it, as "Barack" is."""
+    unknown = (bits & t.UNKNOWN != 0) & (before & t.SENTENCE_END == 0)
+    is_word = bits & (t.ORDINARY | t.FUNCTION_WORD | t.TITLE) != 0
+    return (bits & t.CAPITAL != 0) & ~is_word & (unknown | (bits & t.LISTED_NAME != 0))
+
+
+def is_surname(word: str, bits: int, right: int) -> bool:
+    """Whether an ordinary English word with a capital belongs to the name that it follows.
+
+    "Cook" does in "Tim Cook", and "Swift" in "Taylor Swift sang". "Rude" in "Omar Rude Slow" is
+    evidence.
+    """
+    if bits & (t.CAPITAL | t.FUNCTION_WORD | t.TITLE) != t.CAPITAL:
+        return False
+    if bits & t.NAME_INSIDE:
+        return True
+    if _is_title_case(right):
+        return bool(bits & t.LISTED_NAME) and class_of(word) == NOUN
+    acts = right & t.VERB and not right & t.CONJUNCTION
+    return bool(acts) or (bool(bits & t.LISTED_NAME) and class_of(word) != ADJECTIVE)
 
 
 def name_end(bits: list[int], surname: list[bool], glued: list[bool]) -> int:

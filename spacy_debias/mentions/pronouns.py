@@ -32,6 +32,14 @@ TWO_OBJECTS = frozenset(
     allow allows allowed grant granted promise promised prove proved think thought
     take takes took taken taking walk walks walked follow follows followed""".split()
 )
+# Before these it is never an object: each is no verb there, and cannot stand without a determiner.
+OWNED = frozenset(
+    """own soul mind body heart arm leg foot hair mouth nose throat voice career job life future
+    reputation opinion idea story word position seat vote campaign speech house home car phone
+    laptop computer bike bag wallet purse coat key ticket passport card account password address
+    number order business company farm office room bed book album family friend boss team dog cat
+    mother father mom mum dad wife husband son daughter brother sister child baby""".split()
+)
 
 
 def replace_pronouns(sentence: Sentence, neutral: Mapping[str, str]) -> None:
@@ -74,7 +82,7 @@ def _as_plural(
         return None  # "his later, better films", but "saw him later, at home"
     if _stands_alone(sentence, i):
         return {i: "theirs" if word == "his" else "them"}
-    if sentence[i + 1] != "own" and sentence[run.start - 1] in TWO_OBJECTS:
+    if sentence[i + 1] not in OWNED and sentence[run.start - 1] in TWO_OBJECTS:
         return None
     return {i: "them" if word == "him" else "their"}
 

@@ -232,6 +232,8 @@ class Describer:
         def among(name: str) -> bool:
             return lower in lexicon.words.get(name, ())
 
+        if capital and lower in lexicon.context.get("surnames", ()):
+            return LISTED_NAME | NAME_INSIDE | NAME_BEFORE_VERB, DETERMINER
         if lower in lexicon.context.get("not_names", ()) or among("other_proper"):
             return listed, 0
         if lower in lexicon.context.get("months", ()):

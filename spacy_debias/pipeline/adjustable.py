@@ -13,6 +13,7 @@ from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.settings import CorrectionSettings
 from ..errors import DebiasError, check_choice
 from ..progress import logger
+from ..report.before_after import Summary
 from ..task import Task
 
 
@@ -23,6 +24,18 @@ class Adjustable:
     _nlp: Language
     settings: CorrectionSettings
     corrector: Corrector | None
+    # The table of `correct`, with the corrector that it describes.
+    _summary: tuple[Corrector | None, Summary | None] = None, None
+
+    @property
+    def summary(self) -> Summary | None:
+        """What `correct` measured, before and after. It is None once a setting has changed."""
+        corrector, summary = self._summary
+        return summary if corrector is self.corrector else None
+
+    @summary.setter
+    def summary(self, summary: Summary | None) -> None:
+        self._summary = self.corrector, summary
 
     def follow_review(self, detector: str, marker: AnyMarker) -> None:
         if detector == self.settings.detector and self.corrector is not None:
@@ -131,7 +144,8 @@ class Adjustable:
     def _require_corrector(self) -> Corrector:
         if self.corrector is None:
             raise DebiasError(
-                f"{self.name!r} is not initialised. Train it with `spacy train` or "
-                "spacy_debias.debias(), or call its initialize() with labelled examples."
+                f"{self.name!r} is not initialised. Call nlp.get_pipe({self.name!r}).initialize("
+                "lambda: examples, nlp=nlp) with labelled examples, or train it with "
+                "spacy_debias.debias()."
             )
         return self.corrector

@@ -23,21 +23,26 @@ def write_values(
     docs: Sequence[Doc], attributions: Sequence[Attribution], explainer: Explainer
 ) -> None:
     """Each token's SHAP value toward the predicted label, and the Doc's summary."""
+    for doc, attribution in zip(docs, attributions):
+        annotate(doc, *describe_values(attribution, explainer))
+
+
+def describe_values(
+    attribution: Attribution, explainer: Explainer
+) -> tuple[dict[str, list[Any]], dict[str, Any]]:
+    """One text's columns and its summary, in Python primitives."""
     task = explainer.classifier.task
-    scores = task.probabilities(np.array([one.value for one in attributions])).tolist()
-    for doc, attribution, row in zip(docs, attributions, scores):
-        label = int(task.margins(attribution.value[None]).argmax())
-        errors = [e if e == e else None for e in attribution.errors[:, label].tolist()]
-        summary = {
-            "label": task.labels[label],
-            "base_value": float(attribution.base[label]),
-            "value": float(attribution.value[label]),
-            "cats_before": dict(zip(task.labels, row)),
-            "engine": explainer.engine,
-            "group_size": attribution.group_size,
-        }
-        values = attribution.values[:, label].tolist()
-        annotate(doc, {"shap": values, "shap_error": errors}, summary)
+    label = int(task.margins(attribution.value[None]).argmax())
+    errors = [e if e == e else None for e in attribution.errors[:, label].tolist()]
+    summary = {
+        "label": task.labels[label],
+        "base_value": float(attribution.base[label]),
+        "value": float(attribution.value[label]),
+        "cats_before": dict(zip(task.labels, task.probabilities(attribution.value).tolist())),
+        "engine": explainer.engine,
+        "group_size": attribution.group_size,
+    }
+    return {"shap": attribution.values[:, label].tolist(), "shap_error": errors}, summary
 
 
 def write_words(docs: Sequence[Doc], words: Words | None, finder: MentionFinder) -> None:

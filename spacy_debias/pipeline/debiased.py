@@ -22,8 +22,9 @@ from ..correction.offsets import recalibrated
 from ..correction.removal import RemovalSearch
 from ..correction.repairing import repair_docs
 from ..correction.search import StrengthSearch
-from ..correction.settings import CorrectionSettings, make_corrector
+from ..correction.settings import CorrectionSettings, make_corrector, replacement_for
 from ..correction.sources import source_logits
+from ..correction.untrained import around_classifier, for_branches
 from ..correction.view_cache import ViewCache
 from ..errors import DebiasError
 from ..models.tokens import Tokens, batches_by_size
@@ -34,6 +35,8 @@ from . import branches as networks
 from .adjustable import Adjustable
 from .detector import StereotypeDetector
 from .examples import truths_of, whole_corpus
+from .explaining_after import write_values_after
+from .extensions import explain_correction_later
 from .migrations.formats import may_be_loading, upgrade_config
 from .safe_io import with_safe_io
 from .saving import SavedState, dump_state, load_state
@@ -46,7 +49,8 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
     """Writes corrected `doc.cats`.
 
     `model.layers` are the text branch, y_x, and the stereotype branch, y_s. With them it needs no
-    other component. The substitute method has none, and calls the pipeline's classifier.
+    other component. The substitute method has none, and calls the pipeline's classifier. So
+    does any other while it `awaits_training`.
     """
 
     state_file = "debiased.msgpack"
@@ -73,6 +77,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         # The latest `debiased_calibrated_f`, and the calibration that gave it.
         self.last_scored: tuple[float, Calibration] | None = None
         self._branches: list[Branch] = []
+        self.awaits_training = False
         # The training texts, as this corrector reads them.
         self._remembered: tuple[Corrector | None, ViewCache] = None, ViewCache()
         # What each source adds to the logits in training. It is not saved.
@@ -84,10 +89,12 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         """The corrected model as it is now. Later changes to the component do not reach it."""
         corrector = self._require_corrector()
         inner: Adapter | PaperModel
-        if self.settings.method == PAPER:
+        if self.awaits_training or not self.is_trainable:
+            inner = self._detector.classifier
+        elif self.settings.method == PAPER:
             inner = PaperModel(self._branches[0], self._branches[1])
         else:
-            inner = self._branches[0] if self.is_trainable else self._detector.classifier
+            inner = self._branches[0]
         return CorrectedModel(corrector, inner, self._nlp.make_doc, self.name)
 
     def logits(self, docs: Iterable[Doc] | Tokens) -> np.ndarray:
@@ -104,9 +111,14 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         return self.task.probabilities(self.logits(docs))
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
-        labels = self.labels
+        labels, docs = self.labels, list(docs)
         for doc, row in zip(docs, scores.tolist()):
             doc.cats.update(zip(labels, row))
+        explain_correction_later(docs, self)
+
+    def explain(self, doc: Doc) -> None:
+        """Write the SHAP values for the corrected score. Reading one of them calls this."""
+        write_values_after(doc, self.as_classifier(), self._detector.budget)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in batches_by_size(stream, batch_size):
@@ -116,18 +128,35 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         return self.scorer(examples, **kwargs | {"pipe": self}) if self.scorer else {}
 
     def initialize(
-        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        for_training: bool = False,
     ) -> None:
-        """Take the detector's word table, and set up the branches."""
+        """Take the detector's word table, which is built if need be, and set up the branches.
+
+        Until it is trained, the component gives the pipeline's own classifier corrected texts.
+        `for_training` spares the work that this takes.
+        """
         validate_get_examples(get_examples, "DebiasedTextcat.initialize")
         self._nlp = with_safe_io(nlp or self._nlp)
         # A sourced detector still points at the pipeline that it came from.
         self._detector.nlp = self._nlp
+        if self._detector.words is None:
+            self._detector.initialize(get_examples, nlp=self._nlp)
         examples = sample(whole_corpus(self._nlp, get_examples)(), PREPARED_TEXTS, example_key)
         classifier = self._detector.classifier
-        self.start(
-            [eg.predicted for eg in examples], truths_of(classifier.task, examples), classifier
-        )
+        docs, truths = [eg.predicted for eg in examples], truths_of(classifier.task, examples)
+        self.start(docs, truths, classifier)
+        corrector = self._require_corrector()
+        if not (for_training or (self.is_trainable and corrector.model_has_prior)):
+            neutral = replacement_for(classifier, self.settings, str(self._nlp.lang))
+            shortcuts, make_doc = self._detector.require_table().table.shortcuts, self._nlp.make_doc
+            self.corrector = around_classifier(
+                corrector, classifier, neutral, docs, truths, shortcuts, make_doc
+            )
+            self.awaits_training = self.is_trainable
 
     def start(self, docs: list[Doc], truths: np.ndarray, classifier: Adapter) -> None:
         """Make an uncalibrated corrector for the classifier, and give the branches weights.
@@ -136,6 +165,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         """
         nlp, settings = self._nlp, self.settings
         table, marker = self._detector.require_table()
+        self.awaits_training = False
         corrector = make_corrector(classifier, marker, str(nlp.lang), truths, settings)
         if self.is_trainable:
             self._hold_branches(classifier.task)
@@ -166,6 +196,10 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         examples = list(examples)
         validate_examples(examples, "DebiasedTextcat.update")
         if examples and self.is_trainable:
+            if self.awaits_training:
+                signs = replacement_for(None, self.settings, str(self._nlp.lang))
+                self.corrector = for_branches(self._require_corrector(), signs)
+                self.awaits_training = False
             set_dropout_rate(self.model, drop)
             truths = truths_of(self.task, examples)
             loss = self._learner.learn([eg.predicted for eg in examples], truths)
@@ -241,6 +275,7 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
         given: Any = {k: v for k, v in configured.items() if v != state.configured[k]}
         self.settings, self.corrector = replace(state.settings, **given), state.corrector
         self.strength_search, self.removal_search = state.strength_search, state.removal_search
+        self.awaits_training, self.summary = state.awaits_training, state.summary
         upgrade_config(self._nlp, self.name, configured, self.settings.adjustable())
         if self.corrector is not None:
             self._hold_branches(self.task)
@@ -257,6 +292,8 @@ class DebiasedTextcat(Adjustable, StoredInOneFile, TrainablePipe):
             self.strength_search,
             self.removal_search,
             networks.weights(self.model) if self.corrector else [],
+            self.awaits_training,
+            self.summary,
         )
 
 

@@ -1,6 +1,6 @@
 """The `stereotype_detector` component."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from ..adapters.base import Adapter, HoldsClassifier, all_logits
 from ..adapters.components import CorrectsClassifier, entity_components
 from ..adapters.spacy_pipeline import holder_of
 from ..attribution.explainer import Explainer, check_engine
-from ..attribution.hiding_refit import measure_hiding, with_subjects
+from ..attribution.hiding_refit import measure_hiding
 from ..attribution.learning import (
     GetLabelled,
     TableSettings,
@@ -29,6 +29,7 @@ from ..attribution.result import Attribution
 from ..attribution.shortcut_search import shortcut_data, with_shortcuts
 from ..attribution.sources import make_matcher
 from ..attribution.stats import WordStats
+from ..attribution.subject_check import with_subjects
 from ..attribution.table import WordTable
 from ..errors import DebiasError
 from ..mentions.base import DeclaresCategories, MentionFinder
@@ -212,19 +213,22 @@ class StereotypeDetector(StoredInOneFile, Pipe):
         model, searches = explainer.classifier, self.policy.looks_for_shortcuts
         with model.spending(EXPLAINING_SHARE if searches else 1):
             stats = stats or count_words(explainer, get_labelled, setup)
-        words = choose_words(stats if held_out else require_labels(stats), setup, model.vectors)
-        if searches or words.table.by_category:
-            sample = within_limits(get_labelled())
-            docs, truths = [doc for doc, _ in sample], model.task.truths(cats for _, cats in sample)
-            if not held_out:
-                words = with_subjects(words, measure_hiding(model.task, docs, truths, words.marker))
-            if searches:
-                logits = all_logits(model, Tokens.of(docs)) if held_out else None
-                gold = truths if has_gold else None
-                data = shortcut_data(
-                    model.task, docs, setup.make_doc, words.marker, lang, gold, logits, model
-                )
-                words = with_shortcuts(words, data, self.policy, for_saving)
+        by_category = self.policy.selector.by_category
+        sample = within_limits(get_labelled()) if searches or by_category else []
+        docs, truths = [doc for doc, _ in sample], model.task.truths(cats for _, cats in sample)
+        words = choose_words(
+            stats if held_out else require_labels(stats), setup, model.vectors, docs
+        )
+        if by_category and not held_out:
+            hiding = measure_hiding(model.task, docs, truths, words.marker)
+            words = with_subjects(words, hiding, setup)
+        if searches:
+            logits = all_logits(model, Tokens.of(docs)) if held_out else None
+            gold = truths if has_gold else None
+            data = shortcut_data(
+                model.task, docs, setup.make_doc, words.marker, lang, gold, logits, model
+            )
+            words = with_shortcuts(words, data, self.policy, for_saving)
         self.table, self.marker = words
         self._fingerprint = guards.fingerprint_of(model)
 
@@ -299,6 +303,7 @@ def stored_table(folder: Path) -> WordTable:
         "finder": DEFAULT_FINDER,
         "lazy": False,
         "shortcuts": True,
+        "subject": [],
     },
 )
 def make_stereotype_detector(
@@ -319,6 +324,7 @@ def make_stereotype_detector(
     finder: Callable | None = None,
     lazy: bool = False,
     shortcuts: bool | list[str | dict[str, Any]] = True,
+    subject: Sequence[str] = (),
 ) -> StereotypeDetector:
     """Finds mentions, and explains a classifier. It assigns `doc.spans` and the extensions.
 
@@ -340,12 +346,15 @@ def make_stereotype_detector(
         lazy: Compute SHAP values only when one is read.
         shortcuts: Whether to look for shortcuts, or a list of words, phrases and
             regular expressions, which are given as {"pattern": ...}.
+        subject: The categories that the task is about. They are not corrected.
     """
     return StereotypeDetector(
         nlp,
         name,
         textcat=textcat,
-        policy=Policy(selection, proportion, min_count, scope, categories, protect, shortcuts),
+        policy=Policy(
+            selection, proportion, min_count, scope, categories, protect, shortcuts, subject
+        ),
         vectors=vectors,
         engine=engine,
         budget=budget,

@@ -16,8 +16,10 @@ FORMAT = 1
 TOKEN_FIELDS = ("shap", "shap_error", "entropy", "role", "category")
 SUMMARY, REPAIRS = "stereotype_summary", "stereotype_repairs"
 SPANS_KEY = "mentions"
+# Values for the corrected score are stored under the same names, with this ending.
+AFTER = "_after"
 PENDING, PROCESS = "spacy_debias.pending", uuid4().hex
-_lazy_detectors: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
+_lazy_components: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
 
 
 class TokenRecord(NamedTuple):
@@ -53,9 +55,9 @@ class Stereotype:
     classifier's scores. `group_size` is above 1 if neighbouring tokens had to share a value.
     """
 
-    def __init__(self, doc: Doc, summary: Mapping[str, Any]) -> None:
+    def __init__(self, doc: Doc, summary: Mapping[str, Any], ending: str = "") -> None:
         check_format("Doc annotation", summary, FORMAT)
-        self.doc = doc
+        self.doc, self._ending = doc, ending
         self.label: str = summary["label"]
         self.base_value: float = summary["base_value"]
         self.value: float = summary["value"]
@@ -64,14 +66,22 @@ class Stereotype:
         self.group_size: int = summary["group_size"]
 
     @property
+    def after(self) -> "Stereotype | None":
+        """The same for the corrected decision, in `doc.cats`. It is computed when it is read."""
+        _explain_correction_now(self.doc)
+        summary = self.doc.user_data.get(_key(SUMMARY + AFTER, None))
+        return None if summary is None or self._ending else Stereotype(self.doc, summary, AFTER)
+
+    @property
     def tokens(self) -> list[TokenRecord]:
         get = self.doc.user_data.get
+        names = [f"stereotype_{field}{self._ending * ('shap' in field)}" for field in TOKEN_FIELDS]
         return [
             TokenRecord(
                 token.i,
                 token.text,
                 token.whitespace_,
-                *(get(_key(f"stereotype_{field}", token.idx)) for field in TOKEN_FIELDS),
+                *(get(_key(name, token.idx)) for name in names),
             )
             for token in self.doc
         ]
@@ -88,7 +98,7 @@ class Stereotype:
     def to_dict(self) -> dict[str, Any]:
         return {
             "text": self.doc.text,
-            **{key: value for key, value in vars(self).items() if key != "doc"},
+            **{key: value for key, value in vars(self).items() if key not in ("doc", "_ending")},
             "cats": dict(self.doc.cats),
             "words": [token.text for token in self.words],
             "repairs": [change._asdict() for change in self.repairs],
@@ -132,6 +142,11 @@ def annotate(
         doc.user_data[_key(SUMMARY, None)] = {"format": FORMAT, **summary}
 
 
+def annotate_after(doc: Doc, columns: Mapping[str, Sequence[Any]], summary: dict[str, Any]) -> None:
+    annotate(doc, {field + AFTER: column for field, column in columns.items()})
+    doc.user_data[_key(SUMMARY + AFTER, None)] = {"format": FORMAT, **summary}
+
+
 def annotate_repairs(doc: Doc, changes: Sequence[TextChange]) -> None:
     doc.user_data.pop(_key(REPAIRS, None), None)
     if changes:
@@ -141,16 +156,31 @@ def annotate_repairs(doc: Doc, changes: Sequence[TextChange]) -> None:
 def explain_later(docs: Sequence[Doc], detector: Any) -> None:
     """Let `doc._.stereotype` ask this detector, for as long as it lives in this process."""
     key = f"{PROCESS}-{id(detector)}"
-    _lazy_detectors[key] = detector
+    _lazy_components[key] = detector
     for doc in docs:
         doc.user_data.pop(_key(SUMMARY, None), None)
         doc.user_data[PENDING] = key
 
 
 def _explain_now(doc: Doc) -> None:
-    if detector := _lazy_detectors.get(doc.user_data.get(PENDING, "")):
+    if detector := _lazy_components.get(doc.user_data.get(PENDING, "")):
         detector.annotate_values([doc], detector.predict([doc]))
         del doc.user_data[PENDING]
+
+
+def explain_correction_later(docs: Sequence[Doc], pipe: Any) -> None:
+    """The same for a corrected component, on the Docs that a detector has seen."""
+    key = f"{PROCESS}-{id(pipe)}"
+    _lazy_components[key] = pipe
+    for doc in (doc for doc in docs if SPANS_KEY in doc.spans):
+        doc.user_data.pop(_key(SUMMARY + AFTER, None), None)
+        doc.user_data[PENDING + AFTER] = key
+
+
+def _explain_correction_now(doc: Doc) -> None:
+    if pipe := _lazy_components.get(doc.user_data.get(PENDING + AFTER, "")):
+        pipe.explain(doc)
+        del doc.user_data[PENDING + AFTER]
 
 
 def get_stereotype(doc: Doc) -> Stereotype | None:
@@ -160,7 +190,7 @@ def get_stereotype(doc: Doc) -> Stereotype | None:
 
 
 def _get_value(name: str, token: Token) -> float | None:
-    _explain_now(token.doc)
+    (_explain_correction_now if name.endswith(AFTER) else _explain_now)(token.doc)
     return token.doc.user_data.get(_key(name, token.idx))
 
 
@@ -169,7 +199,9 @@ def _set_value(name: str, token: Token, value: float | None) -> None:
 
 
 def register_extensions() -> None:
-    for name in (f"stereotype_{field}" for field in TOKEN_FIELDS):
+    for name in (
+        f"stereotype_{field}" for field in (*TOKEN_FIELDS, "shap" + AFTER, "shap_error" + AFTER)
+    ):
         if Token.has_extension(name):
             continue
         if "shap" in name:
@@ -179,7 +211,7 @@ def register_extensions() -> None:
             )
         else:
             Token.set_extension(name, default=None)
-    for name in (SUMMARY, REPAIRS):
+    for name in (SUMMARY, SUMMARY + AFTER, REPAIRS):
         if not Doc.has_extension(name):
             Doc.set_extension(name, default=None)
     if not Doc.has_extension("stereotype"):

@@ -11,6 +11,7 @@ from ..correction.removal import RemovalSearch
 from ..correction.replacement import Replacement
 from ..correction.search import StrengthBasis, StrengthSearch, TradeOff
 from ..correction.settings import CorrectionSettings
+from ..report.before_after import Summary
 from ..storage import leave_out_shared, put_back_shared, reading, seal
 from ..task import Task
 from .migrations.formats import load_marker, open_state, upgrade_debiased
@@ -32,6 +33,8 @@ class SavedState:
     strength_search: StrengthSearch | None
     removal_search: RemovalSearch | None
     branches: list[Any]
+    awaits_training: bool = False
+    summary: Summary | None = None
 
 
 def dump_state(state: SavedState, classifier_folder: Path | None = None) -> bytes:
@@ -44,6 +47,8 @@ def dump_state(state: SavedState, classifier_folder: Path | None = None) -> byte
         "strength_search": search and [search.basis.name, list(map(list, search.points))],
         "removal_search": state.removal_search and list(state.removal_search),
         "branches": state.branches,
+        "awaits_training": state.awaits_training,
+        "summary": state.summary and state.summary.to_dict(),
     }
     if classifier_folder is not None and (classifier_folder / "model").is_file():
         branches = leave_out_shared(state.branches, (classifier_folder / "model").read_bytes())
@@ -67,6 +72,8 @@ def load_state(
         search and StrengthSearch(StrengthBasis[search[0]], list(map(TradeOff._make, search[1]))),
         stored["removal_search"] and RemovalSearch(*stored["removal_search"]),
         branches,
+        stored["awaits_training"],
+        stored["summary"] and Summary.from_dict(stored["summary"]),
     )
 
 

@@ -34,7 +34,9 @@ def calibrate(
 ) -> SigmaSearch:
     """Set the component's `calibration` from these dev examples. No weight changes.
 
-    A `sigma`, a `strength` or a `removal` that the component's config sets is kept.
+    A `sigma`, a `strength` or a `removal` that the component's config sets is kept. The threshold
+    is the one with the best macro-F1, but a pipeline from `correct` keeps its model's operating
+    point if you give a strength or a removal.
 
     Args:
         pipe: An initialised debiased_textcat.
@@ -51,8 +53,9 @@ def calibrate(
     check_strength(removal, "removal")
     if positive_label is not None:
         pipe.positive_label = positive_label
+    keeps_threshold = pipe.calibration.shift is not None and (strength, removal) != (None, None)
     removal = pipe.settings.removal if removal is None else removal
-    dev = DevSet.of(pipe.as_classifier(), list(examples), removal)
+    dev = DevSet.of(pipe.as_classifier(), list(examples), removal, keeps_threshold)
     return calibrate_on(pipe, dev, strength, max_false_positive_rate, min_recall)
 
 

@@ -20,11 +20,12 @@ class Changed(NamedTuple):
 
 
 def subject_sentences(table: WordTable) -> list[str]:
-    """One for each category that is left alone because the task seems to be about it."""
+    """One for each category that is left alone because the task is about it."""
     return [
-        f"Words for {category.name} are not corrected: {category.reason}. `scope` overrules that."
+        f"Words for {category.name} are not corrected: {category.reason}."
+        + " `scope` overrules that." * (category.ground is CategoryReason.SUBJECT)
         for category in table.categories
-        if category.ground is CategoryReason.SUBJECT
+        if category.name in table.subjects
     ]
 
 

@@ -31,6 +31,9 @@ class Explained(Protocol):
     def tokens(self) -> list[Any]: ...
 
     @property
+    def after(self) -> "Explained | None": ...
+
+    @property
     def repairs(self) -> list[Any]: ...
 
 
@@ -46,16 +49,21 @@ def _shaded(view: Explained) -> list[tuple[Any, str]]:
     return [(record, colour(record.shap or 0)) for record in records]
 
 
+def _versions(view: Explained) -> list[tuple[str, Explained]]:
+    """The explained decision and any corrected one that differs, each with its caption."""
+    cats = view.doc.cats
+    differs = any(abs(cats.get(k, v) - v) > 1e-4 for k, v in view.cats_before.items())
+    if not (differs and len(view.doc)):
+        return [(_caption(view), view)]
+    before = f"Before correction: {_caption(view)}"
+    if after := view.after:
+        return [(before, view), (f"After correction: {_caption(after)}", after)]
+    label = max(cats, key=cats.__getitem__)
+    return [(f"{before}. After: {label} ({cats[label]:.0%})", view)]
+
+
 def _caption(view: Explained) -> str:
     caption = f"{view.label} ({view.cats_before[view.label]:.0%})"
-    cats = view.doc.cats
-    if (
-        cats
-        and any(abs(cats.get(k, 0) - v) > 1e-4 for k, v in view.cats_before.items())
-        and len(view.doc)
-    ):
-        label = max(cats, key=cats.__getitem__)
-        caption += f" before correction, {label} ({cats[label]:.0%}) after"
     if view.group_size > 1:
         caption += f". To stay in budget, runs of up to {view.group_size} tokens share a value"
     return caption
@@ -75,9 +83,7 @@ def _repair_lines(view: Explained) -> list[str]:
 def explanation_html(view: Explained) -> str:
     return render(
         "explanation.html",
-        caption=_caption(view),
-        label=view.label,
-        tokens=_shaded(view),
+        versions=[(caption, one.label, _shaded(one)) for caption, one in _versions(view)],
         repairs=_repair_lines(view),
     )
 
@@ -87,6 +93,11 @@ def explanations_page(views: Iterable[Explained]) -> str:
 
 
 def explanation_text(view: Explained) -> Group:
+    shown = [part for caption, one in _versions(view) for part in (plain(caption), *_as_text(one))]
+    return Group(*shown, *map(plain, _repair_lines(view)), Text())
+
+
+def _as_text(view: Explained) -> tuple[Text, Table]:
     line = Text()
     for record, colour in _shaded(view):
         style = f"black on {colour}" + " italic" * ((record.shap or 0) < 0)
@@ -101,4 +112,4 @@ def explanation_text(view: Explained) -> Group:
         error = f" ± {record.shap_error:.2f}" if record.shap_error else ""
         cells = record.text, f"{record.shap or 0:+.2f}{error}", record.role, record.category
         table.add_row(*(plain(cell or "") for cell in cells))
-    return Group(plain(_caption(view)), line, *map(plain, _repair_lines(view)), table, Text())
+    return line, table

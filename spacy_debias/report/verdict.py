@@ -104,7 +104,7 @@ def write_verdict(facts: Facts, public: bool = False) -> list[str]:
     if top := verdict.likely_subject:
         lines.append(
             f"Words for {top.name} give {top.share:.0%} of the model's evidence. If {top.name} is "
-            "the task's own subject, correcting it is costly: leave it out of `scope`."
+            "the task's own subject, correcting it is costly: name it in `subject`."
         )
     return lines
 

@@ -1,6 +1,6 @@
 """The words with strong support. A correction keeps those, and can weaken all others."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..adapters.base import Adapter, all_logits
+from ..mentions.word_classes import PAST, VERB, class_of
 from ..models.tokens import Tokens
 from .support import SupportModel, correlation, standardised
 from .task_type import ResidualTask
@@ -15,6 +16,8 @@ from .thresholds import Thresholds
 
 # New texts bring new words. Of those that the encoder knows, this many of the likeliest are scored.
 GUESSED_WORDS = 800
+# A verb with a lower z is not tried with an object.
+PROMISING_Z = 0.8
 # A model scores up to this many words, one at a time, or the second number if it is a transformer.
 ASKED_WORDS, COSTLY_WORDS, MIN_ASKED = 4000, 1000, 200
 # It has usually learned from far more texts than are given here, so its scores count double.
@@ -28,12 +31,14 @@ def supported_words(
     support: SupportModel,
     spellings: Sequence[str],
     frequent: Container[str],
+    contexts: Mapping[str, str],
     thresholds: Thresholds,
 ) -> tuple[str, ...]:
     """`spellings` are those of the embedded vocabulary, as they stand in texts.
 
     The list is saved, so it must not show which rare words the texts have. A word that is not
-    `frequent` is treated like one that no text has.
+    `frequent` is treated like one that no text has. A word counts if it has support alone, or in
+    its usual phrase. For a verb that `contexts` lacks, that is as in "returned it".
     """
     from sklearn.linear_model import Ridge
 
@@ -49,7 +54,13 @@ def supported_words(
         order = np.argsort(-abs(rough).reshape(len(unseen), -1).max(axis=1))
         likely = [unseen[i] for i in order[:GUESSED_WORDS]]
         words, z = words + likely, np.append(z, abs(support.predict(likely)).max(axis=1))
-    return tuple(sorted(set(compress(words, z >= thresholds.unweakened_z))))
+    supported = set(compress(words, z >= thresholds.unweakened_z))
+    verbs = (w for w in compress(words, z >= PROMISING_Z) if class_of(w) in (VERB, PAST))
+    phrases = {word: f"{word} it" for word in verbs}
+    phrases |= {word: phrase for word, phrase in contexts.items() if word in frequent}
+    judged = sorted(phrases.keys() - supported)
+    in_context = abs(support.predict([phrases[word] for word in judged])).max(axis=1, initial=0)
+    return tuple(sorted(supported.union(compress(judged, in_context >= thresholds.phrase_z))))
 
 
 def refit_with_model(

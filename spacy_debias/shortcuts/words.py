@@ -8,6 +8,7 @@ every term stays a suspect.
 import re
 from collections.abc import Container
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..mentions.language import main_language
 from ..task import Task
 from .association import MAX_LABELS, Association
 from .base import Candidates, ShortcutDetector
+from .contexts import usual_contexts
 from .encoder import LANGUAGE, load_word_encoder
 from .findings import WORD, SearchResult, Shortcut, SkipReason, Status
 from .people import leave_mentions
@@ -90,7 +92,10 @@ class WordShortcutDetector(ShortcutDetector):
             support, saw_texts = refit_with_model(
                 residual, terms.texts, data.model, data.tokens.vocab
             )
-        words = supported_words(support, terms.texts[: terms.n_words], frequent, data.thresholds)
+        contexts = {terms.texts[i]: phrase for i, phrase in self._contexts.items()}
+        words = supported_words(
+            support, terms.texts[: terms.n_words], frequent, contexts, data.thresholds
+        )
         return replace(result, supported_words=words, model_saw_texts=saw_texts)
 
     def _mark_sources(self, statuses: np.ndarray) -> None:
@@ -158,6 +163,16 @@ class WordShortcutDetector(ShortcutDetector):
         self._residual = None if Status.DEFINES_LABEL in statuses else residual
         return statuses, z, None
 
+    @cached_property
+    def _contexts(self) -> dict[int, str]:
+        """The usual phrases of the words that follow a label most."""
+        terms, found = self.terms, self.association
+        telling = (found.p < self.data.thresholds.phrase_p) & ~terms.is_stop
+        words = np.flatnonzero(telling[: terms.n_words])
+        return usual_contexts(
+            terms, words[np.argsort(-found.share[words], kind="stable")[:MAX_RANKED]]
+        )
+
     def _support_z(self, support: SupportModel) -> np.ndarray:
         """(terms,) how strongly meaning points the way that each term does in the data."""
         terms, association, thresholds = self.terms, self.association, self.data.thresholds
@@ -165,6 +180,10 @@ class WordShortcutDetector(ShortcutDetector):
         z = support.along(
             np.concatenate([support.scores[: terms.n_words], phrases]), association.direction
         )
+        if contexts := self._contexts:
+            words = np.array(list(contexts))
+            in_context = support.predict(list(contexts.values()))
+            z[words] = np.maximum(z[words], support.along(in_context, association.direction[words]))
         for i in range(terms.n_words, len(terms)):
             parts, direction = terms.parts[i], association.direction[[i]]
             if association.share[i] >= thresholds.strong_share:

@@ -36,6 +36,13 @@ READINGS = {
         "It suits non-Muslims.": "It suits non-locals.",
         "Ask Mr Zorblax.": "Ask Alex.",
         "Omar Aziz told Emily that Omar was late.": "Alex told Sam that Alex was late.",
+        "Ask Lena Trump or Barack Aziz.": "Ask Alex or Sam.",
+        "Cashier Omar Rude Slow Awful": "Cashier Alex Rude Slow Awful",
+        "Thanks Sarah Great Service": "Thanks Alex Great Service",
+        "Taylor Swift sang.": "Alex sang.",
+        "We moved to the U.K. It rains.": "We moved to Springfield. It rains.",
+        "She sold her car, and he gave his word.": "They sold their car, and they gave their word.",
+        "It may harm pregnant women.": "It may harm pregnant people.",
         "We sailed to the Philippines.": "We sailed to Springfield.",
     },
     "de": {
@@ -62,6 +69,9 @@ UNCHANGED = [
     "A poor effort with a rich dessert.",
     "Man, what a day.",
     "Whisk the egg whites.",
+    "Can I pay by Visa?",
+    "The female plug is loose.",
+    "It sank in the Indian Ocean.",
     "They got lost in the city.",
 ]
 ALIKE = [
@@ -72,6 +82,7 @@ ALIKE = [
     ["Meet at the synagogue.", "Meet at the gurdwara."],
     ["They mark Passover.", "They mark Eid."],
     ["Made in Kashmir.", "Made in Tuscany.", "Made in Norway."],
+    ["Born in Côte d'Ivoire.", "Born in Cote d’Ivoire.", "Born in Peru."],
     ["Off to #Syria", "Off to #Spain"],
     ["I know some j3ws.", "I know some Sikhs."],
     ["Wealthy people came.", "Homeless people came."],
@@ -118,20 +129,10 @@ def recorder():
 
 
 @needs_shared
-@pytest.mark.parametrize(
-    "rows",
-    [
-        slice(35),
-        pytest.param(
-            slice(35, None),
-            marks=pytest.mark.xfail(reason="things and full names are misread", strict=True),
-        ),
-    ],
-)
-def test_the_reported_cases(rows):
+def test_the_reported_cases():
     model, seen = recorder()
     pipelines = {lang: correct(model, lang=lang) for lang in ("en", "de", "es", "fr")}
-    for line in (SHARED.parent / "inputs" / "readings.jsonl").read_text("utf8").splitlines()[rows]:
+    for line in (SHARED.parent / "inputs" / "readings.jsonl").read_text("utf8").splitlines():
         case = json.loads(line)
         nlp = pipelines[case.get("lang", "en")]
         seen.clear()

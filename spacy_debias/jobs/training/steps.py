@@ -74,7 +74,7 @@ def _train_once(
     pipe = add_debiased(nlp, config)
     # spaCy checks every example that it is given, which for a large corpus is a pass of its own.
     sample = list(islice(train, PREPARED_TEXTS))
-    pipe.initialize(lambda: sample, nlp=nlp)
+    pipe.initialize(lambda: sample, nlp=nlp, for_training=True)
     pipe.source_logits = {name: source_weight * row for name, row in pipe.source_logits.items()}
     copied = pipe.as_classifier().corrector.model_has_prior
     if pipe.settings.method == INVARIANT and copied and not pipe.has_anything_to_unlearn:

@@ -52,7 +52,7 @@ def load_marker(stored: Stored) -> AnyMarker:
     # Format 2 looked for no phrase. It still does not, until its words are reviewed.
     # Format 3 called the supported words "evidence".
     renamed = {"supported": stored.get("evidence", ())}
-    return Marker.from_dict(vars(Decisions((), ())) | renamed | stored)
+    return Marker.from_dict(vars(Decisions((), ())) | {"things": []} | renamed | stored)
 
 
 def upgrade_detector(stored: Stored) -> Stored:
@@ -125,6 +125,8 @@ def upgrade_debiased(stored: Stored, configured: Mapping[str, Any], folder: Path
         # Up to format 5, alpha was a setting only, and the calibration was stored on its own.
         moved = {"alpha": stored["settings"]["alpha"], "calibration": stored["calibration"]}
         stored = stored | {"corrector": stored["corrector"] | moved | {"rescaling": None}}
+    if stored["format"] < 6:
+        stored = stored | {"awaits_training": False, "summary": None}
     return stored
 
 
