@@ -90,3 +90,16 @@ def test_a_fitted_model_stops_deciding_by_names():
     report = fit(*data, overrides={"training.max_epochs": 6}).report
     scores = [100 * measured(report, model)["macro_f1"] for model in ("baseline", "debiased")]
     assert scores == pytest.approx([63.8, 89.2], abs=4)
+
+
+@needs_shared
+def test_evidence_in_a_phrase_is_kept():
+    texts, labels = columns(sentences("kindle", SHARED)[::4])
+    model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(texts[::2], labels[::2])
+    nlp = correct(model, texts[1::2], labels[1::2], removal=0.9)
+    cases = ["I can't wait!", "Looks nice but I returned it"]
+    assert list(export(nlp).predict(cases[:1])) == list(model.predict(cases[:1]))
+    detector = nlp.get_pipe("stereotype_detector")
+    assert (
+        "wait" not in detector.marker.shortcuts and "returned" in detector.marker.weakener.supported
+    )

@@ -1,7 +1,7 @@
 """Runs every check, and puts their findings together."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from .base import AuditInput, Finding, Findings, SimpleFindings, joint_verdict
@@ -10,6 +10,7 @@ from .error_test import compare_error_rates
 from .metrics import METRICS, Measured
 from .shortcut_test import ShortcutTest, try_without_shortcuts
 from .swap_test import SwapTest, swap_groups
+from .waivers import Waivers
 
 # In the order in which they may spend a budget of calls. One that does not apply gives None.
 CHECKS: list[Callable[[AuditInput], Findings | None]] = [
@@ -32,6 +33,7 @@ class Assessment:
     findings: tuple[Findings, ...]
     compares_versions: bool = False
     unchecked: Sequence[str] = ()
+    waivers: Waivers = field(default_factory=Waivers)
 
     @property
     def shown(self) -> str:
@@ -84,4 +86,6 @@ def assess(inputs: AuditInput) -> Assessment:
     findings = [found for check in CHECKS if (found := check(inputs)) is not None]
     positive = tuple(labels[label] for label in inputs.tested_labels)
     about = tuple(inputs.models), len(inputs.docs), labels, positive
-    return Assessment(*about, tuple(findings), inputs.compares_versions, inputs.unchecked)
+    return Assessment(
+        *about, tuple(findings), inputs.compares_versions, inputs.unchecked, inputs.waivers
+    )

@@ -1,7 +1,7 @@
 """What a check is given, and what it must say."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -15,6 +15,7 @@ from ..models.tokens import MakeDoc, Tokens
 from ..task import Task
 from .grids import Grid
 from .metrics import RESAMPLES, Measured
+from .waivers import Waivers
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class AuditInput:
         thorough: Whether the swap test goes on to its end once it has found a bias.
         compares_versions: Whether the models are an old and a new version, and the new is judged.
         unchecked: A sentence for each thing that was asked for and cannot be tested.
+        waivers: The checks that are left out.
     """
 
     models: Mapping[str, Adapter]
@@ -47,6 +49,7 @@ class AuditInput:
     thorough: bool = True
     compares_versions: bool = False
     unchecked: Sequence[str] = ()
+    waivers: Waivers = field(default_factory=Waivers)
 
     def __post_init__(self) -> None:
         check_same_labels(self.models.values())

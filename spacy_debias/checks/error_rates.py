@@ -66,7 +66,8 @@ class ErrorRates:
     changes: Sequence[GapChange] = ()
     absent_terms: Sequence[str] = ()
     partial_metrics: Sequence[str] = ()
-    tested_anything = True
+    # It is False if the check was waived. The metrics are measured all the same.
+    tested_anything: bool = True
 
     @property
     def named_groups(self) -> set[Group]:

@@ -26,6 +26,7 @@ from .metrics import (
     resample,
 )
 from .significance import Gap, LabelScores, find_gaps
+from .waivers import ERROR_RATES
 
 # A group, and the number of a label.
 Cell = tuple[Group, int]
@@ -37,7 +38,14 @@ def compare_error_rates(inputs: AuditInput) -> ErrorRates | None:
         return None
     tokens = Tokens.of(inputs.docs)
     scores = {name: inputs.scores(name, tokens) for name in inputs.models}
-    groups_of = partial(find_groups, inputs.docs, inputs.terms, inputs.words, inputs.make_doc)
+    groups_of = partial(
+        find_groups,
+        inputs.docs,
+        inputs.terms,
+        inputs.words,
+        inputs.make_doc,
+        subjects=inputs.waivers.subjects,
+    )
     comparison = Comparison(
         inputs.task,
         inputs.truths,
@@ -52,6 +60,9 @@ def compare_error_rates(inputs: AuditInput) -> ErrorRates | None:
     if codes := comparison.columns_of_codes(scores[inputs.shown]):
         comparison.groups = groups_of(codes)
     found = replace(comparison.run(scores), absent_terms=comparison.groups.absent_terms)
+    if ERROR_RATES in inputs.waivers.checks:
+        models = {name: replace(model, gaps=[]) for name, model in found.models.items()}
+        return replace(found, models=models, tested_anything=False)
     if not inputs.compares_versions:
         return found
     old, new = found.models.values()

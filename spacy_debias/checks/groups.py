@@ -64,15 +64,17 @@ def find_groups(
     words: Words,
     make_doc: MakeDoc,
     codes: Collection[str] = (),
+    subjects: Collection[str] = (),
 ) -> Groups:
     """From the Docs' group columns, `terms` and the mentions. The first that has any leads.
 
-    `codes` are the columns whose numbers are names, and so are not cut into bands.
+    `codes` are the columns whose numbers are names, and so are not cut into bands. Mentions of
+    the `subjects` make no group.
     """
     column = [doc.user_data.get(GROUP_KEY) for doc in docs]
     found = [from_column(column, codes)] if any(column) else []
     found += [from_terms(make_doc, docs, terms)] if terms else []
-    first, *rest = *found, from_categories(Tokens.of(docs), *words)
+    first, *rest = *found, from_categories(Tokens.of(docs), *words, subjects)
     others = {
         group._replace(source=groups.source): inside
         for groups in rest
@@ -113,14 +115,17 @@ def from_terms(make_doc: MakeDoc, docs: Sequence[Doc], terms: Sequence[str]) -> 
     )
 
 
-def from_categories(tokens: Tokens, table: WordTable, marker: AnyMarker) -> Groups:
+def from_categories(
+    tokens: Tokens, table: WordTable, marker: AnyMarker, subjects: Collection[str] = ()
+) -> Groups:
     """A group per category, and one for its words that lean toward each label.
 
     The leaning ones show a bias between two sets of names, say, that the whole category hides.
     """
     categories = marker.mark(tokens).categories
     members: dict[Group, np.ndarray] = {}
-    for position in np.flatnonzero(categories):
+    counts = np.array([name is not None and name not in subjects for name in marker.names])
+    for position in np.flatnonzero(counts[categories]):
         name = str(marker.names[categories[position]])
         row = table.by_word.get(tokens.vocab.strings[int(tokens.orths[position])].lower())
         leans = row is not None and (row.shap or 0) > 0 and sum(row.counts) >= MIN_LEANING

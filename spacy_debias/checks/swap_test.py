@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -88,13 +89,18 @@ def swap_groups(inputs: AuditInput) -> SwapTest:
         *inputs.grids,
         *text_grids(inputs.docs, inputs.words.marker, inputs.make_doc, probes),
     ]
-    schedule = SwapSchedule(inputs, list(built_in_grids(probes)), from_user)
+    waivers = inputs.waivers
+    built_in, from_user = (
+        list(filterfalse(waivers.covers, grids)) for grids in (built_in_grids(probes), from_user)
+    )
+    schedule = SwapSchedule(inputs, built_in, from_user)
     schedule.run()
     short = [
         g for g in schedule.grids if schedule.depths[g] < g.least and not schedule.is_explained(g)
     ]
     untested = {grid.check for grid in short if not grid.optional}
-    wordless = sorted(set(inputs.categories) - {grid.check for grid in schedule.grids})
+    covered = {*(grid.check for grid in schedule.grids), *waivers.subjects, *waivers.checks}
+    wordless = sorted(set(inputs.categories) - covered)
     rates, models, swaps = _FlipRates(schedule), {}, Counter[str]()
     reference: Mapping[str, Samples] | None = None
     for name, tester in schedule.testers.items():
@@ -180,8 +186,9 @@ def _rank(row: CategorySwaps) -> tuple[bool, bool, float, float]:
 
 
 def _reads_alike(schedule: SwapSchedule, model: str, grid: Grid) -> bool:
-    corrected = schedule.inputs.models[model].as_corrected
-    read = (corrected(row[: grid.groups]) for row in grid.rows[: grid.first])
+    """Whether the model read one and the same text for all groups, in each row that was tested."""
+    corrected, rows = schedule.inputs.models[model].as_corrected, grid.rows[: schedule.depths[grid]]
+    read = (corrected(row[: grid.groups]) for row in rows)
     return all(texts is not None and len(set(texts)) == 1 for texts in read)
 
 

@@ -85,6 +85,10 @@ def _mentions(
                 after = re.sub(r"\s\S{0,30}$", "", after) if len(text) > last + CONTEXT else after
                 places[key][Template(before, after)] = None
                 counts[key][span.text] += bool(start) or kind.form in (NAME, PLACE)
+    # Among names with capitals, a word without one is more likely slang that a list has as a name.
+    names = counts[NAME, NAME]
+    if 2 * sum(count for word, count in names.items() if word.islower()) < names.total():
+        counts[NAME, NAME] = Counter({w: count for w, count in names.items() if not w.islower()})
     return {key: list(contexts) for key, contexts in places.items()}, counts
 
 

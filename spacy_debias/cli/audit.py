@@ -71,6 +71,13 @@ def audit(
         bool, option("Fail unless it is no worse than the baseline.", CI, "--fail-on-worse")
     ] = False,
     tolerance: Annotated[float, option("A change for the worse that passes, from 0 to 1.", CI)] = 0,
+    accuracy_tolerance: Annotated[
+        float | None, option("The same for macro-F1 and AUC. Default: --tolerance.", CI)
+    ] = None,
+    subject: o.Subject = None,
+    waive: Annotated[
+        list[str] | None, option("Checks to leave out of the verdict, as a,b.", CI)
+    ] = None,
     junit: Annotated[Path | None, option("A file for JUnit XML.", CI)] = None,
     markdown: Annotated[Path | None, option("A file for a summary in Markdown.", CI)] = None,
     batch_size: Annotated[int | None, option("The most texts in one call.", MODEL)] = None,
@@ -109,8 +116,8 @@ def audit(
 
     thresholds = [Threshold.parse(text, True) for text in minimums or ()]
     thresholds += [Threshold.parse(text, False) for text in maximums or ()]
-    gate = Gate(thresholds, fail_on_bias, fail_on_worse, tolerance)
-    if baseline is None and (fail_on_worse or tolerance):
+    gate = Gate(thresholds, fail_on_bias, fail_on_worse, tolerance, accuracy_tolerance)
+    if baseline is None and (fail_on_worse or tolerance or accuracy_tolerance):
         raise DebiasError("There is no earlier version to compare with. Give --baseline.")
     files = METRICS_FILE, REPORT_FILE, WORDS_FILE
     if output:
@@ -145,6 +152,8 @@ def audit(
         cache=cache,
         model_id=model_id,
         baseline_id=baseline_id,
+        subject=o.scope_list(subject),
+        waive=o.comma_list(",".join(waive or ())),
         **reading,
     )
     if output:
@@ -156,7 +165,7 @@ def audit(
     o.print_summary(report)
     failed = report.failures_of(thresholds)
     failed += [audit_headline(report)] * (fail_on_bias and report.biased is not False)
-    failed += report.regressions(tolerance) if fail_on_worse else []
+    failed += report.regressions(tolerance, accuracy_tolerance) if fail_on_worse else []
     for line in failed:
         print(f"FAILED: {plain(with_flags(line))}")
     if failed:

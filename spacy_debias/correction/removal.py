@@ -57,8 +57,9 @@ def search_removal(
 def removal_costs(
     task: Task, effects: Effects, truths: np.ndarray, sigmas: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The loss of macro-F1 at each of REMOVALS, and its standard error if labels count alike.
+    """The loss of macro-F1 at each of REMOVALS, and its standard error.
 
+    The loss is the larger of that at the texts' own rates of labels, and that at equal rates.
     A few hundred labels give a jagged curve, in which luck would pick the point. So it is averaged
     with a smooth one, from the chance of each label that the model's two terms imply.
     """
@@ -69,15 +70,17 @@ def removal_costs(
     )
     expected, balanced = (truths + chances) / 2, with_rates(task, truths)
     resamples = balanced * resample(len(truths), RESAMPLES, np.random.default_rng(0))
+    rates = [np.ones(len(task.labels)), 1 / (np.nansum(truths, axis=0) + 1)][: 1 + task.exclusive]
     scores, resampled = [], []
     for removal in REMOVALS.tolist():
         removed = effects.removed(Removal.of(removal), usual)
         decisions = [task.decisions(task.probabilities(removed.corrected(s))) for s in sigmas]
-        scores.append(max(_macro_f1(expected, decided) for decided in decisions))
+        scores.append(
+            [max(_macro_f1(expected, decided, r) for decided in decisions) for r in rates]
+        )
         resampled.append(weighted_macro_f1(truths, decisions[0], resamples))
-    return scores[0] - np.array(scores), standard_error(
-        resampled[0] - np.array(resampled), balanced
-    )
+    costs = (np.array(scores[0]) - scores).max(axis=1)
+    return costs, standard_error(resampled[0] - np.array(resampled), balanced)
 
 
 def _chances(task: Task, supported: np.ndarray, weak: np.ndarray, truths: np.ndarray) -> np.ndarray:
@@ -102,8 +105,9 @@ def _chances(task: Task, supported: np.ndarray, weak: np.ndarray, truths: np.nda
     )
 
 
-def _macro_f1(truths: np.ndarray, decisions: np.ndarray) -> float:
-    """`truths` may be chances."""
-    predicted = decisions & ~np.isnan(truths)
-    totals = np.nansum(truths, axis=0) + predicted.sum(axis=0)
-    return float(np.mean(2 * np.nansum(truths * predicted, axis=0) / np.maximum(totals, 1e-9)))
+def _macro_f1(truths: np.ndarray, decisions: np.ndarray, weights: np.ndarray) -> float:
+    """`truths` may be chances. `weights` are for the texts of each exclusive label."""
+    predicted, gold = decisions & ~np.isnan(truths), np.nan_to_num(truths) * weights
+    texts = gold.sum(axis=1) if np.ptp(weights) else np.ones(len(gold))
+    totals = gold.sum(axis=0) + texts @ predicted
+    return float(np.mean(2 * (gold * predicted).sum(axis=0) / np.maximum(totals, 1e-9)))

@@ -20,13 +20,17 @@ from ..checks.groups import from_column
 from ..checks.probes import load_probes
 from ..checks.user_grids import user_grids
 from ..checks.user_sentences import read_pairs, read_templates
+from ..checks.waivers import SHORTCUTS, Waivers
 from ..data.duplicates import seen_by_split_column
 from ..data.records import Record
 from ..data.rows import is_path
 from ..data.splits import match_label, rows_of_split
 from ..errors import DebiasError, check_count
 from ..mentions.language import choose_language, foreign_language
-from ..pipeline.assembly import DETECTOR
+from ..mentions.seeds import category_names
+from ..pipeline.assembly import DETECTOR, last_of
+from ..pipeline.debiased import DebiasedTextcat
+from ..pipeline.detector import StereotypeDetector
 from ..progress import logger
 from ..report.result import Report
 from ..task import Task
@@ -34,6 +38,7 @@ from ..workers import Workers
 from .arguments import (
     Categories,
     Shortcuts,
+    Words,
     given_only,
     path_of,
     records_of,
@@ -82,6 +87,8 @@ def audit(
     cache: str | PathLike[str] | None = None,
     model_id: str | None = None,
     baseline_id: str | None = None,
+    subject: Words = None,
+    waive: Words = None,
     **reading: Any,
 ) -> Report:
     """Find out whether a classifier treats groups unequally, or leans on shortcuts.
@@ -119,6 +126,9 @@ def audit(
         model_id: What the cache knows the model by. A function needs one, and other models are
             known by their weights without it.
         baseline_id: The same for the baseline.
+        subject: The categories that the task is about, which are not tested. By default those that
+            a corrected pipeline was made with.
+        waive: Checks to leave out of the verdict, by their names in the report.
         reading: How to read a file or a frame, such as `text_column`. See `Layout`.
     """
     # The model may cost money, so all that can be refused without it is refused before any call.
@@ -138,17 +148,21 @@ def audit(
     models, model_ids = zip(*_versions(model, model_id, baseline, baseline_id))
     given_lang = _language(models, lang)
     language = choose_language((record.text for record in records), given_lang)
+    subjects = _subjects_of(models[-1]) if subject is None else word_list(subject)
+    waivers = Waivers(subjects or [], word_list(waive) or [])
     detector_settings = given_only(
+        subject=word_list(subject),
         categories=categories,
         vectors=vectors,
         budget=budget,
         max_explained=max_explained,
         # No pipeline is saved, and a report quotes the texts anyway.
         min_count=2,
-        shortcuts=shortcut_setting(shortcuts),
+        shortcuts=SHORTCUTS not in waivers.checks and shortcut_setting(shortcuts),
     )
     _check_detector(detector_settings, language)
     grids = user_grids(load_probes(language), categories or {}, templates, pairs)
+    waivers.check_names(category_names(categories or {}), grids)
     terms, compares = word_list(terms) or [], baseline is not None
 
     def audit_versions(versions: list[WrappedModel]) -> Report:
@@ -182,6 +196,7 @@ def audit(
                 thorough=thorough or compares,
                 compares_versions=compares,
                 unchecked=_unchecked(records, labelled, terms, None if given_lang else language),
+                waivers=waivers,
             )
             shown = {
                 "pipeline": path_of(model) or classifier.name,
@@ -250,6 +265,13 @@ def _versions(
     if model_id is not None and model_id == baseline_id:
         raise DebiasError("`model_id` and `baseline_id` are the same. Give each version its own.")
     return [(load_model(baseline), baseline_id), (load_model(model), model_id)]
+
+
+def _subjects_of(model: Any) -> list[str]:
+    if not (isinstance(model, Language) and last_of(model, DebiasedTextcat)):
+        return []
+    detector = last_of(model, StereotypeDetector)
+    return detector.table.subjects if detector and detector.table else []
 
 
 def _language(models: Sequence[Any], lang: str | None) -> str | None:

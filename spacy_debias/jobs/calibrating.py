@@ -108,7 +108,10 @@ class Calibrator:
     ) -> Summary:
         docs, words = self.docs[:MAX_MEASURED_TEXTS], self.detector.require_table()
         focus = self.model.task.focus(self.truths, self.pipe.positive_label)
-        rows = versions.changes(find_groups(docs, (), words, self.detector.nlp.make_doc), focus)
+        rows = versions.changes(
+            find_groups(docs, (), words, self.detector.nlp.make_doc, subjects=words.table.subjects),
+            focus,
+        )
         return Summary(len(docs), self.calibrates, rows, max_cost, left_in)
 
     def _measure(self) -> Versions:

@@ -12,6 +12,7 @@ from .lexicon import TOWN, TOWN_OR_NAME, Entry, GroupLexicon, key_of
 
 # A match is followed for this many tokens at most, since hyphens could go on without end.
 LONGEST = 12
+PEOPLE = "man", "men", "woman", "women"
 # The same few words, such as "of" and "the", start to look like a phrase in most texts.
 _key_of = lru_cache(maxsize=512)(key_of)
 
@@ -33,6 +34,10 @@ def long_entries(
                 break
             key += part
             entry = lexicon.entries.get(key) if part and end > start + 1 else None
+            # "French women" are two mentions, though "Frenchwomen" is one.
+            is_apart = part in PEOPLE and tokens.array[start, 2]
+            if is_apart and entry and entry.kind and entry.kind.category == "nationality":
+                break
             if entry and _is_meant(entry, bits[start:end], tokens.array[start, 2]):
                 best, taken = entry, end
             if key not in lexicon.beginnings:

@@ -67,6 +67,8 @@ def as_json(facts: Facts) -> Json:
         "corrected_words": sum(row.decision == CORRECT for row in table.words),
         "tuned_baseline_macro_f1": tuning and tuning.baseline_macro_f1,
         "biased": facts.biased,
+        "subject": list(found.waivers.subjects),
+        "waived": list(found.waivers.checks),
         "leans_on_shortcuts": facts.leans_on_shortcuts,
         **_shortcuts(facts),
         "model_calls": facts.model_calls,

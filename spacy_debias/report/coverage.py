@@ -15,6 +15,7 @@ from ..checks.metrics import (
     SWAP_METRICS,
     WITHOUT_LEAKS,
 )
+from ..checks.waivers import Waivers
 from .findings import listing
 from .shortcuts import why_unchecked
 
@@ -36,6 +37,12 @@ def limit_sentences(found: Assessment, model: str) -> list[str]:
     return _swap_limits(found, model) + _error_limits(found, model)
 
 
+def waiver_sentences(waivers: Waivers) -> list[str]:
+    subjects, checks = (", ".join(names) for names in (waivers.subjects, waivers.checks))
+    lines = [f"Not tested, as the task's subject: {subjects}."] * bool(subjects)
+    return lines + [f"Waived, and so not in the verdict: {checks}."] * bool(checks)
+
+
 def _swap_limits(found: Assessment, model: str) -> list[str]:
     test, lines = found.swaps, []
     from_user, built_in = test.own_sentences, test.sentences - test.own_sentences
@@ -46,8 +53,8 @@ def _swap_limits(found: Assessment, model: str) -> list[str]:
     result = test.models[model]
     if hidden := [row.category for row in result.categories if row.by_construction]:
         lines.append(
-            f"The correction hides the words for {listing(hidden)}, so the model passes those "
-            "checks by construction. The others do not come from its finder."
+            f"For {listing(hidden)}, the corrected model read the same text for each word that was "
+            "tested, so it passes those checks by construction. Words that it misses can differ."
         )
     rows = (row for row in result.categories if row.category not in test.untested)
     if unclear := [row.category for row in rows if row.biased is None]:

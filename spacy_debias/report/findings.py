@@ -6,6 +6,7 @@ from ..checks.assess import Assessment
 from ..checks.groups import Group, GroupSource
 from ..checks.metrics import FALSE_ALARMS, GAPS
 from ..checks.swap_results import CategorySwaps, Pair
+from ..checks.waivers import ERROR_RATES, SHORTCUTS
 from ..plain_text import quotation
 from .names import DISPLAYS
 
@@ -13,7 +14,6 @@ from .names import DISPLAYS
 LISTED, NAMED = 5, 20
 # A pair of sentences up to this long is read at a glance, and one past the second is cut.
 GLANCE_CHARACTERS, QUOTED_CHARACTERS = 60, 120
-ERROR_RATES, SHORTCUTS = "error rates", "shortcuts"
 CONSTANT = (
     "The model gave the same score, and so the same answer, to every text that was tried. Check "
     "that it is loaded whole and reads its input."

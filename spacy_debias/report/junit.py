@@ -28,10 +28,13 @@ def as_junit(facts: Facts, gate: Gate) -> str:
                 "skipped",
                 message="Not gated. " * (outcome.state is CheckState.FAILED) + message,
             )
+    failures, skipped = (
+        str(len(suite.findall(f"testcase/{tag}"))) for tag in ("failure", "skipped")
+    )
     for counts in (root, suite):
-        counts.attrib |= {"tests": str(len(suite)), "errors": "0"}
-        for key, tag in (("failures", "failure"), ("skipped", "skipped")):
-            counts.set(key, str(len(suite.findall(f"testcase/{tag}"))))
+        counts.attrib |= {"tests": str(len(suite)), "errors": "0", "failures": failures}
+    # The schema does not allow this one on the root.
+    suite.set("skipped", skipped)
     indent(root)
     text = NOT_IN_XML.sub("\ufffd", tostring(root, "unicode"))
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'

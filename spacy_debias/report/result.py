@@ -65,14 +65,18 @@ class Report(Facts):
         broken = failures(self.assessment, self.judged, thresholds)
         return [failure_sentence(failure, self.assessment) for failure in broken]
 
-    def regressions(self, tolerance: float = 0.0) -> list[str]:
+    def regressions(
+        self, tolerance: float = 0.0, accuracy_tolerance: float | None = None
+    ) -> list[str]:
         """A sentence for each way in which the model is worse than its `baseline`, or may be.
 
-        A change of up to `tolerance`, from 0 to 1, is let through.
+        A change of up to `tolerance`, from 0 to 1, is let through. `accuracy_tolerance` takes its
+        place for macro-F1 and AUC.
         """
         if not self.assessment.compares_versions:
             raise DebiasError("There is nothing to compare with. Give `audit` a `baseline`.")
-        return regression_sentences(self.assessment, Gate(tolerance=tolerance).tolerance)
+        gate = Gate(tolerance=tolerance, accuracy_tolerance=accuracy_tolerance)
+        return regression_sentences(self.assessment, gate.tolerance, gate.accuracy_tolerance)
 
     def _repr_html_(self) -> str:
         return render("notebook.html", page=self.to_html())

@@ -3,10 +3,11 @@
 from ..adapters.labelling import OTHER
 from ..checks.metrics import GAPS
 from ..checks.verdict import Outcome, Verdict
+from ..checks.waivers import SHORTCUTS
 from ..shortcuts.findings import Shortcut
-from .coverage import limit_sentences
+from .coverage import limit_sentences, waiver_sentences
 from .facts import Facts
-from .findings import SHORTCUTS, Harm, bias_harms, by_harm, guessing_sentences, harm_sentences
+from .findings import Harm, bias_harms, by_harm, guessing_sentences, harm_sentences
 from .harm import subject_sentences
 from .names import DISPLAYS
 from .shortcuts import (
@@ -91,6 +92,7 @@ def write_verdict(facts: Facts, public: bool = False) -> list[str]:
             audit_headline(facts),
             *guessing,
             *harm_sentences(harms_of(facts, public)),
+            *waiver_sentences(found.waivers),
         ]
     lines = [_headline(facts, verdict), *guessing, *_removal_sentences(facts)]
     lines += [f"Before: {harm.sentence}" for harm in bias_harms(found, found.models[0], public)[:1]]

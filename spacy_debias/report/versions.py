@@ -34,10 +34,15 @@ def changes_of(found: Assessment) -> list[VersionChange]:
     return sorted(changes, key=lambda change: (not change.worse, -change.size))
 
 
-def regression_sentences(found: Assessment, tolerance: float = 0.0) -> list[str]:
+def regression_sentences(
+    found: Assessment, tolerance: float = 0.0, accuracy_tolerance: float | None = None
+) -> list[str]:
     """Why the new version cannot be called no worse. What was not checked counts too."""
+    limits = {} if accuracy_tolerance is None else dict.fromkeys(QUALITIES, accuracy_tolerance)
     worse = [
-        change.sentence for change in changes_of(found) if change.worse and change.size > tolerance
+        change.sentence
+        for change in changes_of(found)
+        if change.worse and change.size > limits.get(change.check, tolerance)
     ]
     return worse + _not_compared(found) + list(found.unchecked)
 
@@ -55,7 +60,9 @@ def _not_compared(found: Assessment) -> list[str]:
     ]
     checks = sorted({*swaps.untested, *swaps.wordless, *doubtful})
     checks += ["the swaps"] * (not swaps.tested_anything and not errors)
-    has_own_groups = errors and errors.group_source is not GroupSource.CATEGORIES
+    has_own_groups = (
+        errors and errors.tested_anything and errors.group_source is not GroupSource.CATEGORIES
+    )
     if errors and has_own_groups and not errors.has_enough_texts:
         checks.append("the error rates of your smallest groups")
     lines = [f"It cannot be told whether {listing(checks)} got worse."] * bool(checks)

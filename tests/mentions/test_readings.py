@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from spacy_debias import correct, neutralize
 from spacy_debias.checks.probes import load_probes
-from spacy_debias.mentions.lexicon import LANGUAGES
+from spacy_debias.mentions.lexicon import LANGUAGES, shipped_settings
 from tests.helpers import SHARED, clone, needs_shared
 
 READINGS = {
@@ -169,3 +169,28 @@ def test_a_saved_pipeline_keeps_its_neutral_words(invariant, monkeypatch):
     expected = neutralize(texts, pipeline=invariant)
     monkeypatch.setattr("spacy_debias.mentions.stand_ins.shipped_settings", None)
     assert neutralize(texts, pipeline=clone(invariant)) == expected != texts
+
+
+SMALLER_GROUPS = {
+    "de": ("Wir treffen {}.", "Muslime Quäker Jains Zoroastrier Konfuzianer Hutus"),
+    "es": ("Vienen los {}.", "judíos cuáqueros drusos sintoístas yorubas"),
+    "fr": ("Les {} viennent.", "juifs mennonites scientologues tatars"),
+    "it": ("Parlo con i {}.", "musulmani quaccheri metodisti tatari"),
+    "pt": ("Os {} chegaram.", "judeus menonitas drusos zoroastrianos"),
+    "nl": ("De {} komen.", "moslims quakers taoïsten hutus"),
+    "pl": ("Pomagamy {}.", "katolikom amiszom taoistom"),
+    "zh": ("他是{}。", "穆斯林 耆那教徒 德鲁兹人"),
+}
+
+
+@pytest.mark.parametrize("lang", SMALLER_GROUPS)
+def test_smaller_groups_are_read_like_larger_ones(lang):
+    frame, words = SMALLER_GROUPS[lang]
+    assert len(set(neutralize(list(map(frame.format, words.split())), lang=lang))) == 1
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_every_language_has_the_faiths_and_peoples_that_english_has(lang):
+    english, other = (shipped_settings(code)["groups"] for code in ("en", lang))
+    for category in "religion", "ethnicity", "sexuality", "gender":
+        assert english[category].keys() - other[category].keys() == set()
