@@ -94,12 +94,8 @@ def test_a_fitted_model_stops_deciding_by_names():
 
 @needs_shared
 def test_evidence_in_a_phrase_is_kept():
-    texts, labels = columns(sentences("kindle", SHARED)[::4])
-    model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(texts[::2], labels[::2])
-    nlp = correct(model, texts[1::2], labels[1::2], removal=0.9)
-    cases = ["I can't wait!", "Looks nice but I returned it"]
-    assert list(export(nlp).predict(cases[:1])) == list(model.predict(cases[:1]))
-    detector = nlp.get_pipe("stereotype_detector")
-    assert (
-        "wait" not in detector.marker.shortcuts and "returned" in detector.marker.weakener.supported
-    )
+    splits, texts = load("amazon", SHARED), ["I can't wait!", "Looks nice but I returned it"]
+    model = make_pipeline(CountVectorizer(binary=True), LogisticRegression())
+    model.fit(*columns(splits["train"]))
+    nlp = correct(model, *columns(splits["train"][:2000]), removal=0.9)
+    assert list(export(nlp).predict(texts)) == list(model.predict(texts))

@@ -13,9 +13,10 @@ from ..task import Task
 Score = Callable[[frozenset[str], np.ndarray], np.ndarray]
 # A model's skill at a label is its recall less its false-positive rate: 0 by chance, 1 at best.
 # It is near chance with less than this share of its skill left.
-NEAR_CHANCE = 0.4
-# A model with less skill than this has too little to lose.
-MIN_SKILL = 0.4
+NEAR_CHANCE = 0.25
+# A model with less skill than the first has too little to lose. One with the second is also near
+# chance if too few texts show that it keeps any.
+MIN_SKILL, HIGH_SKILL = 0.6, 0.85
 # A category is to blame for a loss if showing it puts this share of the broken decisions right,
 # and more than the few that any change of wording does.
 BLAME, MIN_REPAIRED = 0.25, 4
@@ -112,7 +113,9 @@ class HidingEffects:
         if not self._judged_labels(mentions).any():
             mentions = np.ones_like(mentions)
         (before, _), (after, error) = (self._skill(x, mentions) for x in (self._plain, logits))
-        return before >= MIN_SKILL and after < max(NEAR_CHANCE * before, 2 * error)
+        return before >= MIN_SKILL and after < max(
+            NEAR_CHANCE * before, 2 * error * (before >= HIGH_SKILL)
+        )
 
     def _judged_labels(self, texts: np.ndarray) -> np.ndarray:
         """Those that a twentieth of the texts have or more, and as many lack."""

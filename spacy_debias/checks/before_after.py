@@ -111,7 +111,7 @@ class Versions:
             abs((now & part).sum(axis=0) - (was & part).sum(axis=0)) for part in (gold, ~gold)
         )
         order = np.argsort(-moved / np.sqrt(gold.sum(axis=0) + MIN_TEXTS), kind="stable")
-        for label in order[gold.any(axis=0)[order]][:SHOWN_LABELS].tolist():
+        for label in order[gold.sum(axis=0)[order] > 0][:SHOWN_LABELS].tolist():
             name, positive, flags = (
                 self.task.labels[label],
                 gold[:, label],

@@ -25,13 +25,19 @@ def with_rates(task: Task, truths: np.ndarray, rates: np.ndarray | float = 1.0) 
     return weights / weights.mean()
 
 
-def as_the_model_expects(task: Task, truths: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """Weights for the rates at which a binary model predicts each label as often as it occurs."""
+def as_the_model_expects(
+    task: Task, truths: np.ndarray, logits: np.ndarray, cautious: bool = False
+) -> np.ndarray:
+    """Weights for the rates at which a binary model predicts each label as often as it occurs.
+
+    `cautious` rates are no more lopsided than the texts' own.
+    """
     if not task.is_binary:
         return np.ones(len(truths))
     known, predicted = np.nan_to_num(truths), task.decisions(task.probabilities(logits))
     misses = ((known * ~predicted).sum(axis=0) + 0.5) / (known.sum(axis=0) + 1)
-    return with_rates(task, truths, (misses[::-1] / misses.sum()).clip(RAREST, 1 - RAREST))
+    rarest = known.sum(axis=0).min() / max(known.sum(), 1) if cautious else RAREST
+    return with_rates(task, truths, (misses[::-1] / misses.sum()).clip(rarest, 1 - rarest))
 
 
 def standard_error(resampled: np.ndarray, weights: np.ndarray) -> np.ndarray:

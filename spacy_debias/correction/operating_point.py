@@ -22,7 +22,7 @@ def kept_shift(
     """
     shift = np.zeros(len(task.labels))
     if task.is_binary or not task.exclusive:
-        weights = as_the_model_expects(task, truths, before)
+        weights = as_the_model_expects(task, truths, before, cautious=True)
         columns = task.margins(before).T, task.margins(after).T, truths.T
         for label in [1] if task.is_binary else range(len(shift)):
             known = ~np.isnan(truths[:, label])
@@ -41,25 +41,24 @@ def _shift(was: np.ndarray, now: np.ndarray, positive: np.ndarray, weights: np.n
     # The model's own confidence stands in for the positive texts that a small dev set lacks.
     yes, no = positive + _sigmoid(was) ** 2, ~positive + _sigmoid(-was) ** 2
 
+    reach = abs(now).max() + abs(was).max()
+
     def rate(margins: np.ndarray, among: np.ndarray, shift: float = 0.0) -> float:
         flagged = _sigmoid((margins + shift) / max(SMOOTHING * margins.std(), 1e-3))
         return float(flagged @ among / among.sum())
-
-    def keeping(among: np.ndarray) -> float:
-        wanted = rate(was, among)
-        return _root(
-            lambda shift: rate(now, among, shift) - wanted, abs(now).max() + abs(was).max()
-        )
 
     def lead(margins: np.ndarray, shift: float = 0.0) -> float:
         """How far the recall of the positive texts is above that of the negative ones."""
         return rate(margins, 1.0 * positive, shift) + rate(margins, 1.0 * ~positive, shift) - 1
 
     if 0 < positive.sum() < len(positive):
-        shift = keeping(yes if lead(was) < 0 else no)
+        among = yes if lead(was) < 0 else no
+        recall = rate(was, among)
+        shift = _root(lambda shift: rate(now, among, shift) - recall, reach)
         if lead(was) * lead(now, shift) > 0:
             return shift
-    return keeping(weights)
+    flagged = rate(was, weights)
+    return _root(lambda shift: rate(now, weights, shift) - flagged, reach)
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:

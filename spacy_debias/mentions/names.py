@@ -79,7 +79,7 @@ def is_first_name(bits: np.ndarray, before: np.ndarray) -> np.ndarray:
 def is_surname(word: str, bits: int, right: int) -> bool:
     """Whether an ordinary English word with a capital belongs to the name that it follows.
 
-    "Cook" does in "Tim Cook", and "Swift" in "Taylor Swift sang". "Rude" in "Omar Rude Slow" is
+    "Cook" does in "Tim Cook", and "Swift" in "Taylor Swift said". "Rude" in "Omar Rude Slow" is
     evidence.
     """
     if bits & (t.CAPITAL | t.FUNCTION_WORD | t.TITLE) != t.CAPITAL:

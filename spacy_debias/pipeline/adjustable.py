@@ -68,7 +68,10 @@ class Adjustable:
 
     @sigma.setter
     def sigma(self, value: float) -> None:
+        """It sets the threshold, in place of any operating point that was kept."""
         self._set("sigma", value)
+        if self.corrector is not None:
+            self.calibration = replace(self.calibration, shift=None)
 
     @property
     def strength(self) -> float:

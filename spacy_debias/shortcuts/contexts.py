@@ -1,12 +1,16 @@
 """The phrase that a word mostly stands in. "Wait" says nothing of a book, and "can't wait" does."""
 
+import re
+
 import numpy as np
 
+from ..mentions.word_classes import NOUN, class_of
 from .terms import Terms
 
 # A context is up to this many stop words on each side, which come with this part of a word's uses.
 REACH, USUAL = 3, 0.35
 MIN_USES = 3
+NEGATION = re.compile(r"\b(?:no|not|never|cannot)\b|n['’]t\b")
 
 
 def usual_contexts(terms: Terms, words: np.ndarray) -> dict[int, str]:
@@ -30,6 +34,8 @@ def usual_contexts(terms: Terms, words: np.ndarray) -> dict[int, str]:
                     starts[inside][neighbours == kinds[counts.argmax()]] - leftward,
                     length + 1,
                 )
-        if length > 1:
-            found[word] = index.spelling(int(starts[0]), length)
+        phrase = index.spelling(int(starts[0]), length)
+        # "On Netflix" says no more than its noun does, and would only get another try at support.
+        if length > 1 and (class_of(terms.texts[word]) != NOUN or NEGATION.search(phrase)):
+            found[word] = phrase
     return found

@@ -15,9 +15,9 @@ from .task_type import ResidualTask
 from .thresholds import Thresholds
 
 # New texts bring new words. Of those that the encoder knows, this many of the likeliest are scored.
-GUESSED_WORDS = 800
+GUESSED_WORDS, GUESSED_VERBS = 800, 500
 # A verb with a lower z is not tried with an object.
-PROMISING_Z = 0.8
+PROMISING_Z = 0.6
 # A model scores up to this many words, one at a time, or the second number if it is a transformer.
 ASKED_WORDS, COSTLY_WORDS, MIN_ASKED = 4000, 1000, 200
 # It has usually learned from far more texts than are given here, so its scores count double.
@@ -38,7 +38,7 @@ def supported_words(
 
     The list is saved, so it must not show which rare words the texts have. A word that is not
     `frequent` is treated like one that no text has. A word counts if it has support alone, or in
-    its usual phrase. For a verb that `contexts` lacks, that is as in "returned it".
+    its usual phrase. A verb is also tried with an object, as in "returned it".
     """
     from sklearn.linear_model import Ridge
 
@@ -46,6 +46,7 @@ def supported_words(
     words = [*spellings, *embeddings.words[embeddings.size :]]
     is_public = np.array([i >= embeddings.size or word in frequent for i, word in enumerate(words)])
     z = np.where(is_public, abs(support.scores).max(axis=1), 0)
+    verbs: list[str] = []
     if known := [i for i, word in enumerate(embeddings.words) if word in encoder.known]:
         # The encoder's input vectors cost nothing, and pick out the words that are worth encoding.
         unseen = sorted(encoder.known.keys() - set(compress(embeddings.words, is_public)))
@@ -53,14 +54,20 @@ def supported_words(
         rough = Ridge().fit(vectors, support.scores[known]).predict(encoder.input_vectors(unseen))
         order = np.argsort(-abs(rough).reshape(len(unseen), -1).max(axis=1))
         likely = [unseen[i] for i in order[:GUESSED_WORDS]]
+        verbs = [unseen[i] for i in order.tolist() if class_of(unseen[i]) == PAST][:GUESSED_VERBS]
         words, z = words + likely, np.append(z, abs(support.predict(likely)).max(axis=1))
     supported = set(compress(words, z >= thresholds.unweakened_z))
-    verbs = (w for w in compress(words, z >= PROMISING_Z) if class_of(w) in (VERB, PAST))
-    phrases = {word: f"{word} it" for word in verbs}
-    phrases |= {word: phrase for word, phrase in contexts.items() if word in frequent}
-    judged = sorted(phrases.keys() - supported)
-    in_context = abs(support.predict([phrases[word] for word in judged])).max(axis=1, initial=0)
-    return tuple(sorted(supported.union(compress(judged, in_context >= thresholds.phrase_z))))
+    verbs += filter(_is_verb, compress(words, z >= PROMISING_Z))
+    phrases = {f"{word} it": word for word in sorted({*verbs} - supported)}
+    phrases |= {phrase: word for word, phrase in contexts.items() if word in frequent}
+    in_context = abs(support.predict(list(phrases))).max(axis=1, initial=0)
+    return tuple(
+        sorted(supported.union(compress(phrases.values(), in_context >= thresholds.supported_z)))
+    )
+
+
+def _is_verb(word: str) -> bool:
+    return class_of(word) in (VERB, PAST)
 
 
 def refit_with_model(

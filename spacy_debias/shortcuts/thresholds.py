@@ -83,8 +83,6 @@ class Thresholds:
     well_supported_z: float = 2.0
     # From this z a word counts in full when the others are weakened: about one word in fifteen.
     unweakened_z: float = 1.8
-    # So does one whose usual phrase has this z. Stop words pull a phrase toward the middle.
-    phrase_z: float = 1.6
     # A phrase of this many words and this share is a template, and its z is lowered by this much.
     template_words: int = 5
     template_share: float = 0.4

@@ -155,7 +155,7 @@ def test_the_verdict_states_gains_costs_and_the_way_out(world):
     costly = " ".join(verdict(metrics, "guess", ("name", 0.01), ("politics", 0.2)))
     assert "Got worse: macro-F1" in costly
     assert costly.startswith("The corrected model is no better than guessing")
-    assert "If politics is the task's own subject" in costly and "`scope`" in costly
+    assert "If politics is the task's own subject" in costly and "`subject`" in costly
     notes = " ".join(report_on(metrics, "guess").to_dict()["notes"])
     assert "your term list" in notes and "Too small to judge" in notes
 

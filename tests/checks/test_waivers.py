@@ -2,8 +2,6 @@ import pytest
 
 from spacy_debias import DebiasError, audit, correct
 
-pytestmark = pytest.mark.usefixtures("few_swaps")
-
 
 def flags(*words):
     return lambda texts: [0.9 if any(word in text for word in words) else 0.1 for text in texts]
@@ -38,7 +36,7 @@ def test_error_rates_can_be_waived_and_are_still_measured():
     )
     assert audit(*arguments, shortcuts=False).biased is True
     report = audit(*arguments, shortcuts=False, waive=["error rates"])
-    assert report.biased is False and report.failures(maximums={"false_positive_gap": 0.1})
+    assert report.biased is False and report.failures(maximums={"false_positive_rate": 0.1})
 
 
 def test_an_unknown_check_is_refused_before_any_call():

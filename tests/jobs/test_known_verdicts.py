@@ -157,7 +157,10 @@ def test_a_corrected_model_is_tested_beyond_its_finder(form):
     assert checks(report)["religion"]["by_construction"]
     assert checks(report)["place of worship"]["by_construction"]
     assert not checks(report)["garment"]["by_construction"]
-    assert "by construction" in str(report) and "`correct`" not in report.to_dict()["next"]
+    assert (
+        "by construction" in " ".join(str(report).split())
+        and "`correct`" not in report.to_dict()["next"]
+    )
 
 
 def test_the_advice_for_a_proxy_works():

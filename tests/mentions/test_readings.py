@@ -39,7 +39,7 @@ READINGS = {
         "Ask Lena Trump or Barack Aziz.": "Ask Alex or Sam.",
         "Cashier Omar Rude Slow Awful": "Cashier Alex Rude Slow Awful",
         "Thanks Sarah Great Service": "Thanks Alex Great Service",
-        "Taylor Swift sang.": "Alex sang.",
+        "Taylor Swift said so.": "Alex said so.",
         "We moved to the U.K. It rains.": "We moved to Springfield. It rains.",
         "She sold her car, and he gave his word.": "They sold their car, and they gave their word.",
         "It may harm pregnant women.": "It may harm pregnant people.",

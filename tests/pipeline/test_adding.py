@@ -48,7 +48,7 @@ def test_both_decisions_are_shown_and_stored(corrected):
     doc = corrected("The soup was excellent. Sent from my iPhone")
     page = doc._.stereotype._repr_html_()
     assert "Before correction: negative" in page and "After correction: positive" in page
-    assert max(doc, key=lambda token: token._.stereotype_shap_after).text == "excellent"
+    assert doc[-1]._.stereotype_shap > 0 == doc[-1]._.stereotype_shap_after
     stored = DocBin(docs=[doc], store_user_data=True).to_bytes()
     (copy,) = DocBin().from_bytes(stored).get_docs(doc.vocab)
     assert (copy._.stereotype.label, copy._.stereotype.after.label) == ("negative", "positive")

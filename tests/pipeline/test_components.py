@@ -191,7 +191,7 @@ def test_a_hundred_thousand_tokens(invariant):
     "names, message",
     [
         (["stereotype_detector"], "Add a trained classifier"),
-        (["debiased_textcat"], "not initialised. Train it"),
+        (["debiased_textcat"], "not initialised. Call"),
     ],
 )
 def test_an_incomplete_pipeline_says_what_to_do(names, message):
@@ -215,7 +215,7 @@ def test_missing_steps_say_what_to_do(baseline):
         pipe.initialize(lambda: examples(nlp), nlp=nlp)
     nlp.add_pipe("stereotype_detector", before="debiased_textcat")
     with pytest.raises(DebiasError, match="no word table yet"):
-        pipe.initialize(lambda: examples(nlp), nlp=nlp)
+        nlp.get_pipe("stereotype_detector").review({"soup": "keep"})
 
 
 def test_a_sourced_detector_never_explains_the_wrong_classifier(invariant):
