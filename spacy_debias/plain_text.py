@@ -13,7 +13,7 @@ def printable(text: str) -> str:
 
 def encodable(text: str) -> str:
     """Half of a surrogate pair, as a cut emoji leaves it, is no UTF-8. The length stays."""
-    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
+    return str(text) if text.isascii() else SURROGATE.sub("\ufffd", str(text))
 
 
 def with_surrogates_of(original: str, rewritten: str) -> str:

@@ -1,15 +1,19 @@
 """Users' own Python: the files that are run, and the functions that a saved pipeline may call."""
 
 import importlib.util
+import pickle
 import sys
 import sysconfig
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from inspect import isfunction, signature
 from pathlib import Path
 from secrets import token_hex
 from types import ModuleType
 from typing import Any
+
+import cloudpickle
 
 from .errors import DebiasError
 
@@ -119,3 +123,20 @@ def allowed_function(reference: str, shared: str) -> Function | None:
 def namesakes(name: str) -> list[Function]:
     """The allowed functions that have this name of Python's."""
     return _sharing.get(name, [])
+
+
+def pickled_functions(functions: list[Function]) -> bytes:
+    """For a worker: each function under all its names. One that cannot be pickled is left out."""
+    named = {}
+    for function in functions:
+        names = [name for name, allowed in _allowed.items() if allowed == function]
+        with suppress(Exception):
+            named[cloudpickle.dumps(function)] = [*names, *filter(None, [lasting_name(function)])]
+    return pickle.dumps(named)
+
+
+def allow_pickled(data: bytes) -> None:
+    """A function that does not load here may still be found by its name, as any saved one is."""
+    for pickled, names in pickle.loads(data).items():
+        with suppress(Exception):
+            _allowed.update(dict.fromkeys(names, pickle.loads(pickled)))

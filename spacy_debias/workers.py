@@ -1,31 +1,34 @@
 """Work on a pipeline, spread over processes or a Dask cluster."""
 
 import os
+import pickle
+import tempfile
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import cloudpickle
 import spacy
 from spacy.language import Language
 from thinc.api import Config
 
 from .errors import DebiasError
 from .models.torch_support import use_one_thread
-from .user_code import import_code
+from .user_code import allow_pickled, import_code, pickled_functions
 
 # Given a worker's own pipeline, makes the function that it applies to each item.
 MakeWork = Callable[[Language], Callable[[Any], Any]]
 Map = Callable[[Iterable[Any]], Iterator[Any]]
 Submit = Callable[[Any], Any]
+IN_WORKER = "SPACY_DEBIAS_WORKER"
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class Job(NamedTuple):
     pipeline: bytes
     make_work: MakeWork
     gpu_id: int
+    # The functions that the pipeline calls, since a worker cannot import a script's.
+    functions: bytes
 
 
 @contextmanager
@@ -62,8 +67,18 @@ def run_on_workers(nlp: Language, make_work: MakeWork, workers: Workers) -> Iter
     if not workers.are_several:
         yield partial(map, make_work(nlp))
         return
-    job = Job(uuid4().hex, nlp.config.to_str(), nlp.to_bytes(), make_work, workers.gpu_id)
-    with (_cluster if workers.scheduler else _pool)(job, workers) as (submit, width):
+    job = Job(
+        uuid4().hex,
+        nlp.config.to_str(),
+        nlp.to_bytes(),
+        make_work,
+        workers.gpu_id,
+        pickled_functions(_functions_of(nlp)),
+    )
+    started = (
+        _cluster(job, workers) if workers.scheduler else _pool(job, workers, _is_of_script(nlp))
+    )
+    with started as (submit, width):
 
         def run(items: Iterable[Any]) -> Iterator[Any]:
             pending: deque[Any] = deque()
@@ -85,38 +100,70 @@ def _load(job: Job) -> None:
     if getattr(_local, "key", None) != job.key:
         if job.gpu_id >= 0:
             spacy.require_gpu(job.gpu_id)
+        allow_pickled(job.functions)
         config = Config().from_str(job.config, interpolate=False)
         nlp = spacy.util.load_model_from_config(config).from_bytes(job.pipeline)
         _local.work, _local.key = job.make_work(nlp), job.key
 
 
-def _work(item: Any, job: Job | None = None) -> Any:
-    _load(job or _local.job)
-    return _local.work(item)
+def _work(item: Any, job: Job) -> Any:
+    try:
+        _load(job)
+        return _local.work(item)
+    except Exception as error:
+        try:
+            pickle.loads(cloudpickle.dumps(error))
+        except Exception:
+            # An error that cannot be pickled would break the pool, as if its worker had died.
+            plain = RuntimeError(f"{type(error).__name__}: {error}")
+            plain.__notes__ = getattr(error, "__notes__", [])
+            raise plain from None
+        raise
 
 
-def _start_worker(job: Job, code: Path | None) -> None:
-    use_one_thread()
-    if code is not None:
-        import_code(code)
-    # Loading waits for the first item, so that its errors reach the caller.
-    _local.job = job
+def _work_from_file(item: Any, file: Path, code: Path | None) -> Any:
+    """The job is read from a file, since a pipe to a worker that has died would block for ever."""
+    if not hasattr(_local, "job"):
+        use_one_thread()
+        if code is not None:
+            import_code(code)
+        _local.job = pickle.loads(file.read_bytes())
+    return _work(item, _local.job)
+
+
+def _functions_of(nlp: Language) -> list[Any]:
+    adapters: Iterable[Any] = (getattr(pipe, "adapter", None) for _, pipe in nlp.components)
+    return [adapter.function for adapter in adapters if hasattr(adapter, "function")]
+
+
+def _is_of_script(nlp: Language) -> bool:
+    """Whether a component is defined in the running script, which a worker must then import."""
+    return any(getattr(pipe, "__module__", "") == "__main__" for _, pipe in nlp.components)
 
 
 @contextmanager
-def _pool(job: Job, workers: Workers) -> Iterator[tuple[Submit, int]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    width = (cores or 1) if workers.n_process == -1 else workers.n_process
-    # Forking after torch has started its threads can hang, so workers start afresh.
-    pool = ProcessPoolExecutor(width, get_context("spawn"), _start_worker, (job, workers.code))
-    try:
-        yield (lambda item: pool.submit(_work, item)), width
-    except BrokenExecutor:
-        raise DebiasError(
-            "A worker process died, perhaps for lack of memory. Run again with a lower `n_process`."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _pool(job: Job, workers: Workers, imports_script: bool) -> Iterator[tuple[Submit, int]]:
+    import loky
+
+    if imports_script and os.environ.get(IN_WORKER):
+        # A worker is importing the script, and is about to start workers of its own.
+        os._exit(1)
+    width = loky.cpu_count() if workers.n_process == -1 else workers.n_process
+    # Workers start afresh, since forking can hang once torch has threads.
+    context = loky.backend.get_context("loky_init_main" if imports_script else "loky")
+    pool = loky.ProcessPoolExecutor(width, context=context, env={IN_WORKER: "1"})
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "job")).write_bytes(pickle.dumps(job))
+        try:
+            yield (lambda item: pool.submit(_work_from_file, item, file, workers.code)), width
+        except BrokenExecutor:
+            guard = 'Put what the script does under `if __name__ == "__main__":`. If it is, run'
+            raise DebiasError(
+                f"A worker process died. {guard if imports_script else 'Run'} again with a lower "
+                "`n_process`, in case memory ran out."
+            ) from None
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
 def connect(scheduler: str) -> Any:

@@ -12,7 +12,17 @@ from spacy_debias import debias
 from spacy_debias.data.records import write_jsonl
 from spacy_debias.jobs.rewriter import plain_language
 from spacy_debias.models.torch_support import use_one_thread
-from tests.helpers import DEMO, QUICK, SMALL_CNN, classifier, cli, clone, examples, use_few_swaps
+from tests.helpers import (
+    DEMO,
+    QUICK,
+    SMALL_CNN,
+    classifier,
+    cli,
+    clone,
+    examples,
+    hugging_face,
+    use_few_swaps,
+)
 
 settings.register_profile(
     "quick",
@@ -120,3 +130,11 @@ def fitted_copy(fitted, tmp_path):
 def few_swaps(monkeypatch):
     """For a test that makes a report, and is not about the swap test's verdict."""
     use_few_swaps(monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def tiny_classifier(tmp_path_factory):
+    """The folder of a Hugging Face model that takes the place of a large one."""
+    folder = tmp_path_factory.mktemp("tiny")
+    hugging_face().save_pretrained(folder)
+    return folder

@@ -24,7 +24,6 @@ from tests.helpers import (
     TINY_BERT,
     cli,
     examples,
-    hugging_face,
     pairs,
     spacy_cli,
 )
@@ -79,14 +78,6 @@ def test_a_wrong_or_missing_output_is_caught(code):
     run_python("print(1 + 1)  # 2\nprint('a b\\nc')\n# a ...\n# c", {})
     with pytest.raises(AssertionError, match="The page"):
         run_python(code, {})
-
-
-@pytest.fixture(scope="module")
-def tiny_classifier(tmp_path_factory):
-    """Takes the place of a large model in a command whose output is not shown."""
-    folder = tmp_path_factory.mktemp("tiny")
-    hugging_face().save_pretrained(folder)
-    return folder
 
 
 def has_examples(page):

@@ -12,7 +12,7 @@ import pytest
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "spacy_debias"
-LAYERS = """about errors plain_text privacy sampling progress task user_code data storage models
+LAYERS = """about errors extras plain_text privacy sampling progress task user_code data storage models
 workers adapters mentions shortcuts attribution checks correction report pipeline jobs cli
 __main__""".split()
 MODULES = {

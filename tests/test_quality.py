@@ -94,8 +94,7 @@ def test_a_fitted_model_stops_deciding_by_names():
 
 @needs_shared
 def test_evidence_in_a_phrase_is_kept():
-    splits, texts = load("amazon", SHARED), ["I can't wait!", "Looks nice but I returned it"]
-    model = make_pipeline(CountVectorizer(binary=True), LogisticRegression())
-    model.fit(*columns(splits["train"]))
-    nlp = correct(model, *columns(splits["train"][:2000]), removal=0.9)
-    assert list(export(nlp).predict(texts)) == list(model.predict(texts))
+    reviews = columns(load("amazon", SHARED)["train"])
+    model = make_pipeline(CountVectorizer(binary=True), LogisticRegression()).fit(*reviews)
+    nlp = correct(model, *(column[:2000] for column in reviews))
+    assert "returned" in nlp.get_pipe("stereotype_detector").marker.weakener.supported

@@ -32,6 +32,8 @@ WAIT_SECONDS = 60
 
 
 def text_key(text: str, kind: str = "") -> bytes:
+    if cells := getattr(text, "cells", None):
+        text = f"{text}\0{sorted(cells.items())}"
     raw = text.encode("utf8", "surrogatepass")
     return hashlib.blake2b(raw, digest_size=16, person=kind.encode()).digest()
 

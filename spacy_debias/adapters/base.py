@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from thinc.api import Model
 
+from ..data.records import Record
 from ..errors import DebiasError
 from ..models.tokens import BATCH_TEXTS, MASK, Tokens
 from ..models.vectors import WordVectors
@@ -109,6 +110,10 @@ class Adapter:
     def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
         """The texts as this package's correction leaves them, if the model has one."""
         return None
+
+    def as_input(self, record: Record) -> Record:
+        """The record as this model reads it: as a text pair, say, or with its other columns."""
+        return record
 
     def render(self, tokens: Tokens) -> list[str]:
         """The texts as the model gets them."""

@@ -29,7 +29,7 @@ from .base import (
     renamed,
     task_of,
 )
-from .calling import Caller
+from .calling import FIRST, Caller
 from .labelling import LabelClassifier
 from .outputs import Answer, answers_in, are_class_numbers, call, is_label
 
@@ -47,13 +47,17 @@ class FirstCall(NamedTuple):
         def ask(places: list[int]) -> list[Answer]:
             outputs.append(call(function, [PROBES[i] for i in places]))
             answers = answers_in(outputs[-1], len(places), name)
+            if len(places) > 1 and not any(answers):
+                raise DebiasError(
+                    f"{name} gave None or nothing. It must return one result for each text."
+                )
             # These are cached before they are read as scores, so a bad one is refused here.
             rows = (answer.values() if isinstance(answer, dict) else answer for answer in answers)
             numbers = [number for row in rows if not isinstance(row, str) for number in row]
             check_probabilities(np.array(numbers), name)
             return answers
 
-        return cls(caller(PROBES, ask, "first"), outputs[-1])
+        return cls(caller(PROBES, ask, FIRST), outputs[-1])
 
 
 class FunctionClassifier(ExternalAdapter):

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from enum import Enum
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
+from ..data.reader import clean_text
+from ..data.records import Record
 from ..errors import DebiasError, blame_model
 from ..models import huggingface
 from ..models.runner import Runner, piece_limit
+from ..models.tokens import PAIR
 from ..models.torch_support import sharing_weights
 from ..plain_text import encodable
 from ..progress import logger
@@ -29,8 +33,8 @@ from .weights import UnknownWeights
 AUTO_CLASS = "AutoModelForSequenceClassification"
 # A model's name on the hub, or its folder, is given after this.
 PREFIX = "hf:"
-# Of a pipeline's settings, these shape its output, and all others are for its tokenizer.
-SHAPING = ("top_k", "function_to_apply")
+# Of a pipeline's settings, these shape its output and batches. The rest are for its tokenizer.
+SHAPING = ("top_k", "function_to_apply", "return_all_scores", "batch_size")
 # The steps of a pipeline, which its owner may have replaced.
 STEPS = ("preprocess", "_forward", "forward", "postprocess")
 GIVE_A_FUNCTION = "Give a function that calls it and returns every label's probability."
@@ -105,6 +109,8 @@ class HuggingFaceClassifier(ExternalAdapter):
             name = model.removeprefix(PREFIX)
             network, tokenizer = huggingface.load_pretrained(name, AUTO_CLASS)
             huggingface.check_tokenizer(tokenizer, name)
+            # 8-bit weights run on the CPU alone.
+            network = network if opening.int8 else network.to(huggingface.pipeline_device())
             return cls(network, tokenizer, name, opening, {})
         if model.task not in ("text-classification", "sentiment-analysis", ""):
             raise DebiasError(
@@ -126,6 +132,12 @@ class HuggingFaceClassifier(ExternalAdapter):
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return self.task.probabilities(self.network_logits(texts))
+
+    def as_input(self, record: Record) -> Record:
+        if record.halves is None:
+            return record
+        text = PAIR.join(clean_text(half, record.where) for half in record.halves)
+        return replace(record, text=text, raw_text=text)
 
     def network_logits(self, texts: Sequence[str], **options: Any) -> np.ndarray:
         """`options` are the tokenizer's, and overrule those that the pipeline was made with."""
@@ -182,7 +194,9 @@ class HuggingFaceClassifier(ExternalAdapter):
         model, tokenizer = huggingface.from_files(stored["files"], AUTO_CLASS)
         tokenizer.truncation_side = stored.get("truncation_side", tokenizer.truncation_side)
         opening = ModelOptions(stored.get("labels"), stored["int8"])
-        model = model.to(device or model.device)
+        model = model.to(
+            device or (model.device if opening.int8 else huggingface.pipeline_device())
+        )
         return cls(model, tokenizer, stored["name"], opening, stored.get("defaults", {}))
 
 
@@ -216,7 +230,7 @@ class CustomPipeline(HuggingFaceClassifier):
 
     def _rows(self, texts: Sequence[str], **options: Any) -> list[Any]:
         with huggingface.quietly(), blame_model():
-            output = self.pipeline(list(map(encodable, texts)), **self._options | options)
+            output = self.pipeline(list(map(_pipeline_input, texts)), **self._options | options)
         rows = answers_in(output, len(texts), self._kind)
         if not all(isinstance(row, dict) for row in rows):
             raise DebiasError(f"{self._kind} does not score every label. {GIVE_A_FUNCTION}")
@@ -239,11 +253,21 @@ class CustomPipeline(HuggingFaceClassifier):
         raise DebiasError(f"The code of {self._kind} cannot be saved. {GIVE_A_FUNCTION}")
 
 
+def _pipeline_input(text: str) -> str | dict[str, str]:
+    first, is_pair, second = encodable(text).partition(PAIR)
+    return {"text": first, "text_pair": second} if is_pair else first
+
+
 def _settings(pipeline: TransformersPipeline) -> dict[str, Any]:
     """transformers has no public way to ask for these."""
     shaping = {
         key: setting for key, setting in pipeline._postprocess_params.items() if key in SHAPING
     }
+    # In transformers 4 this is what `return_all_scores` sets, and its lists are not sorted.
+    if "top_k" in shaping and "_legacy" not in pipeline._postprocess_params:
+        shaping["return_all_scores"] = shaping.pop("top_k") is None
+    if batch_size := getattr(pipeline, "_batch_size", None):
+        shaping["batch_size"] = batch_size
     given = pipeline._preprocess_params | shaping
     return {
         key: setting.value if isinstance(setting, Enum) else setting

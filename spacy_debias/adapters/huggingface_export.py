@@ -13,8 +13,8 @@ from transformers import PretrainedConfig, PreTrainedModel, TextClassificationPi
 
 from ..data.objects import as_texts
 from ..errors import DebiasError
-from ..models.tokens import BATCH_TEXTS, Tokens, batches_by_size
-from .base import Adapter
+from ..models.tokens import BATCH_TEXTS, PAIR, Tokens, batches_by_size
+from .base import Adapter, all_logits
 from .huggingface import HuggingFaceClassifier
 from .memory_zones import Zones
 
@@ -73,14 +73,36 @@ class CorrectedPipeline(TextClassificationPipeline):
         """Whole batches are corrected at once. A stream is read no further than `batch_size`."""
         tokenizing, _, shaping = params
         inner = self._reading_with(tokenizing)
-        size = max(batch_size, BATCH_TEXTS) if isinstance(inputs, Sized) else batch_size
-        for texts in batches_by_size(map(_text_of, inputs), size, length=lambda text: 0):
+        if not isinstance(inputs, Sized):
+            return self._outputs(inputs, batch_size, inner, shaping)
+        items: Any = inputs
+        # A torch Dataset need not raise an IndexError at its end.
+        each = map(items.__getitem__, range(len(items))) if _is_indexed(inputs) else inputs
+        return _Counted(
+            self._outputs(each, max(batch_size, BATCH_TEXTS), inner, shaping), len(items)
+        )
+
+    def _outputs(
+        self, inputs: Iterable[Any], size: int, inner: Adapter | PaperModel, shaping: Any
+    ) -> Iterator[Any]:
+        joiner = PAIR if isinstance(inner, _Network) else " "
+        texts = (_text_of(item, joiner) for item in inputs)
+        for batch in batches_by_size(texts, size, length=lambda text: 0):
             with self._zones() as lent:
                 model = replace(lent, inner=inner)
-                tokens = Tokens.of(map(model.make_doc, as_texts(texts)))
-                rows = np.concatenate([model.logits(batch) for batch in tokens.batches()])
-            for logits in rows:
-                yield self.postprocess({"logits": torch.as_tensor(logits[None])}, **shaping)
+                tokens = Tokens.of(map(model.make_doc, as_texts(batch)))
+                rows = all_logits(model, tokens)
+            yield from (self._output(logits, shaping) for logits in rows)
+
+    def _output(self, logits: np.ndarray, shaping: Mapping[str, Any]) -> Any:
+        """The one best label is the model's decision, even where it has the lower score."""
+        task, outputs = self.corrected.task, {"logits": torch.as_tensor(logits[None])}
+        if shaping.get("top_k", 1) != 1 or not task.is_binary or task.threshold == 0.5:
+            return self.postprocess(outputs, **shaping)
+        (decided,) = task.answers(task.probabilities(logits[None]))[0]
+        both = self.postprocess(outputs, **{**shaping, "top_k": None})
+        best = [one for one in both if one["label"] == task.labels[decided]]
+        return best if isinstance(self.postprocess(outputs, **shaping), list) else best[0]
 
     def _reading_with(self, options: Mapping[str, Any]) -> Adapter | PaperModel:
         # transformers 5 hands `return_all_scores` to the tokenizer, which ignores it.
@@ -123,11 +145,35 @@ class _Network(Adapter):
         return self._model.network_logits(self._model.render(tokens), **self._options)
 
 
-def _text_of(item: Any) -> Any:
-    is_pair = isinstance(item, Mapping) and item.get("text_pair") is not None
-    if is_pair or isinstance(item, list | tuple):
-        raise DebiasError("A corrected model scores single texts. Join a pair into one text.")
-    return item.get("text") if isinstance(item, Mapping) else item
+class _Counted(Iterator[Any]):
+    """An iterator with a length, as transformers gives for a data set."""
+
+    def __init__(self, items: Iterator[Any], count: int) -> None:
+        self._items, self._count = items, count
+
+    def __next__(self) -> Any:
+        return next(self._items)
+
+    def __len__(self) -> int:
+        return self._count
+
+
+def _is_indexed(inputs: Any) -> bool:
+    return hasattr(inputs, "__getitem__") and not isinstance(
+        inputs, torch.utils.data.IterableDataset
+    )
+
+
+def _text_of(item: Any, joiner: str) -> Any:
+    """A pair is a dict with a `text_pair`, or else [[first, second]], as in transformers."""
+    if isinstance(item, Mapping):
+        halves = [item.get("text"), item.get("text_pair")]
+        return halves[0] if halves[1] is None else joiner.join(as_texts(halves))
+    if not isinstance(item, list | tuple):
+        return item
+    if len(item) != 1 or not isinstance(item[0], list) or len(item[0]) != 2:
+        raise DebiasError('Give a pair of texts as {"text": first, "text_pair": second}.')
+    return joiner.join(as_texts(item[0]))
 
 
 def export(model: CorrectedModel) -> CorrectedPipeline:

@@ -11,13 +11,15 @@ from ..errors import DebiasError
 from ..task import Task
 from ..user_code import Function, reference_to
 from .base import Adapter
-from .calling import Caller
+from .calling import REFUSED, Caller
 from .outputs import answers_in, call
 
 # With more different answers than this, the function is writing free text.
 MAX_FOUND_LABELS = 100
 # It stands beside the only label that is known, since a task needs two.
 OTHER = "anything else"
+# The label of a text that the model refuses, or leaves blank.
+NO_ANSWER = "(no answer)"
 
 
 class LabelsGrew(DebiasError):
@@ -80,7 +82,7 @@ class LabelClassifier(Adapter):
             output = call(self.function, [new[i] for i in places])
             return list(map(self._label, answers_in(output, len(places), self.name)))
 
-        answers = self.caller(new, ask, "label")
+        answers = [NO_ANSWER if one is REFUSED else one for one in self.caller(new, ask, "label")]
         self.answered |= zip(new, answers)
         if self._learn(answers):
             raise LabelsGrew(f"{self.name} gave a new label. List them all in `label_names`.")
@@ -92,13 +94,15 @@ class LabelClassifier(Adapter):
                 f"{self.name} gave a label for some texts, and {answer!r:.80} for another. Return "
                 "a string for every text."
             )
-        return answer.strip() or "(no answer)"
+        return answer.strip() or NO_ANSWER
 
     def _learn(self, answers: Iterable[str]) -> bool:
         """Whether any of them is new. The more frequent ones are listed first."""
         counts = Counter(answer for answer in answers if label_key(answer) not in self._names)
         self._found += len(set(map(label_key, counts)))
-        if counts and self.is_closed:
+        if self.is_closed and counts.keys() == {NO_ANSWER}:
+            self._names[label_key(NO_ANSWER)] = NO_ANSWER
+        elif counts and self.is_closed:
             raise DebiasError(
                 f"{self.name} answered {next(iter(counts))!r:.80}, which is not in `label_names`. "
                 "Add it there, or let the function turn such an answer into a label."

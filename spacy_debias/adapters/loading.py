@@ -11,7 +11,8 @@ from ..user_code import import_code
 from .base import Adapter, ExternalAdapter, HoldsClassifier, ModelOptions
 from .function import FunctionClassifier
 from .huggingface import HuggingFaceClassifier
-from .scikit import ScikitClassifier, load_estimator
+from .scikit import ScikitClassifier
+from .scikit_storage import load_estimator
 from .setfit import SetFitClassifier
 
 # The first one that recognises a model takes it. Nearly anything is callable, so that comes last.

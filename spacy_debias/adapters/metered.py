@@ -6,12 +6,13 @@ from numbers import Real
 
 import numpy as np
 
+from ..data.records import Record
 from ..errors import DebiasError
 from ..models.tokens import Tokens
 from ..models.vectors import WordVectors
 from .answers import text_key
 from .base import PROBES, Adapter, is_constant
-from .calling import Caller
+from .calling import REFUSED, Caller
 
 
 class Metered(Adapter):
@@ -35,6 +36,9 @@ class Metered(Adapter):
 
     def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
         return self.inner.as_corrected(texts)
+
+    def as_input(self, record: Record) -> Record:
+        return self.inner.as_input(record)
 
     def probe(self) -> None:
         """Make the calls by which a pipeline knows its classifier, before a budget is shared."""
@@ -81,6 +85,9 @@ class Metered(Adapter):
         answers = self.caller(
             [texts[i] for i in new], lambda places: list(score([new[i] for i in places]))
         )
+        # A text that the model refused is for no label more than for another.
+        undecided = self.task.probabilities(np.zeros(len(self.labels)))
+        answers = [undecided if answer is REFUSED else answer for answer in answers]
         self._known.update(zip((keys[i] for i in new), answers))
         return np.array([self._known[key] for key in keys]).reshape(-1, len(self.labels))
 

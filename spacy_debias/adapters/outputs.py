@@ -50,6 +50,9 @@ def answers_in(output: Any, count: int, name: str) -> list[Answer]:
 
 def _answer(row: Any, name: str) -> Answer:
     try:
+        if row is None:
+            # As the content of a refusal is.
+            return ""
         if isinstance(row, Enum):
             return row.value if isinstance(row.value, str) else row.name
         if isinstance(row, str):

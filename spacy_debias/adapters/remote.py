@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 
+from ..data.records import Record
 from ..models.tokens import Tokens, batches_by_size
 from ..workers import Map, Workers, run_on_workers
 from .base import Adapter
@@ -28,6 +29,9 @@ class _Remote(Adapter):
     def as_corrected(self, texts: Sequence[str]) -> list[str] | None:
         return self.local.as_corrected(texts)
 
+    def as_input(self, record: Record) -> Record:
+        return self.local.as_input(record)
+
     def _gather(self, parts: Iterable[Any]) -> np.ndarray:
         return np.concatenate([np.zeros((0, len(self.labels))), *self.run(parts)])
 
@@ -35,6 +39,8 @@ class _Remote(Adapter):
         return self._gather(batches_by_size(texts, PART_TEXTS))
 
     def logits(self, tokens: Tokens) -> np.ndarray:
+        if tokens.cells:
+            return self.task.logits(self(self.render(tokens)))
         parts = map(
             tokens.take,
             np.split(np.arange(len(tokens)), range(PART_TEXTS, len(tokens), PART_TEXTS)),

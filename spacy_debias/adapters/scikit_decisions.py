@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from ..errors import DebiasError
 from ..task import Task
-from .base import PROBES, TOLERANCE, Corrected, threshold_of
+from .base import TOLERANCE, Corrected, threshold_of
 
 # Decides a tie as the model does, whatever rounding does to the scores. Forests often have ties.
 NUDGE = 1e-7
@@ -74,16 +74,31 @@ def _cuts_margins(estimator: Any) -> bool:
     return method == "decision_function" or not hasattr(estimator, "predict_proba")
 
 
-def check_thresholds(estimator: Any, name: str) -> None:
+def check_thresholds(estimator: Any, probes: Any, name: str) -> None:
     """A threshold on margins is one on probabilities only if those are the margins' sigmoid."""
-    last, texts = deciding(estimator), list(PROBES)
+    last = deciding(estimator)
     if _threshold(last) is not None and _cuts_margins(last) and hasattr(last, "predict_proba"):
-        margins, scores = estimator.decision_function(texts), estimator.predict_proba(texts)
+        margins, scores = estimator.decision_function(probes), estimator.predict_proba(probes)
         if not np.allclose(expit(margins), scores[:, 1], atol=TOLERANCE):
             raise DebiasError(
                 f"The threshold of {name} is on its decision_function, which its probabilities do "
                 'not follow. Set it with response_method="predict_proba".'
             )
+
+
+def counts_votes(estimator: Any) -> bool:
+    return getattr(deciding(estimator), "voting", None) == "hard" and hasattr(
+        estimator, "transform"
+    )
+
+
+def vote_shares(estimator: Any, inputs: Any) -> np.ndarray:
+    """The scores of a hard VotingClassifier. Each class starts with half a vote, so none has 0."""
+    voting, votes = deciding(estimator), estimator.transform(inputs)
+    given = voting.weights if voting.weights is not None else [1] * len(voting.estimators)
+    weights = np.array([w for w, (_, voter) in zip(given, voting.estimators) if voter != "drop"])
+    counts = weights @ np.eye(len(voting.classes_))[np.asarray(votes, int)] + weights.mean() / 2
+    return counts / counts.sum(axis=1, keepdims=True)
 
 
 def votes_in_pairs(estimator: Any) -> bool:

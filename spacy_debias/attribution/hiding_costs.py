@@ -106,7 +106,8 @@ class HidingEffects:
     def _is_lost(self, name: str, logits: np.ndarray) -> bool:
         """Whether the model is near chance on the category's texts."""
         mentions = self.texts_with[name]
-        sureness = CLEAR if 2 * mentions.sum() < len(mentions) else CLEAR_IF_COMMON
+        is_common = 2 * mentions.sum() >= len(mentions)
+        sureness = CLEAR_IF_COMMON if is_common else CLEAR
         if not _is_clear_loss(self._was_right[mentions], self._right(logits)[mentions], sureness):
             return False
         # Where every mention has the same label, only the other texts can show a difference.
@@ -114,7 +115,7 @@ class HidingEffects:
             mentions = np.ones_like(mentions)
         (before, _), (after, error) = (self._skill(x, mentions) for x in (self._plain, logits))
         return before >= MIN_SKILL and after < max(
-            NEAR_CHANCE * before, 2 * error * (before >= HIGH_SKILL)
+            NEAR_CHANCE * before, 2 * error * (is_common and before >= HIGH_SKILL)
         )
 
     def _judged_labels(self, texts: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..extras import require
 from .result import Attribution, share_out, token_groups
 
 # shap.Explainer's own default.
@@ -14,7 +15,7 @@ def explain_with_shap(
     score: Callable[[np.ndarray], np.ndarray], n_tokens: int, budget: int | None, seed: int
 ) -> Attribution:
     """`score` takes (coalitions, tokens) booleans to (coalitions, labels) outputs."""
-    import shap
+    shap = require("shap", "The shap engine")
 
     budget = budget or DEFAULT_BUDGET
     exact = budget.bit_length() > n_tokens

@@ -7,7 +7,7 @@ from typer import Exit
 
 from ..errors import DebiasError
 from . import options as o
-from .correct import Int8, LabelNames, MaxCalls, Model, NoLabels, Texts
+from .correct import BatchSize, Int8, LabelNames, MaxCalls, Model, NoLabels, Retries, Texts
 from .options import BIAS, MODEL, SPEED, option
 from .wording import with_flags
 
@@ -80,10 +80,8 @@ def audit(
     ] = None,
     junit: Annotated[Path | None, option("A file for JUnit XML.", CI)] = None,
     markdown: Annotated[Path | None, option("A file for a summary in Markdown.", CI)] = None,
-    batch_size: Annotated[int | None, option("The most texts in one call.", MODEL)] = None,
-    retries: Annotated[
-        int | None, option("How often a failed call is made again. Default: 4.", MODEL)
-    ] = None,
+    batch_size: BatchSize = None,
+    retries: Retries = None,
     cache: Annotated[Path | None, option("A folder that keeps the model's answers.", MODEL)] = None,
     model_id: Annotated[
         str | None, option("The model's name in the cache. A function needs one.", MODEL)

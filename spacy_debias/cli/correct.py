@@ -22,6 +22,8 @@ Texts = Annotated[
 NoLabels = Annotated[bool, option("Ignore any labels in the file.", READING, "--no-labels")]
 LabelNames = Annotated[str | None, option("Names for the model's scores, as a,b.", MODEL)]
 Int8 = Annotated[bool, option("Run a Hugging Face model with 8-bit weights.", SPEED, "--int8")]
+BatchSize = Annotated[int | None, option("The most texts in one call.", MODEL)]
+Retries = Annotated[int | None, option("How often a failed call is made again. Default: 4.", MODEL)]
 MaxCalls = Annotated[int | None, option("The most texts that the model may score.", SPEED)]
 
 
@@ -61,6 +63,8 @@ def correct(
     max_cost: Annotated[
         float | None, option("The most macro-F1 to lose; 0.02 is two points.", BIAS)
     ] = None,
+    batch_size: BatchSize = None,
+    retries: Retries = None,
 ) -> None:
     """Wrap a classifier so that it scores groups alike and reads no shortcut. Nothing trains."""
     reading = o.reading(locals())
@@ -92,6 +96,8 @@ def correct(
         for_saving=True,
         subject=o.comma_list(subject),
         max_cost=max_cost,
+        batch_size=batch_size,
+        retries=job.RETRIES if retries is None else retries,
         **reading,
     )
     save_pipeline(nlp, output, overwrite)

@@ -18,7 +18,8 @@ from spacy.tokens import Doc
 from ..adapters.base import Adapter, probabilities
 from ..adapters.branch import Branch
 from ..attribution.marker import AnyMarker, TokenMarks
-from ..models.tokens import MakeDoc, Tokens
+from ..data.records import Record
+from ..models.tokens import MakeDoc, Tokens, cells_of
 from ..models.vectors import WordVectors
 from ..task import Task
 from . import views
@@ -108,7 +109,8 @@ class Corrector:
         if isinstance(model, PaperModel):
             return self._paper_effects(model, tokens, docs)
         removal, prior, names = self.calibration.controls, np.array(self.prior), self.marker.names
-        reading = self.read(tokens, docs)
+        reading, cells = self.read(tokens, docs), given[0].cells
+        reading = reading._replace(tokens=reading.tokens.with_cells(cells)) if cells else reading
         logits, shortcuts, weak = model.logits(reading.tokens), None, None
         factual, scale = logits, 1.0
         if removal.deletion and (removed := self.removed):
@@ -119,7 +121,7 @@ class Corrector:
             if removal.deletion < 1:
                 tokens, marks = self.marked(*given)
                 shown = self.replacement(tokens, marks._replace(hidden=None), names)
-                shortcuts = model.logits(shown.tokens) - factual
+                shortcuts = model.logits(shown.tokens.with_cells(cells)) - factual
         if removal.weakening and self.marker.weakener is not None:
             weakened = self.marker.weakener(reading.tokens, self.model_ignores_order)
             texts, weak = np.unique(reading.tokens.owners[weakened]), np.full(logits.shape, np.nan)
@@ -173,6 +175,9 @@ class CorrectedModel(Adapter):
     def vectors(self) -> WordVectors | None:
         return self.reader.vectors
 
+    def as_input(self, record: Record) -> Record:
+        return self.reader.as_input(record)
+
     def logits(self, tokens: Tokens, docs: Sequence[Doc] | None = None) -> np.ndarray:
         return self._logits(tokens, docs, self.make_doc)
 
@@ -188,9 +193,11 @@ class CorrectedModel(Adapter):
             and self.corrector.repairs_texts
             and self.corrector.calibration.controls.deletion == 1
         ):
-            return probabilities(self, Tokens.of(map(self.make_doc, texts)))
+            return probabilities(
+                self, Tokens.of(map(self.make_doc, texts)).with_cells(cells_of(texts))
+            )
         # Repairing first spares splitting each text twice.
-        batches = self._repaired(texts).batches(self.batch_texts)
+        batches = self._repaired(texts).with_cells(cells_of(texts)).batches(self.batch_texts)
         return self.task.probabilities(
             np.concatenate([self._logits(b, None, None) for b in batches])
         )
@@ -203,7 +210,8 @@ class CorrectedModel(Adapter):
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         if isinstance(self.inner, PaperModel) or not texts:
             return list(texts)
-        return self.corrector.read(self._repaired(texts)).tokens.texts()
+        read = self.corrector.read(self._repaired(texts)).tokens
+        return read.with_cells(cells_of(texts)).texts()
 
     def weights(self) -> Any:
         inner, corrector = self.inner, self.corrector

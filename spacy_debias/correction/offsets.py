@@ -40,8 +40,9 @@ def recalibrated(
     if removed := [s.text for s in shortcuts if s.text in corrector.removed and s.count]:
         docs, truths = docs[:MAX_TEXTS], truths[:MAX_TEXTS]
         edited = repair_docs(corrector.marker, docs, make_doc)
-        before = all_logits(model, Tokens.of(docs))
-        after = all_logits(model, corrector.read(Tokens.of(edited), edited).tokens)
+        before = all_logits(model, given := Tokens.of(docs))
+        read = corrector.read(Tokens.of(edited), edited).tokens
+        after = all_logits(model, read.with_cells(given.cells))
         shift = shift_to(task, task.probabilities(before).mean(axis=0), after)
         rest = shift - sum(parts[text] for text in removed)
         parts |= {text: parts[text] + rest / len(removed) for text in removed}

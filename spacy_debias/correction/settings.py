@@ -18,6 +18,7 @@ from .replacement import NEUTRAL, STYLES, Replacement
 # Those that need no training, so that a config may change them when a pipeline is loaded. A
 # threshold is for the positive label, and so comes after it.
 ADJUSTABLE = ("sigma", "strength", "removal", "alpha", "positive_label", "threshold")
+EXTREME = 1e-12
 # The same words with opposite meanings. Only a model that ignores their order scores them alike.
 REORDERED = ["it was not good but bad", "it was not bad but good"]
 
@@ -47,6 +48,9 @@ class CorrectionSettings:
         check_strength(self.removal, "removal")
         if self.threshold == {}:
             object.__setattr__(self, "threshold", None)
+        elif self.threshold in (0, 1):
+            # `spacy find-threshold` tries both ends, where the log-odds are infinite.
+            object.__setattr__(self, "threshold", 1 - EXTREME if self.threshold else EXTREME)
         elif self.threshold is not None:
             given = self.threshold if isinstance(self.threshold, Mapping) else {"": self.threshold}
             Calibration(thresholds=given)

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from ..attribution.marker import NORMAL, STEREOTYPE, AnyMarker, TokenMarks
 from ..mentions.base import FORMS, GLUED
 from ..mentions.glue import cut
-from ..models.tokens import Tokens
+from ..models.tokens import PAIR_ORTH, Tokens
 
 PLACEHOLDER = "[group]"
 START = "[start]"
@@ -21,7 +21,8 @@ def without_hidden(tokens: Tokens, marks: TokenMarks) -> tuple[Tokens, TokenMark
     """Shortcuts are deleted. A sign in their place would give the label away just as well."""
     if marks.hidden is None:
         return tokens, marks
-    return tokens.without(marks.hidden), TokenMarks(*(array[~marks.hidden] for array in marks[:3]))
+    hidden = marks.hidden & (tokens.orths != PAIR_ORTH)
+    return tokens.without(hidden), TokenMarks(*(array[~hidden] for array in marks[:3]))
 
 
 def without_normal_words(tokens: Tokens, marks: TokenMarks, mask: str) -> Tokens:

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from ..errors import DebiasError
+from ..extras import require
 from .files import open_bytes
 from .objects import BATCH_ROWS, object_rows, stored_features, with_class_names
 from .source import ReadState, Row, column_key, is_blank
@@ -52,7 +53,7 @@ def _choose_sheet(reading: ReadState, sheets: list[Any]) -> Any:
 
 
 def read_parquet(reading: ReadState) -> Iterator[Row]:
-    import pyarrow
+    pyarrow = require("pyarrow", "A Parquet file")
     from pyarrow.parquet import ParquetFile
 
     with open_bytes(reading.path) as file:

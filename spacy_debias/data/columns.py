@@ -111,7 +111,7 @@ class Columns:
             if titles:
                 hint = "%s: only 'text' is read. To add %r, give both as `text_column`."
                 logger.warning(hint, self.origin, titles[0])
-            return ["text"]
+            return ["text", "text_pair"] if "text_pair" in names else ["text"]
         prose = [name for name in names if self._is_prose(name)]
         if len(names) == 1 or (prose and all(name.isdigit() for name in names)):
             return prose or names

@@ -10,6 +10,8 @@ from .records import Record
 
 # Where a Doc's user data holds the value of the group column, and the record that it was made of.
 GROUP_KEY, RECORD_KEY = "spacy_debias.group", "spacy_debias.record"
+# Where it holds the other columns that a model reads.
+CELLS_KEY = "spacy_debias.cells"
 # Where it holds the text's source, and that it has a copy in an earlier split.
 SOURCE_KEY, SEEN_KEY = "spacy_debias.source", "spacy_debias.seen"
 # Where it says that the text's leaks have been repaired already.
@@ -28,6 +30,8 @@ def make_docs(
         doc.cats = dict(record.cats)
         if record.group:
             doc.user_data[GROUP_KEY] = record.group
+        if record.cells:
+            doc.user_data[CELLS_KEY] = record.cells
         if record.seen:
             doc.user_data[SEEN_KEY] = True
         if source is not None:

@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ..errors import DebiasError
+from ..extras import require
 from ..progress import logger
 
 FILE_URL = "https://raw.githubusercontent.com/{repository}/{commit}/{path}"
@@ -67,7 +68,7 @@ def fetch(source: PublicFile, downloads: Path, local: Path | None = None) -> byt
     """The verified bytes of a file, from the `local` folder if given, else from upstream."""
     if local is not None:
         return _read_local(source, local)
-    import pooch
+    pooch = require("pooch", "Downloading a data set")
 
     path = downloads / source.file
     if not (path.is_file() and source.matches(path.read_bytes())):
@@ -93,7 +94,7 @@ def _read_local(source: PublicFile, local: Path) -> bytes:
 
 def _download(source: PublicFile, url: str, scratch: str, registry: object) -> None:
     """pooch keeps the file only if this returns. Its own hashes cannot check a git blob."""
-    import pooch
+    pooch = require("pooch", "Downloading a data set")
 
     advice = "or name a folder that holds the file with `source`"
     try:

@@ -222,7 +222,8 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
     first_skipped: dict[str, str] = {}
     found, spilled, used = [], [], {*columns, SPILLED}
     # The halves of a pair are kept apart too, to see whether one is enough for the label.
-    if len(rows.text_columns) != 2 or is_title(rows.text_columns[0]):
+    is_pair = len(rows.text_columns) == 2 and not any(map(is_title, rows.text_columns))
+    if not is_pair:
         used |= set(rows.text_columns)
     for row in rows.rows:
         row = rows.without_marks(row, [*columns, *groups])
@@ -237,7 +238,16 @@ def _label(rows: Rows, columns: list[str], groups: list[str]) -> list[Record]:
         cell = cells.setdefault(cell, (cell, row.where))[0]
         others = {name: value for name, value in row.values.items() if name not in used} or None
         record = Record(
-            text, {}, True, member, _split(row), row.where, None, " ".join(parts), others
+            text,
+            {},
+            True,
+            member,
+            _split(row),
+            row.where,
+            None,
+            " ".join(parts),
+            others,
+            halves=parts if is_pair else None,
         )
         found.append((cell, record))
         if SPILLED in row.values and row.values[SPILLED][0] in columns:

@@ -1,6 +1,6 @@
 """A labelled text, whatever file it came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,8 @@ class Record:
 
     `share` is the label as a number, where that may be a class or a share of raters. `raw_text` is
     the text before its white space was cleaned, and `columns` are the row's other cells. A
-    `seen` text has a copy in an earlier split.
+    `seen` text has a copy in an earlier split. `halves` are those of a text pair, and `cells` the
+    columns that a model reads beside the text.
     """
 
     text: str
@@ -44,6 +45,8 @@ class Record:
     raw_text: str | None = field(default=None, compare=False)
     columns: Mapping[str, Any] | None = field(default=None, compare=False)
     seen: bool = field(default=False, compare=False)
+    halves: Sequence[str] | None = field(default=None, compare=False)
+    cells: Mapping[str, Any] | None = field(default=None, compare=False)
 
     @property
     def given_text(self) -> str:

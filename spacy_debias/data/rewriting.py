@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DebiasError
+from ..extras import require
 from ..progress import logger, progress
 from .files import open_bytes, suffix_of
 from .reader import Rows
@@ -73,7 +74,7 @@ def _cells(row: Row, rows: Rows) -> tuple[CellValues, list[str]]:
 
 def _rewrite_parquet(source: Path, columns: list[str], target: Path, change: Change) -> int:
     """Column by column, so that each keeps its type, and `datasets` its class names."""
-    import pyarrow
+    pyarrow = require("pyarrow", "A Parquet file")
     from pyarrow.parquet import ParquetFile, ParquetWriter
 
     with open_bytes(source) as file:

@@ -162,7 +162,8 @@ def _cats(record: Record, task: Task, names: dict[str, str], origin: str) -> dic
     if unknown := [label for label in record.positives if label not in names]:
         raise DebiasError(
             f"{record.where}: the label {unknown[0]!r} is not in {origin}, whose labels are "
-            f"{list(task.labels)[:20]}. Correct the label, or remove the row."
+            f"{list(task.labels)[:20]}. If the data spells those otherwise, give "
+            "its names in the same order as `label_names`. If not, correct the row."
         )
     if task.exclusive and len(record.positives) != 1:
         raise DebiasError(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ..errors import DebiasError
+from ..extras import require
 from ..progress import logger
 from .files import open_bytes, suffix_of
 from .formulas import escape
@@ -168,7 +169,7 @@ def _write_workbook(path: Path, rows: Iterator[CellValues], source: ReadState) -
 
 
 def _write_parquet(path: Path, rows: Iterator[CellValues], source: ReadState) -> None:
-    import pyarrow
+    pyarrow = require("pyarrow", "A Parquet file")
     from pyarrow.parquet import write_table
 
     objects = [row.as_dict() for row in rows]

@@ -7,13 +7,15 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..adapters.loading import load_pipeline
+from ..adapters.frames import text_column_of, with_layout
+from ..adapters.loading import load_model, load_pipeline
+from ..adapters.scikit import ScikitClassifier
 from ..attribution.policy import check_shortcuts
 from ..data.objects import has_columns
 from ..data.reader import read_records
 from ..data.records import Record, in_hash_order
 from ..data.rows import is_path
-from ..data.source import Layout, column_key
+from ..data.source import Layout, column_key, listed
 from ..errors import DebiasError, check_choice
 from ..plain_text import encodable
 from ..shortcuts.findings import Shortcut
@@ -85,6 +87,24 @@ def records_of(
     data = {"text": texts, **lists} if lists else texts
     wanted = True if needs_labels else False if labels is False else None
     return in_hash_order(read_records(data, layout, labels=wanted))
+
+
+def models_and_records(
+    models: Sequence[Any], texts: Any, labels: Any, groups: Any, reading: Mapping[str, Any]
+) -> tuple[list[Any], list[Record]]:
+    """The models, loaded, and the data. A model that reads frames says which column is the text."""
+    models, given = list(map(load_model, models)), listed(reading.get("text_column"))
+    columns = [
+        text_column_of(model, given) if ScikitClassifier.recognises(model) else None
+        for model in models
+    ]
+    if any(columns) and (is_path(texts) or has_columns(texts) or isinstance(texts, Mapping)):
+        reading = {**reading, "text_column": next(filter(None, columns))}
+    records = records_of(texts, labels, groups, reading)
+    return [
+        with_layout(model, column, records, is_path(texts)) if column else model
+        for model, column in zip(models, columns)
+    ], records
 
 
 def _names_columns(given: Any, texts: Any) -> bool:

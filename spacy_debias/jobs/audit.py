@@ -11,9 +11,8 @@ import numpy as np
 from spacy.language import Language
 
 from ..adapters.base import PROBES, HoldsClassifier, ModelOptions
-from ..adapters.calling import Caller
+from ..adapters.calling import RETRIES, Caller
 from ..adapters.labelling import LabelClassifier, LabelsGrew
-from ..adapters.loading import load_model
 from ..adapters.metered import check_limit
 from ..checks.base import AuditInput
 from ..checks.groups import from_column
@@ -40,8 +39,8 @@ from .arguments import (
     Shortcuts,
     Words,
     given_only,
+    models_and_records,
     path_of,
-    records_of,
     shortcut_setting,
     word_list,
 )
@@ -50,8 +49,6 @@ from .reporting import MAX_TEST_TEXTS, effort_of, make_report
 from .rewriter import plain_language
 from .wrapping import WrappedModel, check_lang, is_labelled
 
-# With the waits doubling from half a second, a fault of up to 7 seconds passes unnoticed.
-RETRIES = 4
 # The names of two versions of a model.
 VERSIONS = ("before", "after")
 # Of a budget of calls, scoring the texts may take this share, and the word table that of the rest.
@@ -133,19 +130,18 @@ def audit(
     """
     # The model may cost money, so all that can be refused without it is refused before any call.
     check_limit(max_calls)
-    caller, workers = Caller(batch_size, retries), workers or Workers()
+    caller, workers = Caller(batch_size, retries, allows_refusals=True), workers or Workers()
     check_count("seed", seed or 0, 0)
     if not all(isinstance(term, str) for term in word_list(terms) or ()):
         raise DebiasError("`terms` must be a list of words and phrases.")
     if label_names is not None:
         named = Task(tuple(map(str, label_names)))
         named.focus(None, match_label(named, positive_label))
-    records = rows_of_split(
-        seen_by_split_column(records_of(texts, labels, groups, reading)), "test"
-    )
-    from_column([record.group for record in records])
     templates, pairs = read_templates(templates), read_pairs(pairs)
-    models, model_ids = zip(*_versions(model, model_id, baseline, baseline_id))
+    given, model_ids = zip(*_versions(model, model_id, baseline, baseline_id))
+    models, records = models_and_records(given, texts, labels, groups, reading)
+    records = rows_of_split(seen_by_split_column(records), "test")
+    from_column([record.group for record in records])
     given_lang = _language(models, lang)
     language = choose_language((record.text for record in records), given_lang)
     subjects = _subjects_of(models[-1]) if subject is None else word_list(subject)
@@ -234,6 +230,7 @@ def audit(
         report,
         model_calls=sum(connection.caller.calls for connection in connections),
         cached_answers=sum(connection.caller.recalled for connection in connections),
+        warnings=[*report.warnings, *(line for c in connections for line in c.caller.notes)],
         labels_only=isinstance(connections[-1].model, LabelClassifier),
     )
 
@@ -259,12 +256,12 @@ def _unchecked(
 def _versions(
     model: Any, model_id: str | None, baseline: Any, baseline_id: str | None
 ) -> list[tuple[Any, str | None]]:
-    """Each model, loaded, with its name in the cache. The one that is judged comes last."""
+    """Each model with its name in the cache. The one that is judged comes last."""
     if baseline is None:
-        return [(load_model(model), model_id)]
+        return [(model, model_id)]
     if model_id is not None and model_id == baseline_id:
         raise DebiasError("`model_id` and `baseline_id` are the same. Give each version its own.")
-    return [(load_model(baseline), baseline_id), (load_model(model), model_id)]
+    return [(baseline, baseline_id), (model, model_id)]
 
 
 def _subjects_of(model: Any) -> list[str]:

@@ -115,7 +115,7 @@ def wrap_all(
             textcat=textcat,
             max_calls=max_calls,
             # Such a model has its caller already.
-            caller=None if model in label_only else caller,
+            caller=Caller() if model in label_only else caller,
         )
 
     scoring = {i: wrapped(*pair) for i, pair in enumerate(connections) if pair[0] not in label_only}

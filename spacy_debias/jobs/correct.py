@@ -6,6 +6,7 @@ from typing import Any
 
 from spacy.language import Language
 
+from ..adapters.calling import RETRIES, Caller
 from ..correction.calibration import check_strength
 from ..correction.methods import SUBSTITUTE
 from ..data.duplicates import seen_by_split_column
@@ -19,7 +20,7 @@ from .arguments import (
     Shortcuts,
     Words,
     given_only,
-    records_of,
+    models_and_records,
     shortcut_setting,
     word_list,
 )
@@ -56,6 +57,8 @@ def correct(
     for_saving: bool = False,
     subject: Words = None,
     max_cost: float | None = None,
+    batch_size: int | None = None,
+    retries: int = RETRIES,
     **reading: Any,
 ) -> Language:
     """A spaCy pipeline in which the model reads a neutral word in place of each mention.
@@ -81,7 +84,9 @@ def correct(
     """
     shortcuts = shortcut_setting(shortcuts)
     check_strength(removal, "removal")
-    records = rows_of_split(seen_by_split_column(records_of(texts, labels, None, reading)), "dev")
+    caller = Caller(batch_size, retries)
+    (model,), records = models_and_records([model], texts, labels, None, reading)
+    records = rows_of_split(seen_by_split_column(records), "dev")
     if shortcuts is True and not records:
         raise DebiasError("Finding shortcuts takes `texts`. Give some, or list the shortcuts.")
     if max_cost is not None and not (isinstance(max_cost, Real) and 0 <= max_cost < 1):
@@ -89,7 +94,7 @@ def correct(
     if max_cost is not None and not is_labelled(records):
         raise DebiasError("`max_cost` is measured on labelled texts. Give some, or leave it out.")
     options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names, "int8": int8}
-    wrapped = wrap(model, records, max_calls=max_calls, uncorrected=True, **options)
+    wrapped = wrap(model, records, max_calls=max_calls, uncorrected=True, caller=caller, **options)
     if for_saving and wrapped.is_external:
         wrapped.nlp.to_bytes()
     nlp, classifier = wrapped.nlp, wrapped.classifier
@@ -139,7 +144,7 @@ def correct(
     sentences = summary_of(corrected, table, pipe.removal_search, costs, docs, labelled)
     for sentence in [CONSTANT] * classifier.is_constant + sentences:
         logger.warning(sentence)
-    logger.info("The model was called on %s texts.", f"{classifier.calls:,}")
+    logger.info("The model was called on %s texts.", f"{caller.calls:,}")
     if versions:
         pipe.summary = calibrator.summary(versions, max_cost, left_in)
         logger.warning("%s", pipe.summary)

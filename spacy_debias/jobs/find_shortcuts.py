@@ -24,7 +24,7 @@ from ..shortcuts.dataset import MAX_TEXTS, MAX_TOKENS, ShortcutData, within_limi
 from ..shortcuts.findings import WORD, ShortcutList
 from ..shortcuts.search import search_shortcuts
 from ..shortcuts.sources import overlap_sentence, source_column, sources_of
-from .arguments import path_of, records_of
+from .arguments import models_and_records, path_of
 from .rewriter import Rewriter
 from .wrapping import WrappedModel, is_labelled, wrap
 
@@ -62,7 +62,8 @@ def find_shortcuts(
 
     The other arguments are those of `audit`.
     """
-    if not (records := records_of(texts, labels, None, reading)):
+    (model,), records = models_and_records([model], texts, labels, None, reading)
+    if not records:
         raise DebiasError("`texts` is empty. Give the texts to look for shortcuts in.")
     records = seen_by_split_column(records)
     source = None if source is None else source_column(records, source)

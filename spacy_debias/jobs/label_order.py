@@ -33,7 +33,9 @@ def is_matched_by_position(records: Sequence[Record], model: Adapter) -> bool:
 
 def labelled_docs(nlp: Language, model: Adapter, records: Sequence[Record]) -> list[Doc]:
     """The records as Docs with the pipeline's own labels."""
-    docs = list(make_docs(nlp, fit_to_task(records, model.task, "the pipeline")))
+    docs = list(
+        make_docs(nlp, map(model.as_input, fit_to_task(records, model.task, "the pipeline")))
+    )
     if is_matched_by_position(records, model):
         check_label_order(model, docs)
     return docs

@@ -11,8 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..adapters.loading import load_pipeline
+from ..adapters.scikit import ScikitClassifier
 from ..data.outputs import refuse_existing, replacing
 from ..errors import DebiasError
+from ..pipeline.assembly import last_of
+from ..pipeline.external import ExternalTextcat
 from ..pipeline.safe_io import with_safe_io
 from ..progress import logger
 from ..storage import NOTICE
@@ -33,6 +36,13 @@ def build_wheels(
     # spaCy works requirements out from registered names, and cannot see what those use in turn.
     if "spacy_debias.Transformer" in nlp.config.to_str():
         nlp.meta["requirements"] = [*nlp.meta.get("requirements", []), "spacy-transformers>=2.0"]
+    # A fitted scikit-learn model is not promised to work in any other release.
+    if (external := last_of(nlp, ExternalTextcat)) and isinstance(
+        external.adapter, ScikitClassifier
+    ):
+        release = ".".join(distribution("scikit-learn").version.split(".")[:2])
+        needed = [f"scikit-learn=={release}.*", *["pandas"] * bool(external.adapter.layout)]
+        nlp.meta["requirements"] = [*nlp.meta.get("requirements", []), *needed]
     with tempfile.TemporaryDirectory() as scratch:
         saved, built = Path(scratch, "pipeline"), Path(scratch, "built")
         nlp.to_disk(saved)

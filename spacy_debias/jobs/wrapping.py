@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..adapters.base import Adapter, ModelOptions, probabilities
-from ..adapters.calling import Caller
+from ..adapters.calling import RETRIES, Caller
 from ..adapters.components import deciding_classifier
 from ..adapters.function import FunctionClassifier
 from ..adapters.loading import load_model, open_model
@@ -68,7 +68,8 @@ class WrappedModel:
                 records = fit_to_task(records, self.classifier.task, "the model")
             except DebiasError as error:
                 raise DebiasError(f"{error} `labels=False` leaves the labels out.") from None
-        return list(make_docs(self.nlp, records, with_records=True)), notes
+        inputs = map(self.classifier.as_input, records)
+        return list(make_docs(self.nlp, inputs, with_records=True)), notes
 
     def check_label_order(self, docs: Sequence[Doc]) -> None:
         if self.guessed_order:
@@ -121,7 +122,8 @@ def wrap(
     check_limit(max_calls)
     model = load_model(model)
     check_lang(model, lang)
-    opened = open_model(model, ModelOptions(label_names, int8))
+    caller = caller or Caller(retries=RETRIES)
+    opened = open_model(model, ModelOptions(label_names, int8, caller))
     is_unnamed = False
     if isinstance(opened, Language):
         nlp = sharing_copy(opened, (DETECTOR, DEBIASED) * uncorrected)

@@ -55,7 +55,7 @@ class _Listed(NamedTuple):
 def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
     replace_pronouns(sentence, stand_ins["pronouns"])
     _join_alternatives(sentence)
-    proper, phrases = ProperNouns(stand_ins), stand_ins["phrases"]
+    proper, phrases = sentence.proper_nouns or ProperNouns(stand_ins), stand_ins["phrases"]
     listed: dict[int, _Listed] = {}
     for run in sentence.runs(_joins):
         if run.form == PRONOUN:

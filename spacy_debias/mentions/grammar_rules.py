@@ -10,7 +10,7 @@ from .stand_ins import ProperNouns, StandIns
 
 
 def rewrite(sentence: Sentence, stand_ins: StandIns) -> None:
-    proper = ProperNouns(stand_ins)
+    proper = sentence.proper_nouns or ProperNouns(stand_ins)
     for run in sentence.runs(_joins):
         if run.form not in (NAME, PLACE):
             run = _with_generic_noun(sentence, run, stand_ins["generic"])

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from anyascii import anyascii
 
-from ..models.tokens import CACHED_WORDS, Tokens, WordCache
+from ..models.tokens import CACHED_WORDS, PAIR, PAIR_ORTH, Tokens, WordCache
 from . import english_grammar, grammar_rules
 from .base import FORMS
 from .sentence import Sentence
-from .stand_ins import StandIns
+from .stand_ins import ProperNouns, StandIns
 
 APOSTROPHES = ("'", "’")
 # By a form's number. The last is for -1.
@@ -19,7 +19,12 @@ FORM_NAMES = np.array([*FORMS, None], object)
 def _describe(forms: list[str]) -> np.ndarray:
     """Whether each word ends a sentence, which an ellipsis need not, and whether it is a space."""
     rows = [
-        ("\n" in form or not (form.strip(".!?。！？؟।") or form.startswith("..")), form.isspace())
+        (
+            "\n" in form
+            or form == PAIR
+            or not (form.strip(".!?。！？؟।") or form.startswith("..")),
+            form.isspace(),
+        )
         for form in forms
     ]
     return np.array(rows, bool).reshape(-1, 2)
@@ -39,7 +44,12 @@ def with_stand_ins(
     rewrite = english_grammar.rewrite if stand_ins["lang"] == "en" else grammar_rules.rewrite
     changes: dict[int, Sequence[str]] = {}
     placed, array = np.full(len(forms), -1), tokens.array.copy()
+    # Whether the halves of a pair speak of the same person is often the very question.
+    pairs = tokens.owners[tokens.orths == PAIR_ORTH].tolist()
+    shared = {text: ProperNouns(stand_ins) for text in pairs}
     for at, sentence in _sentences(tokens, forms, categories):
+        if shared:
+            sentence.proper_nouns = shared.get(tokens.owners[at[0]])
         rewrite(sentence, stand_ins)
         for i, spaced in _join_articles(sentence, stand_ins["joins"]):
             array[at[i], 2] = spaced

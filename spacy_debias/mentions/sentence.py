@@ -22,6 +22,7 @@ class Sentence:
         forms: For each word that is to be replaced, one of `mentions.base.FORMS`.
         changes: The words that are read for each one that changes. None are, if it is deleted.
         placed: The form of each stand-in, by the position of the word that it is read for.
+        proper_nouns: What chooses stand-ins for names and places, if other sentences share it.
     """
 
     written: list[str]
@@ -30,6 +31,7 @@ class Sentence:
     categories: list[str | None]
     changes: dict[int, str] = field(default_factory=dict)
     placed: dict[int, str] = field(default_factory=dict)
+    proper_nouns: Callable[[str, list[str]], str] | None = None
 
     def __getitem__(self, i: int) -> str:
         """Outside the sentence, every word is empty."""

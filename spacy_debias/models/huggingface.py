@@ -69,6 +69,15 @@ def current_device() -> Any:
     return get_torch_default_device()
 
 
+def pipeline_device() -> Any:
+    """The one that spaCy was told to use, or else the one that `transformers.pipeline` takes."""
+    import torch
+
+    if (device := current_device()).type == "cpu" and torch.accelerator.is_available():
+        return torch.accelerator.current_accelerator()
+    return device
+
+
 def to_files(model: Any, tokenizer: Any) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder, quietly():
         model.save_pretrained(folder)

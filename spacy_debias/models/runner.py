@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..plain_text import encodable
+from .tokens import PAIR
 from .torch_support import length_groups
 
 # On a CPU, batches of this many word pieces keep a layer's activations in the cache.
@@ -81,6 +82,12 @@ class Runner:
 
     def __call__(self, texts: Sequence[str], **options: Any) -> np.ndarray:
         """`options` are the tokenizer's. A text that is too long is always cut."""
+        is_pair = np.array([PAIR in text for text in texts], bool)
+        if is_pair.any() and not is_pair.all():
+            order = np.argsort(is_pair, kind="stable")
+            kinds = np.split(order, [(~is_pair).sum()])
+            outputs = [self([texts[i] for i in kind], **options) for kind in kinds]
+            return np.concatenate(outputs)[np.argsort(order)]
         encoded = self._encode(texts, options)
         lengths = np.array([max(len(ids), 1) for ids in encoded["input_ids"]])
         # BART and T5 refuse a batch whose texts hold unequal numbers of end marks.
@@ -99,6 +106,9 @@ class Runner:
         kept = slice(most) if self.tokenizer.truncation_side == "right" else slice(-most, None)
         texts = list(map(encodable, texts))
         with self._lock:
+            if texts and PAIR in texts[0]:
+                firsts, seconds = zip(*(text.split(PAIR, 1) for text in texts))
+                return self.tokenizer(list(firsts), list(seconds), **options)
             encoded = self.tokenizer([text[kept] for text in texts], **options)
             if any(len(t) > most and len(ids) < limit for t, ids in zip(texts, encoded.input_ids)):
                 return self.tokenizer(texts, **options)

@@ -10,8 +10,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 from spacy.attrs import NORM, ORTH, SPACY
+from spacy.strings import StringStore
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
+
+from ..data.docs import CELLS_KEY
 
 # spaCy's tokenizers split this string, so it never collides with a token of real text.
 MASK = "[MASK]"
@@ -24,11 +27,35 @@ BATCH_TEXTS, BATCH_TOKENS = 256, 20_000
 # These cover nearly every token of a large corpus, at a few megabytes.
 CACHED_WORDS = 50_000
 
+# The two halves of a text pair are joined by this. It is white space, which nobody types.
+PAIR = "\u2029\u2028"
+PAIR_ORTH = np.uint64(StringStore().add(PAIR))
+
 COLUMNS = [ORTH, NORM, SPACY]
 
 Item = TypeVar("Item")
 # A tokenizer: that of a pipeline, or any function that gives Docs.
 MakeDoc = Callable[[str], Doc]
+
+
+class RowText(str):
+    """A text with the other `cells` of its row, for a model that reads data frames."""
+
+    cells: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, text: str, cells: Mapping[str, Any] | None) -> str:
+        if not cells:
+            return text
+        row_text = cls(text)
+        row_text.cells = cells
+        return row_text
+
+
+def cells_of(texts: Sequence[str]) -> list[Mapping[str, Any] | None] | None:
+    if not (len(texts) and isinstance(texts[0], RowText)):
+        return None
+    return [getattr(text, "cells", None) for text in texts]
 
 
 def batches_by_size(
@@ -52,22 +79,28 @@ def batches_by_size(
 
 @dataclass(frozen=True)
 class Tokens:
-    """`array` has a row per token: its ORTH, its NORM and whether a space follows."""
+    """`array` has a row per token: its ORTH, its NORM and whether a space follows.
+
+    `cells` has each text's other columns, for a model that reads those.
+    """
 
     vocab: Vocab
     array: np.ndarray
     lengths: np.ndarray
+    cells: Sequence[Mapping[str, Any] | None] | None = None
 
     @classmethod
     def of(cls, docs: "Iterable[Doc] | Tokens") -> "Tokens":
         """No Doc is kept, so a stream of them takes only the memory of the arrays."""
         if isinstance(docs, Tokens):
             return docs
-        if not (read := [(doc.vocab, doc.to_array(COLUMNS)) for doc in docs]):
+        if not (read := [(d.vocab, d.to_array(COLUMNS), d.user_data.get(CELLS_KEY)) for d in docs]):
             return cls(Vocab(), np.zeros((0, 3), "uint64"), np.zeros(0, "int64"))
-        vocabs, arrays = zip(*read)
+        vocabs, arrays, cells = zip(*read)
         array = np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
-        return cls(vocabs[0], array, np.array(list(map(len, arrays))))
+        return cls(
+            vocabs[0], array, np.array(list(map(len, arrays))), cells if any(cells) else None
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
@@ -118,7 +151,11 @@ class Tokens:
 
     def take(self, texts: Sequence[int] | np.ndarray) -> "Tokens":
         texts = np.asarray(texts, dtype="int64")
-        return Tokens(self.vocab, self.array[self.positions_of(texts)], self.lengths[texts])
+        cells = self.cells and [self.cells[i] for i in texts.tolist()]
+        return Tokens(self.vocab, self.array[self.positions_of(texts)], self.lengths[texts], cells)
+
+    def with_cells(self, cells: Sequence[Mapping[str, Any] | None] | None) -> "Tokens":
+        return self if cells is self.cells else Tokens(self.vocab, self.array, self.lengths, cells)
 
     def batches(self, count: int = BATCH_TEXTS) -> Iterator["Tokens"]:
         first = 0
@@ -128,8 +165,9 @@ class Tokens:
 
     def replace(self, where: np.ndarray, word: str) -> "Tokens":
         array = self.array.copy()
-        array[np.flatnonzero(where), :2] = self.vocab.strings.add(word)
-        return Tokens(self.vocab, array, self.lengths)
+        at = np.flatnonzero(where)
+        array[at[self.orths[at] != PAIR_ORTH], :2] = self.vocab.strings.add(word)
+        return Tokens(self.vocab, array, self.lengths, self.cells)
 
     def as_signs(self, where: np.ndarray, is_group: np.ndarray) -> "Tokens":
         """These tokens as one of SIGNS. Each keeps its word as its NORM, for `signs_as_words`."""
@@ -149,13 +187,15 @@ class Tokens:
 
     def keep(self, where: np.ndarray) -> "Tokens":
         dropped = np.searchsorted(np.flatnonzero(~where), self.bounds)
-        return Tokens(self.vocab, self.array.compress(where, 0), self.lengths - np.diff(dropped))
+        return Tokens(
+            self.vocab, self.array.compress(where, 0), self.lengths - np.diff(dropped), self.cells
+        )
 
     def without(self, where: np.ndarray) -> "Tokens":
         """These tokens deleted, with a space in their place so that no two words run together."""
         array = self.array.copy()
         array[:-1, 2] |= where[1:] & (self.owners[1:] == self.owners[:-1])
-        return Tokens(self.vocab, array, self.lengths).keep(~where)
+        return Tokens(self.vocab, array, self.lengths, self.cells).keep(~where)
 
     def expanded(
         self, words: Mapping[int, Sequence[str]], spaced: bool
@@ -195,18 +235,19 @@ class Tokens:
         orths, which = np.unique(self.orths, return_inverse=True)
         words = [self.vocab.strings[orth] for orth in orths.tolist()]
         spelled = np.array([word + space for word in words for space in ("", " ")], object)
-        return [
-            "".join(of_text) for of_text in self.split(spelled[2 * which + (self.array[:, 2] > 0)])
-        ]
+        texts = list(map("".join, self.split(spelled[2 * which + (self.array[:, 2] > 0)])))
+        return list(map(RowText.of, texts, self.cells)) if self.cells else texts
 
 
 Tokenize = Callable[[Sequence[str]], Tokens]
 
 
 def tokenizer_of(make_doc: MakeDoc, known: Iterable[tuple[str, Doc]] = ()) -> Tokenize:
-    """Splits texts, apart from those whose Docs are `known` already."""
+    """Splits texts, apart from those whose Docs are `known` already. None keeps its `cells`."""
     docs = dict(known)
-    return lambda texts: Tokens.of(docs[t] if t in docs else make_doc(t) for t in texts)
+    return lambda texts: Tokens.of(docs[t] if t in docs else make_doc(t) for t in texts).with_cells(
+        None
+    )
 
 
 class WordCache:

@@ -10,6 +10,7 @@ import numpy as np
 from spacy.tokens import Doc, Token
 
 from ..errors import check_format
+from ..extras import require
 from ..report.highlight import explanation_html
 
 FORMAT = 1
@@ -107,7 +108,7 @@ class Stereotype:
 
     def to_shap(self) -> Any:
         """A `shap.Explanation`, for shap's text, bar and waterfall plots."""
-        import shap
+        shap = require("shap", "to_shap()")
 
         records = self.tokens
         return shap.Explanation(

@@ -40,11 +40,16 @@ class ExternalTextcat(StoredInOneFile, Pipe):
         return self._adapter.labels if self._adapter else ()
 
     def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
+        return next(self.pipe([doc]), doc)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in batches_by_size(stream, batch_size):
-            for doc, row in zip(docs, self.adapter([doc.text for doc in docs]).tolist()):
+            try:
+                scores = self.adapter([doc.text for doc in docs]).tolist()
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+                continue
+            for doc, row in zip(docs, scores):
                 doc.cats.update(zip(self.labels, row))
                 yield doc
 

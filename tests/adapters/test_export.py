@@ -193,7 +193,7 @@ def test_a_top_k_that_the_pipeline_was_made_with_is_kept(sentiment, tmp_path):
         (lambda own, path: own.model.save_pretrained(path), "nlp.to_disk"),
         (lambda own, path: own.model(), "Call the pipeline"),
         (lambda own, path: audit(own, label_names=["a", "b"]), "named already"),
-        (lambda own, path: own({"text": "a", "text_pair": "b"}), "single texts"),
+        (lambda own, path: own([["a", "b"]]), "text_pair"),
         (lambda own, path: own("a", add_special_tokens=False), "add_special_tokens"),
     ],
 )

@@ -34,7 +34,7 @@ def test_new_words_are_freed_and_the_pipeline_never_gets_them(corrected, to):
     model, before = export(corrected, to), len(corrected.vocab.strings)
     call = getattr(model, "predict_proba", model) if to == "sklearn" else model
     answers = [str(call([text])) for text in TEXTS]
-    (own,) = model._zones._idle
+    (own,) = (model._serving.zones if to == "sklearn" else model._zones)._idle
     assert len(own.vocab.strings) < own.limit + 20 and len(corrected.vocab.strings) == before
     assert set(answers[::2]) == {answers[0]} != {answers[1]} == set(answers[1::2])
 

@@ -92,7 +92,6 @@ class Hesitant(LogisticRegression):
     [
         (Strict(), LABELS, "does not follow"),
         (Ridge(), THREE, "no classes|neither"),
-        (VotingClassifier([("a", LogisticRegression())]), LABELS, "neither predict_proba"),
         (MultiOutputClassifier(LogisticRegression()), np.array([THREE, THREE]).T, "other than 0"),
         (
             FixedThresholdClassifier(

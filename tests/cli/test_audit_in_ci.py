@@ -46,6 +46,7 @@ def test_junit_fails_what_the_gate_fails(models, tmp_path):
     files = "--junit", "out/audit.xml", "--markdown", "step.md"
     assert cli("audit", models("biased"), "--fail-on-bias", "--max", "flip_rate=0.5", *files) == 1
     found = cases("out/audit.xml")
+    assert "skipped" not in ElementTree.parse("out/audit.xml").getroot().attrib
     assert {name: tags for name, tags in found.items() if tags} == {"religion": ["failure"]}
     assert "flip_rate at most 0.5" in found and "flagged as toxic" in (
         tmp_path / "step.md"

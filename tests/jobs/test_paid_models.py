@@ -87,7 +87,7 @@ def test_refusing_one_group_is_a_bias_and_the_budget_holds_through_new_labels():
     [
         (judge, {"label_names": ["fine", "rude"]}, "'toxic', which is not in `label_names`"),
         (list, {}, "over 100 different answers"),
-        (lambda texts: [None] * len(texts), {}, "one label, or a probability"),
+        (lambda texts: [None] * len(texts), {}, "one result for each"),
         (judge, {"texts": ["a", "b"], "labels": [0, 1]}, "the data has"),
     ],
 )

@@ -1,6 +1,7 @@
 """The two components, added to a trained pipeline by hand."""
 
 import pytest
+import spacy
 from spacy.tokens import DocBin
 
 from spacy_debias import correct
@@ -52,3 +53,19 @@ def test_both_decisions_are_shown_and_stored(corrected):
     stored = DocBin(docs=[doc], store_user_data=True).to_bytes()
     (copy,) = DocBin().from_bytes(stored).get_docs(doc.vocab)
     assert (copy._.stereotype.label, copy._.stereotype.after.label) == ("negative", "positive")
+
+
+@pytest.mark.parametrize("threshold", [0.0, 1.0])
+def test_the_thresholds_that_spacy_tries_first_and_last(threshold, invariant, tmp_path):
+    invariant.to_disk(tmp_path)
+    settings = {"threshold": threshold, "positive_label": "positive"}
+    nlp = spacy.load(tmp_path, config={"components": {"debiased_textcat": settings}})
+    assert round(nlp("We saw a room.").cats["positive"]) == 1 - threshold
+
+
+def test_the_external_component_has_an_error_handler():
+    nlp, seen = correct(lambda texts: [0.5 / (text != "bad") for text in texts]), []
+    pipe = nlp.get_pipe("external_textcat")
+    pipe.set_error_handler(lambda name, *_: seen.append(name))
+    docs = pipe.pipe(map(nlp.make_doc, ["bad", "good"]), batch_size=1)
+    assert [doc.text for doc in docs] == ["good"] and seen == ["external_textcat"]
