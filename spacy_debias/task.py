@@ -54,10 +54,10 @@ class Task:
 
     def truths(self, cats: Iterable[Mapping[str, float]]) -> np.ndarray:
         """Gold `cats` as (texts, labels) of 0 and 1, with NaN where a label is missing."""
-        rows = [[one.get(label, np.nan) for label in self.labels] for one in cats]
-        truths = np.array(rows, dtype="f").reshape(-1, len(self.labels))
+        values = (one.get(label, np.nan) for one in cats for label in self.labels)
+        truths = np.fromiter(values, "f").reshape(-1, len(self.labels))
         if self.exclusive:
-            truths = np.nan_to_num(truths)
+            truths = np.nan_to_num(truths, copy=False)
             truths[truths.sum(axis=1) == 0] = np.nan
         return truths
 

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ import spacy
 from spacy.language import Language
 from thinc.api import Config
 
+from .data.chunks import IN_THIS_PROCESS, ChunkMap, call
 from .errors import DebiasError
 from .models.torch_support import use_one_thread
 from .user_code import allow_pickled, import_code, pickled_functions
@@ -190,3 +191,18 @@ def _cluster(job: Job, workers: Workers) -> Iterator[tuple[Submit, int]]:
         width = sum(client.nthreads().values())
         # Bound in a partial, an item is not searched for keys and tasks as Dask's arguments are.
         yield (lambda item: client.submit(partial(_work, item), shared, pure=False)), width
+
+
+def _run_tasks(nlp: Language) -> Callable[[Any], Any]:
+    return call
+
+
+@contextmanager
+def chunks_on(workers: Workers) -> Iterator[ChunkMap]:
+    if not workers.are_several:
+        yield IN_THIS_PROCESS
+        return
+    with run_on_workers(
+        spacy.blank("xx"), _run_tasks, replace(workers, code=None, gpu_id=-1)
+    ) as run:
+        yield ChunkMap(run)

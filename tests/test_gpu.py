@@ -74,5 +74,5 @@ def test_correct_a_hugging_face_model(tmp_path):
 def test_words_are_judged_on_the_gpu():
     spacy.require_gpu()
     words = find_shortcuts(*zip(*pairs("train", 300)), all_words=True)
-    assert encoder.load_word_encoder()._runner.model.device.type == "cuda"
+    assert encoder.load_word_encoder().model.device.type == "cuda"
     assert len({word.support for word in words}) > 20

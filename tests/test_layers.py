@@ -12,9 +12,9 @@ import pytest
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "spacy_debias"
-LAYERS = """about errors extras plain_text privacy sampling progress task user_code data storage models
-workers adapters mentions shortcuts attribution checks correction report pipeline jobs cli
-__main__""".split()
+LAYERS = """about errors extras plain_text privacy rates sampling progress task user_code data
+storage models workers adapters mentions shortcuts attribution checks correction report pipeline
+jobs cli __main__""".split()
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
     for path in [*PACKAGE.rglob("*.py"), *(ROOT / "benchmarks").glob("*.py")]

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from .. import rates
 from ..models.tokens import Tokens
 from ..task import MAX_FOCUS, Task
 from . import group_metrics, quality
@@ -243,12 +244,12 @@ class Comparison:
         task, weights, predicted = self.task, self.weights, self.task.answers(scores)
         right, known = (predicted == self.gold).sum(axis=1), (self.gold >= 0).sum(axis=1)
         aucs = [
-            quality.auc(label_scores, truths > 0.5, truths <= 0.5, weights)
+            rates.auc(label_scores, truths > 0.5, truths <= 0.5, weights)
             for label_scores, truths in zip(scores.T, self.truths.T)
         ]
         plain = {
             "macro_f1": quality.weighted_macro_f1(self.truths, task.decisions(scores), weights),
-            "accuracy": quality.ratio(weights @ right, weights @ known),
+            "accuracy": rates.ratio(weights @ right, weights @ known),
             "auc": quality.mean_of_known(np.array(aucs), axis=0),
             "word_fairness": np.array([quality.word_fairness(task, self.incidence, scores)]),
             **self._rates(scores),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .quality import auc, ratio
+from ..rates import auc, ratio
 
 # A metric is not judged when a set of texts that it needs is smaller than this.
 MIN_TEXTS = 10

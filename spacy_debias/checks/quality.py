@@ -1,4 +1,4 @@
-"""Macro-F1, AUC and the paper's word fairness.
+"""Macro-F1 and the paper's word fairness.
 
 Functions that take `weights`, a row of text weights per bootstrap sample, return a value per row.
 """
@@ -6,13 +6,9 @@ Functions that take `weights`, a row of text weights per bootstrap sample, retur
 import numpy as np
 
 from ..models.tokens import Tokens
+from ..rates import ratio
 from ..shortcuts.association import entropy
 from ..task import Task
-
-
-def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    """NaN where the denominator is 0."""
-    return numerator / np.where(denominator > 0, denominator, np.nan)
 
 
 def mean_of_known(values: np.ndarray, axis: int) -> np.ndarray:
@@ -31,21 +27,6 @@ def macro_f1(task: Task, truths: np.ndarray, probabilities: np.ndarray) -> float
     return float(
         np.nan_to_num(weighted_macro_f1(truths, task.decisions(probabilities), weights)[0])
     )
-
-
-def auc(
-    scores: np.ndarray, positive: np.ndarray, negative: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """The chance that a positive text outscores a negative one. Ties count half."""
-    below = np.flatnonzero(negative)
-    below = below[np.argsort(scores[below])]
-    mass = np.pad(np.cumsum(weights[:, below], axis=1, dtype="d"), [(0, 0), (1, 0)])
-    low, high = (
-        np.searchsorted(scores[below], scores[positive], side) for side in ("left", "right")
-    )
-    of_positives = weights[:, positive]
-    wins = (of_positives * (mass[:, low] + mass[:, high])).sum(axis=1) / 2
-    return ratio(wins, of_positives.sum(axis=1) * mass[:, -1])
 
 
 def word_incidence(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:

@@ -110,7 +110,6 @@ def audit(
     from ..report.outcomes import Gate
     from ..report.terminal import plain
     from ..report.verdict import audit_headline
-    from ..workers import Workers
 
     thresholds = [Threshold.parse(text, True) for text in minimums or ()]
     thresholds += [Threshold.parse(text, False) for text in maximums or ()]
@@ -123,7 +122,6 @@ def audit(
     taken = [output / name for name in files] if output else []
     check_summary_files(list(filter(None, (junit, markdown))), taken, overwrite)
     o.set_up(gpu_id, code)
-    file = pipeline.rpartition(":")[0]
     report = job.audit(
         pipeline,
         data,
@@ -139,7 +137,7 @@ def audit(
         budget=budget,
         max_explained=max_explained,
         int8=int8,
-        workers=Workers(n_process, scheduler, Path(file) if file.endswith(".py") else code, gpu_id),
+        workers=o.workers_for(pipeline, n_process, scheduler, code, gpu_id),
         shortcuts=o.shortcut_setting(shortcuts, named, patterns),
         templates=templates,
         pairs=pairs,

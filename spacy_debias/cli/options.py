@@ -12,6 +12,7 @@ from .wording import with_flags
 
 if TYPE_CHECKING:
     from ..report.result import Report
+    from ..workers import Workers
 
 READING, BIAS, MODEL, SPEED = "Reading the data", "Words and groups", "Model", "Speed"
 
@@ -166,6 +167,16 @@ def shortcut_setting(
             f"{file} does not hold what `spacy-debias shortcuts --json` prints."
         ) from None
     return [*named, *filter(None, repairs)]
+
+
+def workers_for(
+    model: str | None, n_process: int, scheduler: str | None, code: Path | None, gpu_id: int
+) -> "Workers":
+    """A model that is named as FILE.py:NAME brings its own code."""
+    from ..workers import Workers
+
+    file = (model or "").rpartition(":")[0]
+    return Workers(n_process, scheduler, Path(file) if file.endswith(".py") else code, gpu_id)
 
 
 def parse_overrides(assignments: list[str] | None) -> dict[str, Any]:

@@ -41,6 +41,8 @@ def shortcuts(
     textcat: o.Textcat = None,
     code: o.Code = None,
     max_calls: MaxCalls = None,
+    n_process: o.NProcess = 1,
+    scheduler: o.Scheduler = None,
     gpu_id: o.GpuId = -1,
 ) -> None:
     """List the leaks and words that follow a label though they should not."""
@@ -65,6 +67,7 @@ def shortcuts(
         textcat=textcat,
         max_calls=max_calls,
         source=source,
+        workers=o.workers_for(model, n_process, scheduler, code, gpu_id),
         **reading,
     )
     if as_json:

@@ -19,7 +19,7 @@ from ..adapters.base import Adapter, probabilities
 from ..adapters.branch import Branch
 from ..attribution.marker import AnyMarker, TokenMarks
 from ..data.records import Record
-from ..models.tokens import MakeDoc, Tokens, cells_of
+from ..models.tokens import MakeDoc, Tokens, cells_of, tokenize
 from ..models.vectors import WordVectors
 from ..task import Task
 from . import views
@@ -193,9 +193,7 @@ class CorrectedModel(Adapter):
             and self.corrector.repairs_texts
             and self.corrector.calibration.controls.deletion == 1
         ):
-            return probabilities(
-                self, Tokens.of(map(self.make_doc, texts)).with_cells(cells_of(texts))
-            )
+            return probabilities(self, tokenize(self.make_doc, texts).with_cells(cells_of(texts)))
         # Repairing first spares splitting each text twice.
         batches = self._repaired(texts).with_cells(cells_of(texts)).batches(self.batch_texts)
         return self.task.probabilities(
@@ -205,7 +203,7 @@ class CorrectedModel(Adapter):
     def _repaired(self, texts: Sequence[str]) -> Tokens:
         if self.corrector.repairs_texts:
             texts = repair_texts(self.corrector.marker, texts)
-        return Tokens.of(map(self.make_doc, texts))
+        return tokenize(self.make_doc, texts)
 
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         if isinstance(self.inner, PaperModel) or not texts:

@@ -1,5 +1,6 @@
 """Finds copies and near-copies among texts, by MinHash on their runs of four words."""
 
+import re
 import string
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,22 +9,29 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
+from .chunks import IN_THIS_PROCESS, ChunkMap
 from .columns import is_title
 from .records import SPLITS, Record, Splits
-from .words import count_words, ngram_hashes, numbered, split_words
+from .words import (
+    count_words,
+    frequent_values,
+    ngram_hashes,
+    numbered,
+    numbered_in_chunks,
+    split_words,
+)
 
-NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "‘’“”…–—。，！？", " "))
+PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}‘’“”…–—。，！？]")
 # Near-copies share this part of their n-grams, as estimated from this many hashes.
 SIMILARITY, HASHES, HASHES_PER_BAND = 0.75, 24, 3
 # An n-gram in more texts is boilerplate. A text with fewer others must be copied word for word.
 NGRAM, MAX_TEXTS, MIN_NGRAMS = 4, 20, 10
 
 
-def copy_groups(texts: Sequence[str]) -> np.ndarray:
+def copy_groups(texts: Sequence[str], in_chunks: ChunkMap = IN_THIS_PROCESS) -> np.ndarray:
     """A number for each text, which its copies share. Case and punctuation do not count."""
-    keys = ([" ".join(text.casefold().translate(NO_PUNCTUATION).split()) or text] for text in texts)
-    key_of, _, distinct = numbered(keys)
-    rows, signatures = _signatures(distinct)
+    key_of, _, distinct = numbered([in_chunks.each(_normalised, texts)])
+    rows, signatures = _signatures(distinct, in_chunks)
     pairs = [np.zeros((2, 0), "int64")]
     for band in np.split(signatures, HASHES // HASHES_PER_BAND):
         _, first, bucket = np.unique(band.sum(axis=0), return_index=True, return_inverse=True)
@@ -36,13 +44,17 @@ def copy_groups(texts: Sequence[str]) -> np.ndarray:
     return connected_components(graph, directed=False)[1][key_of]
 
 
-def _signatures(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _normalised(text: str) -> str:
+    return " ".join(PUNCTUATION.sub(" ", text.casefold()).split()) or text
+
+
+def _signatures(texts: list[str], in_chunks: ChunkMap) -> tuple[np.ndarray, np.ndarray]:
     """The indices of the texts that are long enough, and their (HASHES, texts) MinHashes."""
-    ids, lengths, _ = numbered(map(split_words, texts))
+    ids, lengths, _ = numbered_in_chunks(split_words, texts, in_chunks)
     owners = np.arange(len(texts), dtype="int32").repeat(lengths)
     starts, hashes = ngram_hashes(ids, owners, NGRAM)
-    _, which, counts = np.unique(hashes, return_inverse=True, return_counts=True)
-    owners, hashes = owners[starts][counts[which] <= MAX_TEXTS], hashes[counts[which] <= MAX_TEXTS]
+    is_kept = frequent_values(hashes, MAX_TEXTS + 1) < 0
+    owners, hashes = owners[starts][is_kept], hashes[is_kept]
     rows, firsts, sizes = np.unique(owners, return_index=True, return_counts=True)
     if not len(rows):
         return rows, np.zeros((HASHES, 0), "uint64")
@@ -51,28 +63,35 @@ def _signatures(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     return rows[sizes >= MIN_NGRAMS], signatures[:, sizes >= MIN_NGRAMS]
 
 
-def copy_keys(texts: Sequence[str], records: Sequence[Record]) -> list[tuple[int, str]]:
+def copy_keys(
+    texts: Sequence[str], records: Sequence[Record], in_chunks: ChunkMap
+) -> list[tuple[int, str]]:
     """Equal for copies. Rows with one premise and two hypotheses, or the like, are not copies."""
     second_texts = [_second_text(record) for record in records] or [""] * len(texts)
-    return list(zip(copy_groups(texts).tolist(), second_texts))
+    return list(zip(copy_groups(texts, in_chunks).tolist(), second_texts))
 
 
 def _second_text(record: Record) -> str:
+    if not record.columns:
+        return ""
     cells = (
-        cell.casefold().translate(NO_PUNCTUATION)
-        for name, cell in (record.columns or {}).items()
+        PUNCTUATION.sub(" ", cell.casefold())
+        for name, cell in record.columns.items()
         if isinstance(cell, str) and not is_title(name) and count_words(cell) > 1
     )
     return " ".join(" ".join(cell for cell in cells if not any(map(str.isdigit, cell))).split())
 
 
-def with_seen_marked(splits: Splits) -> Splits:
+def with_seen_marked(splits: Splits, in_chunks: ChunkMap = IN_THIS_PROCESS) -> Splits:
     """Each record that has a copy in an earlier split is marked as `seen`."""
     names = [name for name in SPLITS if splits.get(name)]
     if len(names) < 2:
         return splits
     records = [record for name in names for record in splits[name]]
-    keys, marked = iter(copy_keys([record.text for record in records], records)), dict(splits)
+    keys, marked = (
+        iter(copy_keys([record.text for record in records], records, in_chunks)),
+        dict(splits),
+    )
     earlier: set[tuple[int, str]] = set()
     for name in names:
         pairs = list(zip(splits[name], keys))
@@ -83,8 +102,10 @@ def with_seen_marked(splits: Splits) -> Splits:
     return marked
 
 
-def seen_by_split_column(records: list[Record]) -> list[Record]:
+def seen_by_split_column(
+    records: list[Record], in_chunks: ChunkMap = IN_THIS_PROCESS
+) -> list[Record]:
     """The same for rows whose split is in a column. They keep their order."""
     by_split = {name: [r for r in records if (r.split or "train") == name] for name in SPLITS}
-    marked = {name: iter(rows) for name, rows in with_seen_marked(by_split).items()}
+    marked = {name: iter(rows) for name, rows in with_seen_marked(by_split, in_chunks).items()}
     return [next(marked[record.split or "train"]) for record in records]

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
 
 import numpy as np
+
+from .chunks import ChunkMap
 
 # Scripts that are written without spaces. Each character counts as a word.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -36,15 +38,38 @@ def numbered(texts: Iterable[Sequence[str]]) -> tuple[np.ndarray, np.ndarray, li
             lengths.append(len(words))
             yield words
 
-    ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(counted())), "int64")
+    ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(counted())), "int32")
     return ids, np.array(lengths, "int64"), list(numbers)
+
+
+def numbered_in_chunks(
+    split: Callable[[str], Sequence[str]], texts: Sequence[str], in_chunks: ChunkMap
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """`numbered` for the words that `split` finds in each text."""
+    chunks = list(in_chunks(lambda chunk: numbered(map(split, chunk)), texts))
+    numbers, sizes, words = numbered(words for _, _, words in chunks)
+    starts = sizes.cumsum() - sizes
+    ids = np.concatenate([numbers[start:][chunk[0]] for start, chunk in zip(starts, chunks)])
+    return ids, np.concatenate([chunk[1] for chunk in chunks]), words
 
 
 def ngram_hashes(ids: np.ndarray, owners: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Where each n-gram starts, and its hash. `owners` has the text that each word is in."""
-    starts = np.flatnonzero(owners[size - 1 :] == owners[: max(len(owners) - size + 1, 0)])
-    hashes = np.zeros(len(starts), "uint64")
+    hashes = np.zeros(max(len(ids) - size + 1, 0), "uint64")
     for offset in range(size):
-        hashes = (hashes + ids[starts + offset].astype("uint64")) * np.uint64(0x9E3779B97F4A7C15)
+        hashes += ids[offset : offset + len(hashes)].astype("uint32")
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
-    return starts, hashes
+    starts = np.flatnonzero(owners[size - 1 :] == owners[: len(hashes)])
+    return starts, hashes[starts]
+
+
+def frequent_values(values: np.ndarray, least: int) -> np.ndarray:
+    """Numbers the values that occur at least this often, from 0. The others get -1."""
+    ordered = np.sort(values)
+    later = ordered[least - 1 :]
+    frequent = np.unique(later[later == ordered[: len(later)]])
+    if not len(frequent):
+        return np.full(len(values), -1, "int32")
+    numbers = frequent.searchsorted(values).astype("int32").clip(max=len(frequent) - 1)
+    return np.where(frequent[numbers] == values, numbers, -1)

@@ -1,7 +1,7 @@
 """`find_shortcuts`: lists the shortcuts in a data set or in a model, and corrects nothing."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..adapters.base import all_logits
 from ..attribution.policy import Policy
 from ..attribution.shortcut_search import categorizer, shortcut_data
 from ..checks.shortcut_test import without_shortcuts
+from ..data.chunks import IN_THIS_PROCESS, ChunkMap
 from ..data.duplicates import seen_by_split_column
 from ..data.records import Record
 from ..data.splits import fit_to_task, infer_task, refuse_unsettled_shares
@@ -20,11 +21,20 @@ from ..mentions.language import choose_language
 from ..models.tokens import Tokens, tokenizer_of
 from ..progress import logger
 from ..report.shortcuts import doubt_sentences
-from ..shortcuts.dataset import MAX_TEXTS, MAX_TOKENS, ShortcutData, within_limits
+from ..shortcuts.dataset import (
+    MAX_CORPUS_CELLS,
+    MAX_CORPUS_WORDS,
+    MAX_TEXTS,
+    MAX_TOKENS,
+    ShortcutData,
+    within_limits,
+)
 from ..shortcuts.findings import WORD, ShortcutList
 from ..shortcuts.search import search_shortcuts
 from ..shortcuts.sources import overlap_sentence, source_column, sources_of
+from ..workers import Workers, chunks_on
 from .arguments import models_and_records, path_of
+from .connecting import on_workers
 from .rewriter import Rewriter
 from .wrapping import WrappedModel, is_labelled, wrap
 
@@ -45,6 +55,7 @@ def find_shortcuts(
     max_calls: int | None = None,
     seed: int = 0,
     source: str | None = None,
+    workers: Workers | None = None,
     **reading: Any,
 ) -> ShortcutList:
     """What follows a label though it should not: leaks from the data's collection, and words.
@@ -59,26 +70,36 @@ def find_shortcuts(
         model: Any model that `audit` takes. With none, the data is judged.
         all_words: Give every word that was judged, also those that have support.
         source: A column that says where each text comes from. Words that only show that are named.
+        workers: Processes or a Dask cluster, which read a large data set and call the model.
 
     The other arguments are those of `audit`.
     """
     (model,), records = models_and_records([model], texts, labels, None, reading)
     if not records:
         raise DebiasError("`texts` is empty. Give the texts to look for shortcuts in.")
-    records = seen_by_split_column(records)
-    source = None if source is None else source_column(records, source)
-    if model is None:
-        data = data_alone(records, lang, path_of(texts) or "the data")
-    else:
-        options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names}
-        data = _data_with_model(wrap(model, records, max_calls=max_calls, **options), records, seed)
-    with data.model.spending(SEARCH_SHARE) if data.model else nullcontext():
-        result = search_shortcuts(replace(data, source=source))
-    scores, sure = result.scores, [shortcut for shortcut in result.listed if shortcut.sure]
-    if data.model is not None and data.truths is not None and sure:
-        seen = np.array([record.seen for record in data.records])
-        effect = without_shortcuts(data.model, sure, data.texts, data.tokenize, data.truths, seen)
-        scores = effect and effect.scores
+    source, workers = (
+        None if source is None else source_column(records, source),
+        workers or Workers(),
+    )
+    with ExitStack() as stack:
+        in_chunks = stack.enter_context(chunks_on(workers))
+        records = seen_by_split_column(records, in_chunks)
+        if model is None:
+            data = data_alone(records, lang, path_of(texts) or "the data", in_chunks)
+        else:
+            options: Any = {"lang": lang, "textcat": textcat, "label_names": label_names}
+            wrapped = wrap(model, records, max_calls=max_calls, **options)
+            stack.enter_context(on_workers([wrapped], workers))
+            data = _data_with_model(wrapped, records, seed, in_chunks)
+        with data.model.spending(SEARCH_SHARE) if data.model else nullcontext():
+            result = search_shortcuts(replace(data, source=source))
+        scores, sure = result.scores, [shortcut for shortcut in result.listed if shortcut.sure]
+        if data.model is not None and data.truths is not None and sure:
+            seen = np.array([record.seen for record in data.records])
+            effect = without_shortcuts(
+                data.model, sure, data.texts, data.tokenize, data.truths, seen
+            )
+            scores = effect and effect.scores
     for sentence in doubt_sentences(result.unchecked, []):
         logger.warning(sentence)
     if source is not None:
@@ -90,19 +111,18 @@ def find_shortcuts(
     return ShortcutList(found, result.unchecked, checked, scores)
 
 
-def data_alone(records: Sequence[Record], lang: str | None, name: str) -> ShortcutData:
+def data_alone(
+    records: Sequence[Record], lang: str | None, name: str, in_chunks: ChunkMap = IN_THIS_PROCESS
+) -> ShortcutData:
     """`records` are in hash order, so the first of them are a sample."""
     lang = choose_language((record.text for record in records), lang)
     if not is_labelled(records):
         raise DebiasError("With no model, shortcuts are found from the labels. Give `labels`.")
     refuse_unsettled_shares(records, name)
     task = infer_task({"train": list(records)}, name)
-    words = np.cumsum([count_words(record.text) for record in records[:MAX_TEXTS]])
-    sample = fit_to_task(records[: max(int(words.searchsorted(MAX_TOKENS)), 1)], task, name)
-    if len(sample) < len(records):
-        logger.warning("A random %s of the texts were used.", f"{len(sample):,}")
+    sample = fit_to_task(_first(records[:MAX_TEXTS], MAX_TOKENS), task, name)
     rewriter = Rewriter.for_language(lang, Policy())
-    return ShortcutData(
+    data = ShortcutData(
         task,
         [record.given_text for record in sample],
         tokenizer_of(rewriter.make_doc),
@@ -111,9 +131,42 @@ def data_alone(records: Sequence[Record], lang: str | None, name: str) -> Shortc
         task.truths(record.cats for record in sample),
         records=sample,
     )
+    return _with_corpus(data, records, name, in_chunks)
 
 
-def _data_with_model(wrapped: WrappedModel, records: Sequence[Record], seed: int) -> ShortcutData:
+def _first(records: Sequence[Record], words: int) -> Sequence[Record]:
+    sizes = np.cumsum([count_words(record.text) for record in records])
+    return records[: max(int(sizes.searchsorted(words)), 1)]
+
+
+def _with_corpus(
+    data: ShortcutData, records: Sequence[Record], name: str, in_chunks: ChunkMap
+) -> ShortcutData:
+    """If `data` is a sample of the `records`, templates and duplicates are sought in them all."""
+    if data.truths is None or len(data.texts) == len(records):
+        return replace(data, in_chunks=in_chunks)
+    task = data.task
+    read = _first(records[: MAX_CORPUS_CELLS // len(task.labels)], MAX_CORPUS_WORDS)
+    logger.warning(
+        "Templates and duplicates are looked for in %s of the %s texts, and the other kinds in a "
+        "random %s.",
+        *(
+            "all" if len(read) == len(records) else f"{len(read):,}",
+            f"{len(records):,}",
+            f"{len(data.texts):,}",
+        ),
+    )
+    read = [data.model.as_input(record) for record in read] if data.model else read
+    read = fit_to_task(read, task, name)
+    texts, truths = [r.given_text for r in read], task.truths(r.cats for r in read)
+    data = replace(data, in_chunks=in_chunks)
+    corpus = replace(data, texts=texts, truths=truths, records=read, logits=None, model=None)
+    return replace(data, corpus=corpus)
+
+
+def _data_with_model(
+    wrapped: WrappedModel, records: Sequence[Record], seed: int, in_chunks: ChunkMap
+) -> ShortcutData:
     model, lang = wrapped.classifier, str(wrapped.nlp.lang)
     docs, _ = wrapped.docs(records, seed, min(MAX_TEXTS, SCORING_SHARE * model.calls_left))
     wrapped.check_label_order(docs)
@@ -123,6 +176,7 @@ def _data_with_model(wrapped: WrappedModel, records: Sequence[Record], seed: int
         Rewriter.for_language(lang, Policy()).marker,
         all_logits(model, Tokens.of(docs)),
     )
-    return shortcut_data(
+    data = shortcut_data(
         model.task, docs, wrapped.nlp.make_doc, marker, lang, truths, logits, model
     )
+    return _with_corpus(data, records, "the model", in_chunks)

@@ -1,5 +1,6 @@
 """Gives texts as a corrected model reads them, with no model."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -18,9 +19,10 @@ from ..correction.replacement import NEUTRAL, Replacement
 from ..correction.views import marked_in_pieces
 from ..errors import DebiasError
 from ..mentions.finder import LexiconFinder
-from ..models.tokens import MakeDoc, Tokens, batches_by_size
+from ..models.tokens import MakeDoc, tokenize
 from ..pipeline.assembly import pipeline_for
 from ..pipeline.detaching import Splitter, detach
+from ..pipeline.tokenizer import LinearTokenizer
 from ..plain_text import with_surrogates_of
 from ..shortcuts.findings import SearchResult
 from ..shortcuts.naming import named_shortcuts
@@ -31,6 +33,13 @@ from ..task import Task
 def plain_language(lang: str) -> tuple[Language, LexiconFinder]:
     """A tokenizer and the built-in finder. Making them takes longer than most uses."""
     return pipeline_for(lang), LexiconFinder()
+
+
+@lru_cache(maxsize=8)
+def _word_splitter(lang: str) -> Splitter:
+    nlp, _ = plain_language(lang)
+    splitter = Splitter(nlp.tokenizer, nlp.max_length, words_only=True)
+    return deepcopy(splitter) if type(nlp.tokenizer) is LinearTokenizer else splitter
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,11 @@ class Rewriter:
     def for_language(cls, lang: str, policy: Policy) -> "Rewriter":
         nlp, finder = plain_language(lang)
         make_matcher(nlp.vocab, policy.listed("patterns"))
-        make_doc = Splitter(nlp.tokenizer, nlp.max_length)
+        make_doc = (
+            Splitter(nlp.tokenizer, nlp.max_length)
+            if policy.listed("patterns")
+            else _word_splitter(lang)
+        )
         # With no texts to learn from, the table follows the policy alone, whatever the labels.
         no_texts = WordStats(Task(("0", "1")))
         words = choose_words(no_texts, TableSettings(make_doc, lang, policy, finder))
@@ -71,8 +84,8 @@ class Rewriter:
         edited, read = repair_texts(self.marker, texts) if self.hides_shortcuts else texts, []
         if isinstance(self.marker, Marker) and not self.marker.marks_anything:
             return edited
-        for docs in batches_by_size(map(self.make_doc, edited)):
-            tokens, marks = marked_in_pieces(self.marker, Tokens.of(docs), docs)
+        for batch in tokenize(self.make_doc, edited).batches():
+            tokens, marks = marked_in_pieces(self.marker, batch, None)
             marks = marks if self.hides_shortcuts else marks._replace(hidden=None)
             read += self.replacement(tokens, marks, self.marker.names).texts()
         return list(map(with_surrogates_of, edited, read))

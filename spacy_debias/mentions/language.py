@@ -16,6 +16,8 @@ GUESSED_CHARACTERS = 200
 SAMPLED_TEXTS, MAX_GUESSES = 400, 20
 # In running text, well over this share of the words are the language's stop words.
 MIN_STOP_WORDS = 0.2
+# English has about half. No other language has this share of English stop words.
+PLAINLY_ENGLISH = 0.35
 
 
 def choose_language(texts: Iterable[str], lang: str | None) -> str:
@@ -81,6 +83,10 @@ def main_language(texts: Iterable[str]) -> str | None:
     count = min(len(sample) // GUESSED_CHARACTERS, MAX_GUESSES)
     if not count:
         return None
+    # The guesser takes half a second to load.
+    words = re.findall(r"[a-z]+|[^\W\d_]", sample.lower())
+    if sum(len(word) > 1 and word in STOP_WORDS for word in words) > PLAINLY_ENGLISH * len(words):
+        return "en"
     import py3langid
 
     starts = (i * len(sample) // count for i in range(count))

@@ -70,7 +70,7 @@ def _from_pipeline(name: str) -> WordVectors:
     return WordVectors.from_table(name, table, keys=keys, rows=rows)
 
 
-def _model_file(name: str, *filenames: str) -> Path:
+def model_file(name: str, *filenames: str) -> Path:
     """The first of the files that the model has, from a folder, the local cache or the hub."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -95,7 +95,7 @@ def _embedding_table(name: str) -> np.ndarray:
     import torch
     from safetensors.torch import load_file
 
-    path = _model_file(name, "model.safetensors", "pytorch_model.bin")
+    path = model_file(name, "model.safetensors", "pytorch_model.bin")
     if path.suffix == ".bin":
         weights = torch.load(path, map_location="cpu", weights_only=True)
     else:
@@ -109,7 +109,7 @@ def _embedding_table(name: str) -> np.ndarray:
 def _tokenizer(name: str) -> Any:
     from tokenizers import BertWordPieceTokenizer, Tokenizer, pre_tokenizers
 
-    path = _model_file(name, "tokenizer.json", "vocab.txt")
+    path = model_file(name, "tokenizer.json", "vocab.txt")
     if path.suffix == ".txt":
         cased = "The" in path.read_text("utf8").split("\n")
         return BertWordPieceTokenizer(str(path), lowercase=not cased)

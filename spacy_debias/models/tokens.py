@@ -5,7 +5,7 @@ import zlib
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -242,9 +242,17 @@ class Tokens:
 Tokenize = Callable[[Sequence[str]], Tokens]
 
 
+def tokenize(make_doc: MakeDoc, texts: Sequence[str]) -> Tokens:
+    """A tokenizer that has the method `tokens` splits them all in one call."""
+    if len(texts) > 1 and hasattr(make_doc, "tokens"):
+        return make_doc.tokens(texts)
+    return Tokens.of(map(make_doc, texts))
+
+
 def tokenizer_of(make_doc: MakeDoc, known: Iterable[tuple[str, Doc]] = ()) -> Tokenize:
     """Splits texts, apart from those whose Docs are `known` already. None keeps its `cells`."""
-    docs = dict(known)
+    if not (docs := dict(known)):
+        return partial(tokenize, make_doc)
     return lambda texts: Tokens.of(docs[t] if t in docs else make_doc(t) for t in texts).with_cells(
         None
     )

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from spacy.attrs import LANG, NORM
+from spacy.attrs import IS_STOP, LANG, NORM
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
@@ -19,9 +19,14 @@ from ..attribution.marker import Marker
 from ..correction.corrector import CorrectedModel, PaperModel
 from ..errors import DebiasError
 from ..mentions.finder import LexiconFinder
+from ..models.tokens import Tokens
 from ..plain_text import encodable
 from .assembly import corrected_component
-from .tokenizer import LinearTokenizer
+from .bulk_tokenizing import tokenize_in_bulk
+from .tokenizer import PLAIN_WORD, LinearTokenizer, has_english_rules
+
+# Less text than this is tokenized faster with a Doc for each.
+BULK_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,8 +61,13 @@ class Splitter:
         vocab, *rules = deepcopy(arguments, memo)
         if self.words_only:
             getters = vocab.lex_attr_getters
-            vocab.lex_attr_getters = {key: getters[key] for key in (LANG, NORM) if key in getters}
-        return replace(self, tokenizer=LinearTokenizer(vocab, *rules))
+            vocab.lex_attr_getters = {
+                key: getters[key] for key in (LANG, NORM, IS_STOP) if key in getters
+            }
+        tokenizer = LinearTokenizer(vocab, *rules)
+        if type(self.tokenizer) is LinearTokenizer and has_english_rules(tokenizer):
+            tokenizer.token_match = PLAIN_WORD.match
+        return replace(self, tokenizer=tokenizer)
 
     def __call__(self, text: str) -> Doc:
         if len(text) > self.max_length:
@@ -65,7 +75,19 @@ class Splitter:
                 f"A text has {len(text):,} characters, and the limit is {self.max_length:,}. "
                 "Shorten or split it."
             )
-        return run_components(self.components, [self.tokenizer(encodable(text))])[0]
+        doc = self.tokenizer(encodable(text))
+        return run_components(self.components, [doc])[0] if self.components else doc
+
+    def tokens(self, texts: Sequence[str]) -> Tokens:
+        """The tokens of many texts, faster than a Doc for each would give them."""
+        is_plain = type(self.tokenizer) is LinearTokenizer and not self.components
+        if (
+            is_plain
+            and max(map(len, texts)) <= self.max_length
+            and sum(map(len, texts)) > BULK_CHARACTERS
+        ):
+            return tokenize_in_bulk(self.tokenizer, texts)
+        return Tokens.of(map(self, texts))
 
 
 def detach(nlp: Language) -> CorrectedModel:

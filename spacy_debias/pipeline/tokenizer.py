@@ -4,10 +4,12 @@
 Chinese text as one word. With this setting, one config serves all languages.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from spacy import registry, util
+from spacy.lang.en import EnglishDefaults
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
@@ -20,10 +22,17 @@ SETTING = {"@tokenizers": "spacy_debias.LanguageTokenizer.v1"}
 WINDOW = 24
 # spaCy copies what is left of a word for each affix, so a longer word keeps all of its own.
 LONGEST_WORD = 20_000
+# What stands between spaces is split once, for this many. spaCy's 10,000 fill up quickly.
+CACHED_CHUNKS = 200_000
+PLAIN_WORD = re.compile(r"[A-Za-z]+\Z")
 
 
 class LinearTokenizer(Tokenizer):
     """spaCy searches a whole word for each affix, so 10,000 exclamation marks take seconds."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.max_cache_size = CACHED_CHUNKS
 
     def __call__(self, string: str) -> Doc:
         return super().__call__(encodable(string))
@@ -41,6 +50,19 @@ def _find(search: Callable[[str], int], word: str, end: str) -> int:
     found = search(end)
     # An affix such as "......" may go on beyond the window.
     return search(word) if found > WINDOW // 2 else found
+
+
+def has_english_rules(tokenizer: Any) -> bool:
+    """None of those splits a PLAIN_WORD that is no special case, so they need not be tried."""
+    rules = tokenizer.prefix_search, tokenizer.suffix_search, tokenizer.infix_finditer
+    english = (
+        util.compile_prefix_regex(EnglishDefaults.prefixes or ()),
+        util.compile_suffix_regex(EnglishDefaults.suffixes or ()),
+        util.compile_infix_regex(EnglishDefaults.infixes or ()),
+    )
+    return tokenizer.token_match is None and all(
+        getattr(rule, "__self__", None) == usual for rule, usual in zip(rules, english)
+    )
 
 
 @registry.tokenizers(SETTING["@tokenizers"])

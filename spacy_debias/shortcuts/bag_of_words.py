@@ -1,9 +1,11 @@
-"""Small models of texts as bags of words. Each scores a text without having been fitted on it."""
+"""Small models of texts as bags of words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
+from scipy.sparse.linalg import LinearOperator, lsmr
 
 from ..data.words import numbered
 
@@ -19,6 +21,27 @@ def word_counts(texts: Iterable[Sequence[str]]) -> tuple[csr_matrix, list[str]]:
     matrix = csr_matrix((np.ones(len(ids), "f"), ids, bounds), (len(lengths), len(words)))
     matrix.sum_duplicates()
     return matrix, words
+
+
+def ridge_weights(matrix: Any, targets: np.ndarray, penalty: float) -> np.ndarray:
+    """(words, labels): a ridge regression's coefficients. Its intercept is not penalised."""
+    means, transposed = np.ravel(matrix.mean(axis=0)), matrix.T
+    centred = LinearOperator(
+        matrix.shape,
+        lambda weights: matrix @ weights - means @ weights,
+        lambda residuals: transposed @ residuals - means * residuals.sum(),
+        dtype="d",
+    )
+    columns = (targets - targets.mean(axis=0)).T.astype("d")
+    return np.column_stack(
+        [lsmr(centred, y, penalty**0.5, atol=1e-5, btol=1e-5)[0] for y in columns]
+    )
+
+
+def folds(texts: int, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The indices of the training and the held-out texts, for k-fold cross-validation."""
+    for test in np.array_split(np.random.RandomState(0).permutation(texts), count):
+        yield np.setdiff1d(np.arange(texts), test), np.sort(test)
 
 
 def leave_one_out_bayes(matrix: csr_matrix, has_answer: np.ndarray) -> np.ndarray:
@@ -42,10 +65,9 @@ def cross_validated(views: Sequence[csr_matrix], truths: np.ndarray) -> np.ndarr
     """Each label's log-odds for each view of the texts. A logistic regression learns the first."""
     # scikit-learn takes a second to import, and serving does not need it.
     from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import KFold
 
     logits = np.zeros((len(views), *truths.shape))
-    for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(truths):
+    for train, test in folds(len(truths), FOLDS):
         for label, truth in enumerate((truths[train] > 0.5).T):
             if truth.any() and not truth.all():
                 model = LogisticRegression(max_iter=1000).fit(views[0][train], truth)

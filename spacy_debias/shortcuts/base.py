@@ -30,6 +30,8 @@ class ShortcutDetector:
     # If so, it goes by the gold labels even where there are a model's decisions, and its texts also
     # lack what earlier detectors have left `pending`.
     reads_structure: ClassVar[bool] = False
+    # Whether it is given all the texts, where the others get a sample. It must read structure.
+    reads_corpus: ClassVar[bool] = False
 
     def __init__(self, data: ShortcutData) -> None:
         self.data = data

@@ -10,6 +10,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..adapters.base import Adapter
+from ..data.chunks import IN_THIS_PROCESS, ChunkMap
 from ..data.records import Record
 from ..models.tokens import Tokenize, Tokens
 from ..sampling import doc_key
@@ -19,6 +20,8 @@ from .thresholds import Thresholds
 
 # A shortcut that matters shows in far fewer texts than this.
 MAX_TEXTS, MAX_TOKENS = 30_000, 3_000_000
+# A corpus has up to this many words, and this many texts times labels.
+MAX_CORPUS_WORDS, MAX_CORPUS_CELLS = 30_000_000, 100_000_000
 Extra = TypeVar("Extra")
 
 
@@ -36,6 +39,8 @@ class ShortcutData:
         records: The row that each text came from, with its other columns. It is empty if the
             texts came as Docs.
         source: The column that says where each text was collected, if the user named one.
+        corpus: All the labelled texts, if these are only a sample.
+        in_chunks: Runs a pass over the texts, perhaps on workers.
     """
 
     task: Task
@@ -48,6 +53,8 @@ class ShortcutData:
     model: Adapter | None = None
     records: Sequence[Record] = ()
     source: str | None = None
+    corpus: "ShortcutData | None" = None
+    in_chunks: ChunkMap = IN_THIS_PROCESS
     thresholds: Thresholds = field(default_factory=Thresholds)
 
     @cached_property

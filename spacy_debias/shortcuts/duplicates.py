@@ -18,7 +18,8 @@ MIN_TEXTS = 5
 class DuplicateDetector(ShortcutDetector):
     """Duplicates follow no label, so it has no candidates to measure."""
 
-    kind, reads_copies, reads_structure = DUPLICATES, True, True
+    kind = DUPLICATES
+    reads_copies = reads_structure = reads_corpus = True
 
     def propose(self) -> Candidates:
         return Candidates([], csc_matrix((len(self.data.texts), 0)))
@@ -40,17 +41,20 @@ class DuplicateDetector(ShortcutDetector):
         data, groups = self.data, defaultdict(list)
         if data.truths is None:
             return
-        for i, key in enumerate(copy_keys(data.texts, data.records)):
-            groups[key].append(i)
+        keys = copy_keys(data.texts, data.records, data.in_chunks)
+        sizes = Counter(keys)
+        for i, key in enumerate(keys):
+            if sizes[key] > 1:
+                groups[key].append(i)
 
         def conflict(rows: list[int]) -> bool:
             answers = data.answers[rows]
             return bool(((answers >= 0) & (answers < answers.max(axis=0))).any())
 
-        rows = [rows[0] for rows in groups.values() if len(rows) > 1 and conflict(rows)]
+        rows = [rows[0] for rows in groups.values() if conflict(rows)]
         text = f"{len(rows):,} texts have copies with another label"
         detail = "No model can get both right. Check how the rows were labelled and merged."
-        yield from self._finding(text, detail, rows, len(groups))
+        yield from self._finding(text, detail, rows, len(sizes))
 
     def _finding(self, text: str, detail: str, rows: list[int], total: int) -> Iterator[Shortcut]:
         """Its `share` is that of the texts."""

@@ -1,18 +1,18 @@
 """What words mean, as vectors."""
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Sequence, Set
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from ..errors import DebiasError
-from ..models import huggingface
+from ..models.bert import Bert
 from ..models.encoder import E5_PREFIX
 from ..models.features import cached_features
-from ..models.runner import Runner, summed
 from ..models.vectors import unit
+from ..privacy import redact
 from ..progress import progress
+from .vector_cache import DTYPE, VectorCache
 
 # It tells evidence from chance much better than the encoder of the default word vectors does.
 # It needs all its layers: with two thirds of them, "great" and "waste" are suspects in reviews.
@@ -28,35 +28,43 @@ class NoEncoder(DebiasError):
 
 class WordEncoder:
     def __init__(self, name: str) -> None:
-        self.name = name
-        model, tokenizer = huggingface.load_pretrained(name, "AutoModel")
-        self._runner = Runner(model.float(), tokenizer, summed)
+        self.name, self.model = name, Bert(name, MAX_PIECES)
+        # The folder of a downloaded model is named for its revision.
+        self._on_disk = VectorCache(f"{name} {self.model.file.parent.name}")
 
-    def __call__(self, words: Sequence[str]) -> np.ndarray:
-        """A unit vector for each word or phrase."""
+    def __call__(self, words: Sequence[str], rare: Set[str] = frozenset()) -> np.ndarray:
+        """A unit vector for each word or phrase. None with a `rare` word is kept on disk."""
         if not len(words):
-            return np.zeros((0, self._runner.model.config.hidden_size), "f")
-        return cached_features(self.name.encode(), words, self._encode)
+            return np.zeros((0, self.model.config["hidden_size"]), "f")
+        return cached_features(self.name.encode(), words, partial(self._encode, rare=rare))
 
-    def _encode(self, words: list[str]) -> np.ndarray:
-        texts = [E5_PREFIX + word for word in words]
-        parts = []
-        with progress(None, "Reading words", len(texts), "word") as bar:
-            for start in range(0, len(texts), STEP):
-                parts.append(self._runner(texts[start : start + STEP], max_length=MAX_PIECES))
-                bar.update(len(parts[-1]))
-        return unit(np.concatenate(parts))
+    def _encode(self, words: list[str], rare: Set[str]) -> np.ndarray:
+        vectors = self._on_disk.get(words)
+        new = sorted((word for word in words if word not in vectors), key=len)
+        with progress(None, "Reading words", len(new), "word") as bar:
+            for batch in (new[start : start + STEP] for start in range(0, len(new), STEP)):
+                # They are rounded as the cache rounds them, or a second run would differ.
+                computed = unit(self.model([E5_PREFIX + word for word in batch])).astype(DTYPE)
+                vectors.update(zip(batch, computed))
+                self._on_disk.put({w: vectors[w] for w in batch if self._is_public(w, rare)})
+                bar.update(len(batch))
+        return np.array([vectors[word] for word in words], "f")
+
+    def _is_public(self, text: str, rare: Set[str]) -> bool:
+        """A word of the encoder's own vocabulary is no secret, however rare it is in the data."""
+        return redact(text) == text and all(
+            word in self.known or word not in rare for word in text.split()
+        )
 
     @cached_property
     def known(self) -> dict[str, int]:
         """The whole words in its own vocabulary, about from common to rare, with their rows."""
-        pieces = sorted(self._runner.tokenizer.get_vocab().items(), key=lambda item: item[1])
+        pieces = sorted(self.model.tokenizer.get_vocab().items(), key=lambda item: item[1])
         return {w: row for w, row in pieces if len(w) > 2 and w.isalpha() and w.isascii()}
 
     def input_vectors(self, words: Sequence[str]) -> np.ndarray:
         """Rough vectors of known words, which cost nothing."""
-        table: Any = self._runner.model.get_input_embeddings().weight.detach().cpu().numpy()
-        return unit(table[[self.known[word] for word in words]])
+        return unit(self.model.piece_vectors[[self.known[word] for word in words]])
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import compress
 
 import numpy as np
 from scipy.sparse import csc_matrix, csr_matrix
@@ -65,7 +66,7 @@ class LeakDetector(ShortcutDetector):
             if (status := self.status_of(leak)).is_listed:
                 self._add(leak, status)
             if status is Status.LEAK:
-                self.texts = repaired(self.texts, leak.repairs)
+                self.texts = repaired(self.texts, leak.repairs, self.data.in_chunks)
         holders = np.array([leak.holders for leak, _ in self.found], "d")
         matrix = csc_matrix(holders.reshape(-1, len(self.texts)).T)
         return Candidates([leak.text for leak, _ in self.found], matrix)
@@ -97,8 +98,12 @@ class LeakDetector(ShortcutDetector):
     def strength(self, holders: np.ndarray) -> Association:
         return self.measure(csc_matrix(1.0 * holders[:, None]))
 
-    def holding(self, test: Callable[[str], object]) -> np.ndarray:
-        return np.fromiter(map(bool, map(test, self.texts)), bool, len(self.texts))
+    def holding(self, test: Callable[[str], object], among: np.ndarray | None = None) -> np.ndarray:
+        """(texts,) booleans: whether each passes the test. Only those `among` may."""
+        passes = np.ones(len(self.texts), bool) if among is None else among.copy()
+        texts = list(compress(self.texts, passes.tolist()))
+        passes[passes.copy()] = self.data.in_chunks.each(lambda text: bool(test(text)), texts)
+        return passes
 
     def status_of(self, leak: Leak) -> Status:
         limits, found = self.data.thresholds, self.strength(leak.holders)

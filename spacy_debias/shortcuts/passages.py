@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from ..data.words import LETTER, UNSPACED, ngram_hashes, numbered
+from ..data.chunks import ChunkMap
+from ..data.words import (
+    LETTER,
+    UNSPACED,
+    frequent_values,
+    ngram_hashes,
+    numbered,
+    numbered_in_chunks,
+)
 from .association import LabelCounts
 from .form import ADDRESS, LINK
 from .thresholds import Thresholds
@@ -60,6 +68,11 @@ class Passage(NamedTuple):
         return sum(1 if SPACED_WORD.search(word) else 0.5 * word.isalpha() for word in self.words)
 
     @property
+    def longest_word(self) -> str:
+        """Every text with the passage has it, once that is in lower case."""
+        return max((word for word in self.words if word not in (GAP, *SLOTS)), key=len, default="")
+
+    @property
     def text(self) -> str:
         parts = [self.words[0]]
         for before, word in zip(self.words, self.words[1:]):
@@ -80,6 +93,10 @@ class Passage(NamedTuple):
         return opens + r"\s*+".join(parts) + closes
 
 
+def _words_in(text: str) -> list[str]:
+    return WORD.findall(text.lower())
+
+
 def _slot_of(word: str) -> str:
     if word.isalpha():
         return word
@@ -89,10 +106,15 @@ def _slot_of(word: str) -> str:
 class PassageFinder:
     """`texts` are those that `labels` counts, or a part of each."""
 
-    def __init__(self, texts: Sequence[str], labels: LabelCounts, thresholds: Thresholds) -> None:
-        ids, lengths, words = numbered(WORD.findall(text.lower()) for text in texts)
+    def __init__(
+        self, texts: Sequence[str], labels: LabelCounts, thresholds: Thresholds, in_chunks: ChunkMap
+    ) -> None:
+        ids, lengths, words = numbered_in_chunks(_words_in, texts, in_chunks)
         renumbered, _, self.words = numbered([list(map(_slot_of, words))])
-        self.ids, self.owners = renumbered[ids], np.arange(len(lengths)).repeat(lengths)
+        self.ids, self.owners = (
+            renumbered[ids],
+            np.arange(len(lengths), dtype="int32").repeat(lengths),
+        )
         self.labels, self.thresholds, self.n_texts = labels, thresholds, len(lengths)
         self.ends_sentence = np.array([word in SENTENCE_ENDS for word in self.words], bool)
         self.free = np.ones(len(self.ids), bool)
@@ -126,21 +148,19 @@ class PassageFinder:
         """For the n-grams that follow a label most, where each starts, once in a text."""
         owners, limits = self.owners, self.thresholds
         starts, keys = ngram_hashes(self.ids, owners, size)
-        ordered, needed = np.sort(keys), limits.template_texts - 1
-        common = np.unique(ordered[needed:][ordered[needed:] == ordered[: -needed or None]])
-        if not len(common):
+        columns = frequent_values(keys, limits.template_texts)
+        starts, columns = starts[columns >= 0], columns[columns >= 0]
+        if not (count := int(columns.max(initial=-1)) + 1):
             return
-        columns = common.searchsorted(keys).clip(max=len(common) - 1)
-        starts, columns = starts[common[columns] == keys], columns[common[columns] == keys]
         found = self.labels.one_against_rest(
-            incidence(owners[starts], columns, (self.n_texts, len(common)))
+            incidence(owners[starts], columns, (self.n_texts, count))
         )
         shares = (
             found.share * (found.p < limits.leak_p) * (found.log_odds >= limits.suspect_log_odds)
         )
         tried = 0
         order = np.argsort(columns, kind="stable")
-        bounds = columns[order].searchsorted(np.arange(len(common) + 1))
+        bounds = columns[order].searchsorted(np.arange(count + 1))
         for column in np.argsort(-shares, kind="stable"):
             if shares[column] < limits.suspect_share or tried == MAX_SEEDS:
                 return

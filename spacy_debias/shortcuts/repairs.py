@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from ..data.chunks import IN_THIS_PROCESS, ChunkMap
+
 DELETE, REPLACE, LOWER, UNESCAPE, DECODE = "delete", "replace", "lower", "unescape", "decode"
 START, END, ANYWHERE = "start", "end", "anywhere"
 
@@ -78,10 +80,15 @@ class Repair:
                 yield Edit(start, end, new)
 
     def changes(self, text: str) -> bool:
-        return next(self.edits(text), None) is not None
+        return self._matches(text) and next(self.edits(text), None) is not None
 
     def __call__(self, text: str) -> str:
-        return edited(text, self.edits(text))
+        return edited(text, self.edits(text)) if self._matches(text) else text
+
+    def _matches(self, text: str) -> bool:
+        """A quick test, which most texts fail."""
+        pattern = _compiled(self.pattern, self.at == END)
+        return bool(pattern.search(text) if self.at == ANYWHERE else pattern.match(text))
 
 
 def deletions(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Edit]:
@@ -124,10 +131,12 @@ def in_order(repairs: Iterable[Repair]) -> list[Repair]:
     return sorted(repairs, key=lambda repair: repair.step)
 
 
-def repaired(texts: Iterable[str], repairs: Iterable[Repair]) -> list[str]:
+def repaired(
+    texts: Iterable[str], repairs: Iterable[Repair], in_chunks: ChunkMap = IN_THIS_PROCESS
+) -> list[str]:
     texts = list(texts)
     for repair in in_order(repairs):
-        texts = list(map(repair, texts))
+        texts = in_chunks.each(repair, texts)
     return texts
 
 

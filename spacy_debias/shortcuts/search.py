@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -24,8 +25,28 @@ from .findings import COLUMN, FORM, LENGTH, WORD, SearchResult, Shortcut, SkipRe
 from .form import FormDetector
 from .honest_score import WithoutLeaks
 from .kinds import DETECTORS
-from .repairs import repaired
+from .repairs import Repair, repaired
 from .word_index import incidence
+
+
+class _Distinct(NamedTuple):
+    """A text that is there five times is no more evidence than it is once, so `data` has it once.
+
+    `copies` are the `_count_columns` of its texts, summed over each one's copies.
+    """
+
+    data: ShortcutData
+    copies: csr_matrix
+    with_copies: ShortcutData
+
+    @classmethod
+    def of(cls, data: ShortcutData) -> "_Distinct":
+        first, size = data.first_copies(), len(data.texts)
+        kept = np.unique(first[(data.answers >= 0).any(axis=1)])
+        copies = incidence(first, np.arange(size), (size, size)).tocsr()[kept] @ _count_columns(
+            data
+        )
+        return cls(data.take(kept), copies, data)
 
 
 def search_shortcuts(
@@ -34,25 +55,24 @@ def search_shortcuts(
     detectors: Sequence[type[ShortcutDetector]] = DETECTORS,
 ) -> SearchResult:
     """Find and rank them. Given the `frequent` words, the result is ready for a correction."""
-    first_copies, thresholds = data.first_copies(), data.thresholds
-    kept = np.unique(first_copies[(data.answers >= 0).any(axis=1)])
-    # A text that is there five times is no more evidence than it is once.
-    distinct = data.take(kept)
-    second_commonest = np.sort(distinct.label_counts.totals)[:, -2].max()
-    if len(kept) < thresholds.min_texts or second_commonest < thresholds.min_label_texts:
+    sample, thresholds = _Distinct.of(data), data.thresholds
+    corpus, distinct = _Distinct.of(data.corpus) if data.corpus else sample, sample.data
+    second_commonest = np.sort(corpus.data.label_counts.totals)[:, -2].max()
+    if len(distinct.texts) < thresholds.min_texts or second_commonest < thresholds.min_label_texts:
         return SearchResult(skipped=SkipReason.FEW_TEXTS)
-    copies = np.zeros((len(first_copies), len(data.task.labels) + 1), "int32")
-    np.add.at(copies, first_copies, _count_columns(data))
 
     started: list[ShortcutDetector] = []
     shortcuts, skipped, steps, edited = list[Shortcut](), None, count(1), distinct
     for kind in detectors:
-        given = data if kind.reads_copies else edited
+        read = corpus if kind.reads_corpus else sample
+        given = read.with_copies if kind.reads_copies else edited if read is sample else read.data
         if kind.reads_structure:
-            pending = [repair for earlier in started for repair in earlier.pending]
-            given = replace(given.by_gold_labels, texts=repaired(given.texts, pending))
+            repairs = [repair for earlier in started for repair in earlier.pending]
+            repairs += [] if read is sample else _repairs_for_search(shortcuts)
+            texts = repaired(given.texts, repairs, data.in_chunks)
+            given = replace(given.by_gold_labels, texts=texts)
         started.append(detector := kind(given))
-        judged = _detect(detector, distinct.texts, copies[kept])
+        judged = _detect(detector, read.data.texts, read.copies)
         found = [
             replace(s, repairs=tuple(replace(r, step=next(steps)) for r in s.repairs))
             if s.repairs
@@ -60,8 +80,7 @@ def search_shortcuts(
             for s in judged.shortcuts
         ]
         shortcuts, skipped = shortcuts + found, skipped or judged.skipped
-        # Even a suspect length would show as every common word.
-        if repairs := repairs_of([s for s in found if s.sure or s.kind == LENGTH]):
+        if repairs := _repairs_for_search(found):
             edited = replace(edited, texts=repaired(edited.texts, repairs))
     result = SearchResult(tuple(shortcuts), skipped)
     for detector in started:
@@ -72,7 +91,9 @@ def search_shortcuts(
         d.kind for d in detectors if d.kind != COLUMN or any(r.columns for r in data.records)
     ]
     result = replace(
-        _proved(shortcuts, distinct), skipped=skipped, checked=tuple(dict.fromkeys(checked))
+        _proved(shortcuts, distinct, corpus.data),
+        skipped=skipped,
+        checked=tuple(dict.fromkeys(checked)),
     )
     if frequent is not None:
         for detector in started:
@@ -106,8 +127,13 @@ def count_named(data: ShortcutData, named: Sequence[Shortcut]) -> SearchResult:
     return SearchResult(tuple(shortcuts))
 
 
+def _repairs_for_search(found: Sequence[Shortcut]) -> list[Repair]:
+    """Later detectors read texts without these. Even a suspect length would show as every word."""
+    return repairs_of([shortcut for shortcut in found if shortcut.sure or shortcut.kind == LENGTH])
+
+
 def _detect(
-    detector: ShortcutDetector, examples: Sequence[str], copies: np.ndarray
+    detector: ShortcutDetector, examples: Sequence[str], copies: csr_matrix
 ) -> SearchResult:
     candidates = detector.propose()
     association = detector.measure(candidates.matrix)
@@ -117,9 +143,9 @@ def _detect(
     return detector.judge(measured, association)
 
 
-def _count_columns(data: ShortcutData) -> np.ndarray:
+def _count_columns(data: ShortcutData) -> csr_matrix:
     """(texts, labels + 1): whether a text has each label, and then a 1 for the total."""
-    return np.column_stack([data.has_label, np.ones(len(data.texts), "int32")])
+    return csr_matrix(np.column_stack([data.has_label, np.ones(len(data.texts), bool)]), dtype="d")
 
 
 def _describe(
@@ -127,7 +153,7 @@ def _describe(
     association: Association,
     data: ShortcutData,
     examples: Sequence[str],
-    copies: np.ndarray,
+    copies: csr_matrix,
     kind: str = WORD,
 ) -> list[Shortcut]:
     """A Shortcut for each candidate.
@@ -136,7 +162,7 @@ def _describe(
     each text's copies.
     """
     matrix, lengths = candidates.matrix, np.array(list(map(len, examples)))
-    counts = (matrix.T @ csr_matrix(copies)).toarray().astype("int64")
+    counts = (matrix.T @ copies).toarray().astype("int64")
     notable, names = association.is_notable(data.thresholds), data.task.answer_names
     shortcuts = []
     for i, text in enumerate(candidates.texts):
@@ -211,10 +237,12 @@ def _rank(shortcut: Shortcut) -> tuple[bool, bool, bool, float]:
     return not shortcut.sure, not is_listed, is_last, 0 if is_last else -shortcut.share
 
 
-def _proved(shortcuts: Sequence[Shortcut], data: ShortcutData) -> SearchResult:
+def _proved(
+    shortcuts: Sequence[Shortcut], data: ShortcutData, corpus: ShortcutData
+) -> SearchResult:
     """With what the model or the stand-in shows of the listed ones."""
     listed, scores = [shortcut for shortcut in shortcuts if shortcut.status.is_listed], None
-    stand_in = WithoutLeaks(data.by_gold_labels)
+    stand_in = WithoutLeaks(corpus.by_gold_labels)
     listed = stand_in.spare_needed(listed)
     if data.model is not None:
         listed = _tried_on_model(listed, data)

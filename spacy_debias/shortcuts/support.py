@@ -5,9 +5,8 @@ does. So each word gets a *polarity* from the data, and a ridge regression predi
 embedding, leaving the word itself out. The standardised prediction is the word's *z*.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import spmatrix
@@ -15,6 +14,7 @@ from scipy.special import expit
 
 from ..models.vectors import unit
 from ..task import Task
+from .bag_of_words import ridge_weights
 from .encoder import WordEncoder
 from .thresholds import Thresholds
 
@@ -37,14 +37,6 @@ MIN_CORRELATION = 0.15
 MIN_WORDS = 1000
 
 
-def bag_of_words(matrix: spmatrix, targets: np.ndarray, penalty: float = TEXT_PENALTY) -> Any:
-    """A ridge regression of (texts, labels) targets on a document-term matrix."""
-    # scikit-learn takes a second to import, and serving does not need it.
-    from sklearn.linear_model import Ridge
-
-    return Ridge(alpha=penalty, solver="sparse_cg", tol=1e-3).fit(matrix.tocsr(), targets)
-
-
 def standardised(columns: np.ndarray) -> np.ndarray:
     """Each column at mean 0 and deviation 1, after its outliers are clipped."""
     spread = np.sqrt(np.mean(columns**2, axis=0))
@@ -54,7 +46,7 @@ def standardised(columns: np.ndarray) -> np.ndarray:
 
 def word_weights(matrix: spmatrix, targets: np.ndarray) -> np.ndarray:
     """(words, labels): the standardised weights of a bag of words."""
-    return standardised(bag_of_words(matrix, targets).coef_.T.reshape(-1, targets.shape[1]))
+    return standardised(ridge_weights(matrix, targets, TEXT_PENALTY))
 
 
 def word_polarities(matrix: spmatrix, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -65,19 +57,24 @@ def word_polarities(matrix: spmatrix, targets: np.ndarray, weights: np.ndarray) 
 
 
 class Embeddings:
-    """Centred unit `vectors` for the `size` words of a vocabulary, and then for filler words."""
+    """Centred unit `vectors` for the `size` words of a vocabulary, and then for filler words.
 
-    def __init__(self, encoder: WordEncoder, words: Sequence[str], task: Task) -> None:
+    The `rare` words are those that must not be stored.
+    """
+
+    def __init__(
+        self, encoder: WordEncoder, words: Sequence[str], task: Task, rare: Set[str]
+    ) -> None:
         filler = list(encoder.known)[: 8 * MIN_WORDS : 8][: max(MIN_WORDS - len(words), 0)]
         self.encoder, self.size, self.words = encoder, len(words), [*words, *filler]
-        raw = encoder(self.words)
+        self._rare, raw = rare, encoder(self.words, rare)
         self._centre = raw.mean(axis=0)
         self.vectors = unit(raw - self._centre).astype("d")
         names = self.embed([label.replace("_", " ").lower() for label in task.labels])
         self.name_directions = (names - names.mean(axis=0) * task.exclusive).T
 
     def embed(self, words: Sequence[str]) -> np.ndarray:
-        return unit(self.encoder(words) - self._centre).astype("d")
+        return unit(self.encoder(words, self._rare) - self._centre).astype("d")
 
 
 @dataclass(frozen=True)

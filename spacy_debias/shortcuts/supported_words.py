@@ -10,6 +10,7 @@ from spacy.vocab import Vocab
 from ..adapters.base import Adapter, all_logits
 from ..mentions.word_classes import PAST, VERB, class_of
 from ..models.tokens import Tokens
+from .bag_of_words import ridge_weights
 from .support import SupportModel, correlation, standardised
 from .task_type import ResidualTask
 from .thresholds import Thresholds
@@ -40,8 +41,6 @@ def supported_words(
     `frequent` is treated like one that no text has. A word counts if it has support alone, or in
     its usual phrase. A verb is also tried with an object, as in "returned it".
     """
-    from sklearn.linear_model import Ridge
-
     embeddings, encoder = support.embeddings, support.embeddings.encoder
     words = [*spellings, *embeddings.words[embeddings.size :]]
     is_public = np.array([i >= embeddings.size or word in frequent for i, word in enumerate(words)])
@@ -51,8 +50,10 @@ def supported_words(
         # The encoder's input vectors cost nothing, and pick out the words that are worth encoding.
         unseen = sorted(encoder.known.keys() - set(compress(embeddings.words, is_public)))
         vectors = encoder.input_vectors([embeddings.words[i] for i in known])
-        rough = Ridge().fit(vectors, support.scores[known]).predict(encoder.input_vectors(unseen))
-        order = np.argsort(-abs(rough).reshape(len(unseen), -1).max(axis=1))
+        centre, scores = vectors.mean(axis=0), support.scores[known]
+        rough = (encoder.input_vectors(unseen) - centre) @ ridge_weights(vectors, scores, 1)
+        rough += scores.mean(axis=0)
+        order = np.argsort(-abs(rough).max(axis=1))
         likely = [unseen[i] for i in order[:GUESSED_WORDS]]
         verbs = [unseen[i] for i in order.tolist() if class_of(unseen[i]) == PAST][:GUESSED_VERBS]
         words, z = words + likely, np.append(z, abs(support.predict(likely)).max(axis=1))

@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csc_matrix
 
+from ..rates import auc
+from .bag_of_words import folds, ridge_weights
 from .dataset import ShortcutData
-from .support import Embeddings, SupportModel, bag_of_words, word_polarities, word_weights
-from .terms import Terms
+from .support import Embeddings, SupportModel, word_polarities, word_weights
 from .thresholds import Thresholds
 
 # Model-labelled words that judge or feel. They tell the type of task, and decide on no word.
@@ -43,13 +44,10 @@ class ResidualTask:
     thresholds: Thresholds
 
     @classmethod
-    def of(
-        cls, data: ShortcutData, terms: Terms, embeddings: Embeddings, removed: np.ndarray
-    ) -> "ResidualTask":
-        """`removed` has a boolean for each term."""
-        matrix = terms.word_matrix_without(removed)
+    def of(cls, data: ShortcutData, matrix: csc_matrix, embeddings: Embeddings) -> "ResidualTask":
+        """`matrix` is (texts, embedded words), without the uses of the shortcuts."""
         words = np.flatnonzero(matrix.getnnz(axis=0))
-        words = words if len(words) else np.arange(terms.n_words)
+        words = words if len(words) else np.arange(embeddings.size)
         matrix, missing = matrix[:, words], np.isnan(data.targets)
         rates = np.nansum(data.targets, axis=0) / np.maximum((~missing).sum(axis=0), 1)
         targets = np.where(missing, rates, data.targets)
@@ -58,16 +56,21 @@ class ResidualTask:
         return cls(matrix, targets, data.has_label, weights, support, data.thresholds)
 
     @cached_property
-    def is_subjective(self) -> np.ndarray:
-        """(labels,) whether opinion words have much more support than the task's ordinary words."""
+    def opinion_lead(self) -> tuple[float, np.ndarray]:
+        """How far the z of opinion words exceeds that of ordinary ones: overall, and by label."""
 
         def lead(opinions: np.ndarray, words: np.ndarray) -> np.ndarray:
             best = np.sort(opinions, axis=0)[-BEST_FEW:].mean(axis=0)
             return best - np.percentile(words, ORDINARY_PERCENTILE, axis=0)
 
         opinions, words = abs(self.support.predict(OPINION_WORDS)), abs(self.support.scores)
-        overall = lead(opinions.max(axis=1), words.max(axis=1)) >= self.thresholds.subjective_lead
-        return overall & (lead(opinions, words) >= self.thresholds.subjective_label_lead)
+        return float(lead(opinions.max(axis=1), words.max(axis=1))), lead(opinions, words)
+
+    @cached_property
+    def is_subjective(self) -> np.ndarray:
+        """(labels,) whether opinion words have much more support than the task's ordinary words."""
+        (overall, by_label), limits = self.opinion_lead, self.thresholds
+        return (overall >= limits.subjective_lead) & (by_label >= limits.subjective_label_lead)
 
     @property
     def supported_words_suffice(self) -> bool:
@@ -107,19 +110,17 @@ class ResidualTask:
     @cached_property
     def _held_out(self) -> tuple[np.ndarray, np.ndarray]:
         """Cross-validated (texts, labels) scores from all words, and from the supported ones."""
-        from sklearn.model_selection import KFold
-
         rows, embeddings, words = self.matrix.tocsr(), self.support.embeddings, self.support.words
         every, supported = np.zeros((2, *self.targets.shape))
-        for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(rows):
+        for train, test in folds(rows.shape[0], FOLDS):
             matrix, targets = rows[train], self.targets[train]
             polarities = word_polarities(matrix, targets, word_weights(matrix, targets))
             z = SupportModel.fit(embeddings, words, polarities).scores[words]
             strong = abs(z).max(axis=1) >= self.thresholds.well_supported_z
             for scores, columns in ((every, slice(None)), (supported, strong)):
                 if (part := matrix[:, columns]).shape[1]:
-                    predicted = bag_of_words(part, targets, PENALTY).predict(rows[test][:, columns])
-                    scores[test] = predicted.reshape(len(test), -1) - targets.mean(axis=0)
+                    weights = ridge_weights(part, targets, PENALTY)
+                    scores[test] = rows[test][:, columns] @ weights - (part @ weights).mean(axis=0)
         return every, supported
 
     def _skills(self, scores: np.ndarray) -> np.ndarray:
@@ -128,6 +129,4 @@ class ResidualTask:
 
 def skill(truth: np.ndarray, scores: np.ndarray) -> float:
     """2 AUC - 1, which is 0 by chance."""
-    from sklearn.metrics import roc_auc_score
-
-    return 2 * roc_auc_score(truth, scores) - 1 if truth.std() else 0
+    return float(np.nan_to_num(2 * auc(scores, truth, ~truth, np.ones((1, len(truth))))[0] - 1))

@@ -1,8 +1,9 @@
 """Leaks that are boilerplate: datelines, credits, disclaimers, header fields and signatures."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -50,7 +51,9 @@ class TemplateDetector(LeakDetector):
     Such a *phrase* waits until `revise`, so that its meaning is judged first if it can be.
     """
 
-    kind = TEMPLATE
+    kind, reads_corpus = TEMPLATE, True
+    # The latest `texts`, and the same in lower case.
+    _lowered: tuple[Sequence[str], Sequence[str]] = (), ()
 
     def judge(self, shortcuts: list[Shortcut], association: Association) -> SearchResult:
         judged = super().judge(shortcuts, association).shortcuts
@@ -114,12 +117,16 @@ class TemplateDetector(LeakDetector):
 
     def _templates(self, places: list[str]) -> Iterator[Leak]:
         limits, found = self.data.thresholds, []
+        labels, in_chunks = self.data.label_counts, self.data.in_chunks
         for place in places:
             parts, seed = self.texts, PASSAGE_SEED
             if place != ANYWHERE:
                 segment = FIRST_SEGMENT if place == START else LAST_SEGMENT
-                parts, seed = [edge_segment(text, segment) for text in self.texts], EDGE_SEED
-            for passage in PassageFinder(parts, self.data.label_counts, limits).passages(seed):
+                parts, seed = (
+                    in_chunks.each(partial(edge_segment, segment=segment), parts),
+                    EDGE_SEED,
+                )
+            for passage in PassageFinder(parts, labels, limits, in_chunks).passages(seed):
                 if place != ANYWHERE or passage.size >= limits.passage_words:
                     found.append((passage, place, parts))
         # Of two that are about as strong, the longer may hold the other.
@@ -132,7 +139,7 @@ class TemplateDetector(LeakDetector):
     def _template(self, passage: Passage, place: str, parts: list[str]) -> Leak | None:
         """None if it is only a turn of phrase, or has gone with an earlier template."""
         limits, fixed = self.data.thresholds, regex.compile(f"(?i){passage.pattern}")
-        holders = self.holding(fixed.search)
+        holders = self._texts_with(passage)
         rows = [
             i
             for i in np.flatnonzero(holders).tolist()
@@ -171,7 +178,7 @@ class TemplateDetector(LeakDetector):
         else:
             return None
         name = " ".join([GAP] * takes_before + [passage.text] + [GAP] * takes_after)
-        leak = Leak(name, self.holding(repair.changes), origin, (repair,))
+        leak = Leak(name, self.holding(repair.changes, holders), origin, (repair,))
         if passage.size < limits.passage_words and not _vary(matches):
             leak = replace(leak, is_phrase=True)
         is_too_rare = origin is Origin.TOOL_IF_COMMON and self.status_of(leak) is Status.CHOSEN
@@ -179,15 +186,23 @@ class TemplateDetector(LeakDetector):
             return None
         return None if passage.size > limits.slot_words and self._is_one_word(passage) else leak
 
+    def _texts_with(self, passage: Passage) -> np.ndarray:
+        if self._lowered[0] is not self.texts:
+            self._lowered = self.texts, list(map(str.lower, self.texts))
+        word = passage.longest_word
+        has_word = np.array([word in text for text in self._lowered[1]], bool)
+        return self.holding(regex.compile(f"(?i){passage.pattern}").search, has_word)
+
     def _is_one_word(self, passage: Passage) -> bool:
         """Whether all labels have its other words, as they have "Please look at the … today"."""
-        frame = self.holding(regex.compile(f"(?i){passage.frame.pattern}").search)
+        frame = self._texts_with(passage.frame)
         return bool(self.strength(frame).log_odds[0] < self.data.thresholds.strong_log_odds)
 
     def _is_length(self, leak: Leak) -> bool:
         """Whether it follows the label only because that label's texts are longer."""
         inside = self.data.label_counts.has_answer[:, self.strength(leak.holders).toward[0]]
-        sizes = np.array(list(map(len, map(leak.repairs[0], self.texts))))
+        sizes = np.array(list(map(len, self.texts)))
+        sizes[leak.holders] = [len(leak.repairs[0](t)) for t in compress(self.texts, leak.holders)]
         rates = [leak.holders[side].sum() / max(sizes[side].sum(), 1) for side in (inside, ~inside)]
         return bool(rates[0] < BEYOND_LENGTH * rates[1])
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from scipy.sparse import hstack
 
+from .. import privacy
 from .association import LabelCounts
 from .phrases import Phrase, find_phrases
 from .thresholds import Thresholds
@@ -66,6 +69,12 @@ class Terms:
             free[self.places[i]] = False
         ids = self.index.ids[[places[0] for places in self.places[: self.n_words]]]
         return self.index.doc_term_matrix(free)[:, ids]
+
+    @cached_property
+    def rare_words(self) -> set[str]:
+        """Those that are in too few texts to be stored."""
+        is_rare = self.doc_term_matrix.getnnz(axis=0) < privacy.MIN_TEXTS
+        return set(compress(self.texts[: self.n_words], is_rare))
 
     @property
     def normalised_words(self) -> list[str]:

@@ -115,6 +115,9 @@ class Thresholds:
     # several needs only the second figure, as it has fewer texts.
     subjective_lead: float = 1.6
     subjective_label_lead: float = 1.0
+    # With a lower lead among the 1,000 commonest words, the labels are topics, and the other words
+    # are not encoded. Abuse has over 1 there.
+    topic_lead: float = 0.0
     # Skill is 2 AUC - 1. With less than this, the remaining words do not predict a label.
     min_skill: float = 0.25
     # Other words are weakened only if the well-supported ones keep this part of the skill. In

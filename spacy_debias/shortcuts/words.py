@@ -21,7 +21,7 @@ from .encoder import LANGUAGE, load_word_encoder
 from .findings import WORD, SearchResult, Shortcut, SkipReason, Status
 from .people import leave_mentions
 from .sources import only_mark_a_source, sources_of
-from .support import Embeddings, SupportModel, as_support
+from .support import MIN_WORDS, Embeddings, SupportModel, as_support
 from .supported_words import refit_with_model, supported_words
 from .suspects import topicality
 from .task_type import ResidualTask
@@ -60,6 +60,12 @@ class WordShortcutDetector(ShortcutDetector):
         if skipped := self._why_meaning_cannot_judge():
             z = np.full(len(terms), data.thresholds.supported_z)
             statuses = self.rules.suspects_only(z)
+        elif (topic_z := self._z_if_plainly_topics()) is not None:
+            statuses, z, skipped = (
+                self.rules.suspects_only(topic_z),
+                topic_z,
+                SkipReason.TOPIC_LABELS,
+            )
         else:
             statuses, z, skipped = self._judge_by_meaning()
         self._mark_sources(statuses)
@@ -134,17 +140,44 @@ class WordShortcutDetector(ShortcutDetector):
         found = main_language(data.texts[:LANGUAGE_TEXTS])
         return None if {data.lang, found or data.lang} == {LANGUAGE} else SkipReason.LANGUAGE
 
+    def _z_if_plainly_topics(self) -> np.ndarray | None:
+        """Each term's z, if the commonest words already show that the labels are topics.
+
+        No term can then be sure, so only those that may be listed need to be encoded.
+        """
+        data, terms, association = self.data, self.terms, self.association
+        if terms.n_words <= MIN_WORDS:
+            return None
+        texts_with = terms.doc_term_matrix.getnnz(axis=0)[: terms.n_words]
+        common, words = np.argsort(-texts_with, kind="stable")[:MIN_WORDS], terms.normalised_words
+        embeddings = Embeddings(
+            load_word_encoder(), [words[i] for i in common], data.task, terms.rare_words
+        )
+        task = ResidualTask.of(data, terms.doc_term_matrix[:, common], embeddings)
+        if task.opinion_lead[0] >= data.thresholds.topic_lead:
+            return None
+        z, support = np.full(len(terms), data.thresholds.supported_z), task.support
+        listed = np.flatnonzero(self.rules.suspects_only(z) == Status.UNJUDGED)
+        listed = listed[np.argsort(-association.share[listed], kind="stable")[:MAX_RANKED]]
+        listed = np.setdiff1d(listed, common)
+        scores = np.concatenate([support.scores, support.predict([terms.texts[i] for i in listed])])
+        judged = np.concatenate([common, listed])
+        z[judged] = support.along(scores, association.direction[judged])
+        return z
+
     def _judge_by_meaning(self) -> tuple[np.ndarray, np.ndarray, SkipReason | None]:
         """Each term's Status and z, and why no term can be sure, if that is so."""
         data, terms, toward = self.data, self.terms, self.association.toward
-        embeddings = Embeddings(load_word_encoder(), terms.normalised_words, data.task)
+        embeddings = Embeddings(
+            load_word_encoder(), terms.normalised_words, data.task, terms.rare_words
+        )
         phrases = embeddings.embed(terms.texts[terms.n_words :])
         vectors = np.concatenate([embeddings.vectors[: terms.n_words], phrases])
         # Shortcuts take weight from the other words, so support is fitted again without them.
-        residual = ResidualTask.of(data, terms, embeddings, np.zeros(len(terms), bool))
+        residual = ResidualTask.of(data, terms.doc_term_matrix[:, : terms.n_words], embeddings)
         z = self._support_z(residual.support)
         if (likely := _is_sure(self.rules.statuses(z, vectors, first_pass=True))).any():
-            residual = ResidualTask.of(data, terms, embeddings, likely)
+            residual = ResidualTask.of(data, terms.word_matrix_without(likely), embeddings)
             z = self._support_z(residual.support)
         if not residual.is_subjective.any():
             return self.rules.suspects_only(z), z, SkipReason.TOPIC_LABELS

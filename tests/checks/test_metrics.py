@@ -10,7 +10,7 @@ from scipy.spatial.distance import jensenshannon
 from sklearn.metrics import f1_score, roc_auc_score
 from spacy.training import Example
 
-from spacy_debias import DebiasError
+from spacy_debias import DebiasError, rates
 from spacy_debias.attribution.table import Category, CategoryReason, WordTable
 from spacy_debias.checks import groups, quality
 from spacy_debias.checks.assess import Assessment
@@ -38,7 +38,7 @@ def test_macro_f1_and_auc_match_scikit_learn(rng):
     assert quality.macro_f1(THREE, np.eye(3)[gold], scores) == pytest.approx(expected)
     weights = rng.integers(1, 4, size=(1, 22))
     expected = roc_auc_score(gold == 0, scores[:, 0], sample_weight=weights[0])
-    assert quality.auc(scores[:, 0], gold == 0, gold != 0, weights)[0] == pytest.approx(expected)
+    assert rates.auc(scores[:, 0], gold == 0, gold != 0, weights)[0] == pytest.approx(expected)
 
 
 @given(
