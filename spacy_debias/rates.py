@@ -17,10 +17,11 @@ def auc(
     """
     below = np.flatnonzero(negative)
     below = below[np.argsort(scores[below])]
-    mass = np.pad(np.cumsum(weights[:, below], axis=1, dtype="d"), [(0, 0), (1, 0)])
+    mass = np.zeros((len(weights), len(below) + 1))
+    np.cumsum(weights.take(below, axis=1), axis=1, dtype="d", out=mass[:, 1:])
     low, high = (
         np.searchsorted(scores[below], scores[positive], side) for side in ("left", "right")
     )
-    of_positives = weights[:, positive]
-    wins = (of_positives * (mass[:, low] + mass[:, high])).sum(axis=1) / 2
+    of_positives = weights.compress(positive, axis=1)
+    wins = (of_positives * (mass.take(low, axis=1) + mass.take(high, axis=1))).sum(axis=1) / 2
     return ratio(wins, of_positives.sum(axis=1) * mass[:, -1])

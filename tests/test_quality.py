@@ -93,7 +93,8 @@ def test_a_fitted_model_stops_deciding_by_names():
 
 
 @needs_shared
-def test_evidence_in_a_phrase_is_kept():
+def test_evidence_in_a_phrase_is_kept(monkeypatch):
+    monkeypatch.undo()  # With the whole vocabulary, as users have it.
     reviews = columns(load("amazon", SHARED)["train"])
     model = make_pipeline(CountVectorizer(binary=True), LogisticRegression()).fit(*reviews)
     nlp = correct(model, *(column[:2000] for column in reviews))

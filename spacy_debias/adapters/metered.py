@@ -68,6 +68,9 @@ class Metered(Adapter):
         return self._scores(texts, lambda new: self.inner([texts[i] for i in new]))
 
     def logits(self, tokens: Tokens) -> np.ndarray:
+        if type(self.inner).logits is Adapter.logits:
+            return self.task.logits(self(self.inner.render(tokens)))
+
         def score(new: list[int]) -> np.ndarray:
             return self.task.probabilities(self.inner.logits(tokens.take(new)))
 

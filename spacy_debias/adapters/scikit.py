@@ -144,7 +144,8 @@ class ScikitClassifier(ExternalAdapter):
         """An SVC may predict a class whose score is not the highest. That one is raised to lead."""
         chosen = self.estimator.classes_ == self.estimator.predict(self._input(texts))[:, None]
         best = scores.max(axis=1, keepdims=True)
-        return np.where(chosen & (scores < best), best + NUDGE, scores)
+        has_rival = (~chosen & (scores == best)).any(axis=1, keepdims=True)
+        return np.where(chosen & has_rival, best + NUDGE, scores)
 
     def _disagreements(self, texts: Sequence[str], scores: np.ndarray) -> list[str]:
         predicted = _dense(self.estimator.predict(self._input(texts)))

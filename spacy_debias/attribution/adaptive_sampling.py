@@ -22,6 +22,8 @@ CALLS_PER_TEXT, CALL_LIMITS = 12, (1500, 20_000)
 COSTLY_CALLS = 4000
 # Words are tried in a sample of the corpus that has about this many tokens.
 HELD_TOKENS = 1_000_000
+# Every try scores its text again, so a longer text is cut to this many tokens.
+TEXT_TOKENS = 2000
 # The first round gives each word this many texts, and spends this share of the calls.
 FIRST_TEXTS, FIRST_SHARE = 2, 0.4
 # A word is settled once it is clearly not among this many, or its error is this share of its size.

@@ -11,7 +11,7 @@ from ..mentions.base import MentionFinder, locate
 from ..models.offsets import tokens_matching
 from ..models.tokens import CACHED_WORDS, Tokens, WordCache, batches_by_size
 from ..privacy import PRIVATE
-from .adaptive_sampling import AdaptiveSampler
+from .adaptive_sampling import TEXT_TOKENS, AdaptiveSampler
 from .explainer import Explainer
 from .stats import TOKEN_COUNTS, WordStats
 
@@ -103,9 +103,9 @@ class WordCounter:
         public = real & ~tokens_matching(PRIVATE, tokens)
         self.stats.add_texts(rows[public], hashes[tokens.owners[public]])
         if self.adaptive_calls and len(chosen):
-            self._held.append(
-                (tokens.take(chosen), rows[np.isin(tokens.owners, chosen)], answers[chosen])
-            )
+            is_early = np.arange(len(rows)) - tokens.bounds[tokens.owners] < TEXT_TOKENS
+            held_rows = rows[is_early & np.isin(tokens.owners, chosen)]
+            self._held.append((tokens.keep(is_early).take(chosen), held_rows, answers[chosen]))
 
     def _count_mentions(self, finder: MentionFinder, tokens: Tokens) -> None:
         orths, strings = tokens.orths.tolist(), tokens.vocab.strings

@@ -162,7 +162,7 @@ def _listed(setup: TableSettings) -> tuple[dict[str, str], dict[str, list]]:
     """The user's words, and their patterns with one for each word that is several tokens."""
     words, patterns = {}, setup.policy.listed("patterns")
     for name, texts in setup.policy.listed("words").items():
-        for parts in ([token.lower_ for token in setup.make_doc(text)] for text in texts):
+        for parts in ([token.text.lower() for token in setup.make_doc(text)] for text in texts):
             if len(parts) == 1:
                 words[parts[0]] = name
             else:

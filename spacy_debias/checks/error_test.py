@@ -106,7 +106,7 @@ class Comparison:
     def __post_init__(self) -> None:
         texts = np.arange(len(self.truths)) if self.texts is None else self.texts
         rng = np.random.default_rng(self.seed)
-        self.weights = resample(int(texts.max()) + 1, self.resamples, rng)[:, texts]
+        self.weights = resample(int(texts.max()) + 1, self.resamples, rng).take(texts, axis=1)
         shuffled = rng.permutation(len(texts))
         self.distinct = shuffled[np.unique(texts[shuffled], return_index=True)[1]]
         self.gold = self.task.answers(self.truths)

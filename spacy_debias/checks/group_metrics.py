@@ -45,8 +45,8 @@ class Cells(NamedTuple):
 
 def rate(events: np.ndarray, texts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`events` has a value per text, or a row of them per row of weights."""
-    of_texts = weights[:, texts]
-    return ratio((of_texts * events[..., texts]).sum(axis=1), of_texts.sum(axis=1))
+    of_texts = weights.compress(texts, axis=1)
+    return ratio((of_texts * events.compress(texts, axis=-1)).sum(axis=1), of_texts.sum(axis=1))
 
 
 def recall_threshold(scores: np.ndarray, positive: np.ndarray) -> float:
@@ -58,7 +58,7 @@ def recall_threshold(scores: np.ndarray, positive: np.ndarray) -> float:
 def flagged_at_recall(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A row of flags per resample. Each has its own threshold, or intervals would be too narrow."""
     ranked = np.flatnonzero(positive)[np.argsort(-scores[positive], kind="stable")]
-    found = np.cumsum(weights[:, ranked], axis=1, dtype="d")
+    found = np.cumsum(weights.take(ranked, axis=1), axis=1, dtype="d")
     return scores >= scores[ranked[(found >= RECALL * found[:, -1:] - 1e-9).argmax(axis=1)], None]
 
 
