@@ -104,6 +104,7 @@ commands:
   - name: speed
     help: "Measure every speed figure beside its peer, and write the table in docs/"
     script:
+      - "python -m benchmarks.interfaces '--source=${vars.source}'"
       - "python -m benchmarks.speed '--source=${vars.source}' --again"
       - "python -m benchmarks.tables"
     no_skip: true

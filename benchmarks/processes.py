@@ -14,12 +14,12 @@ class Usage(NamedTuple):
     peak_gb: float
 
 
-def run_python(*arguments: object, packages: Path | None = None) -> Usage:
-    """`packages` is a folder of them, which come before the installed ones and the checkout."""
+def run_python(*arguments: object, folder: Path | None = None) -> Usage:
+    """It runs in `folder`, where any package comes before the installed one."""
     # A process starts with its parent's peak memory, so this small script is made the parent.
     command = [sys.executable, "-P", __file__, *map(str, arguments)]
     env = os.environ | {"OMP_NUM_THREADS": "1"}
-    return Usage(*json.loads(subprocess.check_output(command, env=env, cwd=packages)))
+    return Usage(*json.loads(subprocess.check_output(command, env=env, cwd=folder)))
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ PARTS: dict[str, tuple[str, Callable[[Path | None], dict[str, Any]]]] = {
     "int8": ("The same, with `int8`", partial(serving.hugging_face, True)),
     "help": ("`spacy-debias --help`", serving.help_page),
     "first_score": ("A new process's first score from a saved pipeline", serving.first_score),
-    "find": ("`find_shortcuts` on 100,000 texts of 20 words", processes.find_shortcuts),
+    "find": ("`find_shortcuts` on a million texts of 20 words", processes.find_shortcuts),
     "fit_default": ("`fit` on Stormfront", partial(processes.fit, "textcnn", ())),
     "fit_hybrid": ("The same, with `hybrid`", partial(processes.fit, "hybrid", ())),
     "fit_hybrid_6": (

@@ -23,7 +23,7 @@ from .speed_serving import saved_pipeline
 from .store import CACHE, HERE
 
 RELEASE_0_2 = "41d149d"
-SEARCHED, FOOTER = 100_000, "sent from my iphone"
+SEARCHED, FOOTER = 1_000_000, "sent from my iphone"
 REQUESTS = 1_000_000
 
 
@@ -49,7 +49,7 @@ def _fit(source: Path | None, earlier: bool, *options: str) -> tuple[float, floa
             write_jsonl(files.setdefault(split, Path(scratch, f"{split}.jsonl")), records)
         data = files["train"], "--dev", files["dev"], "--test", files["test"]
         command = "-m", "spacy_debias", "fit", *data, "-o", Path(scratch, "out"), *options
-        usage = run_python(*command, packages=_earlier_release() if earlier else None)
+        usage = run_python(*command, folder=_earlier_release() if earlier else None)
         metrics = json.loads(Path(scratch, "out", "metrics.json").read_text("utf8"))
     return usage.seconds, 100 * metrics["models"]["debiased"]["macro_f1"]["value"]
 

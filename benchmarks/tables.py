@@ -10,6 +10,7 @@ from . import (
     black_box,
     compare,
     compare_tables,
+    interfaces,
     leaks,
     mentions,
     readings,
@@ -23,7 +24,18 @@ from .markdown import NOT_RUN, table
 from .store import HERE
 
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
-BENCHMARKS = (audit_errors, black_box, compare, leaks, mentions, readings, scale, shortcuts, speed)
+BENCHMARKS = (
+    audit_errors,
+    black_box,
+    compare,
+    interfaces,
+    leaks,
+    mentions,
+    readings,
+    scale,
+    shortcuts,
+    speed,
+)
 MISSING = "Not run.\n"
 
 
@@ -104,6 +116,7 @@ def blocks() -> dict[str, str]:
         compare: compare_tables.blocks(),
         audit_errors: audit_tables(),
         speed: {"speed": speed.speed_table()},
+        interfaces: {"interfaces": interfaces.interface_table()},
         scale: {"scale": large_inputs()},
         black_box: {"black_box": corrected_sentiment()},
         readings: {"readings": rewriting()},
