@@ -1,7 +1,8 @@
 import gc
 import os
 import shutil
-from functools import cache
+import tempfile
+from functools import cache, partial
 
 import catalogue
 import pytest
@@ -51,6 +52,13 @@ EnglishDefaults.tokenizer_exceptions = {
     for form, tokens in EnglishDefaults.tokenizer_exceptions.items()
     if form.isspace() or form.endswith(".") or ("'" in form and form.islower())
 }
+
+
+def pytest_configure(config):
+    """The workers share a cache of word vectors, which is not the user's."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp()
+        config.add_cleanup(partial(shutil.rmtree, os.environ["HF_ASSETS_CACHE"]))
 
 
 def pytest_collection_modifyitems(items):
