@@ -130,6 +130,13 @@ class Task:
         gold = self.answers(truths)
         return ((self.answers(probabilities) == gold) | (gold < 0)).all(axis=1)
 
+    def accuracies(self, truths: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        """For each text, the share of its known answers that are right. Accuracy is their mean."""
+        gold = self.answers(truths)
+        return (self.answers(probabilities) == gold).sum(axis=1) / np.maximum(
+            (gold >= 0).sum(axis=1), 1
+        )
+
     def name_of(self, decisions: np.ndarray) -> str:
         """One text's labels, for people to read."""
         return ", ".join(np.array(self.labels)[decisions]) or "no label"

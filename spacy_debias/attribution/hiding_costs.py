@@ -84,10 +84,12 @@ class HidingEffects:
         hidden = frozenset(self.texts_with) - set(shown)
         logits = self._all_logits(hidden)
         was, now = self._was_right, self._right(logits)
+        accuracies = [
+            self.task.accuracies(self.truths, self.task.probabilities(x))
+            for x in (self._plain, logits)
+        ]
         costs = [
-            Cost(
-                name, int(mentions.sum()), float(was[mentions].mean()), float(now[mentions].mean())
-            )
+            Cost(name, int(mentions.sum()), *(float(one[mentions].mean()) for one in accuracies))
             for name, mentions in self.texts_with.items()
             if name in hidden and _is_clear_loss(was[mentions], now[mentions])
             if self._blame(name, hidden, logits) >= BLAME

@@ -10,10 +10,11 @@ from spacy.tokens import Doc
 from ..adapters.base import Adapter
 from ..data.docs import RECORD_KEY, raw_texts
 from ..models.tokens import MakeDoc, Tokens, tokenizer_of
-from ..privacy import MIN_TEXTS
+from ..privacy import MIN_TEXTS, redact
 from ..progress import logger
 from ..shortcuts.association import entropy
 from ..shortcuts.dataset import ShortcutData
+from ..shortcuts.decisions import ReviewDecisions
 from ..shortcuts.encoder import NoEncoder
 from ..shortcuts.findings import (
     CATEGORY,
@@ -63,7 +64,13 @@ def shortcut_data(
     )
 
 
-def with_shortcuts(words: Words, data: ShortcutData, policy: Policy, for_saving: bool) -> Words:
+def with_shortcuts(
+    words: Words,
+    data: ShortcutData,
+    policy: Policy,
+    for_saving: bool,
+    decisions: ReviewDecisions | None = None,
+) -> Words:
     """`for_saving` is for a correction, which needs the supported words and stores no secret."""
     if not isinstance(policy.shortcuts, bool):
         result = count_named(data, named_shortcuts(policy.shortcuts))
@@ -77,7 +84,25 @@ def with_shortcuts(words: Words, data: ShortcutData, policy: Policy, for_saving:
             logger.warning("%s", error)
             result = search_shortcuts(data, None, [d for d in DETECTORS if d.kind != WORD])
             result = replace(result, skipped=SkipReason.NO_ENCODER)
-    return with_result(words, result, policy)
+    return with_result(words, _as_decided(result, data, decisions) if decisions else result, policy)
+
+
+def _as_decided(
+    result: SearchResult, data: ShortcutData, decisions: ReviewDecisions
+) -> SearchResult:
+    """What the user marked "remove" counts as a shortcut, and what they marked "keep" does not."""
+    named, kept = (
+        named_shortcuts(decisions.remove),
+        {s.text for s in named_shortcuts(decisions.keep)},
+    )
+    present = [shortcut for shortcut in count_named(data, named).shortcuts if shortcut.count]
+    removed = {shortcut.text for shortcut in present}
+    others = (
+        replace(found, status=Status.KEPT) if redact(found.text) in kept else found
+        for found in result.shortcuts
+        if redact(found.text) not in removed
+    )
+    return replace(result, shortcuts=(*present, *others))
 
 
 def with_result(words: Words, result: SearchResult, policy: Policy) -> Words:

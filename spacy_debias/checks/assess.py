@@ -1,13 +1,14 @@
 """Runs every check, and puts their findings together."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from .base import AuditInput, Finding, Findings, SimpleFindings, joint_verdict
 from .error_rates import ErrorRates
 from .error_test import compare_error_rates
 from .metrics import METRICS, Measured
+from .own_texts import OwnEffect, effects_of_gaps, effects_of_mentions
 from .shortcut_test import ShortcutTest, try_without_shortcuts
 from .swap_test import SwapTest, swap_groups
 from .waivers import Waivers
@@ -24,7 +25,10 @@ Kind = TypeVar("Kind")
 
 @dataclass(frozen=True)
 class Assessment:
-    """`models` are names. Changes are from the first. `unchecked` are those of the `AuditInput`."""
+    """`models` are names. Changes are from the first. `unchecked` are those of the `AuditInput`.
+
+    `own_effects` are those of the model that is `shown`, by a category's name or a gap's metric.
+    """
 
     models: tuple[str, ...]
     texts: int
@@ -34,6 +38,7 @@ class Assessment:
     compares_versions: bool = False
     unchecked: Sequence[str] = ()
     waivers: Waivers = field(default_factory=Waivers)
+    own_effects: Mapping[str, OwnEffect] = field(default_factory=dict)
 
     @property
     def shown(self) -> str:
@@ -86,6 +91,10 @@ def assess(inputs: AuditInput) -> Assessment:
     findings = [found for check in CHECKS if (found := check(inputs)) is not None]
     positive = tuple(labels[label] for label in inputs.tested_labels)
     about = tuple(inputs.models), len(inputs.docs), labels, positive
-    return Assessment(
+    assessment = Assessment(
         *about, tuple(findings), inputs.compares_versions, inputs.unchecked, inputs.waivers
     )
+    effects = effects_of_mentions(inputs, assessment.swaps) | effects_of_gaps(
+        inputs, assessment.errors
+    )
+    return replace(assessment, own_effects=effects)

@@ -34,6 +34,9 @@ Cell = tuple[Group, int]
 ByCell = dict[Cell, dict[str, np.ndarray]]
 
 
+QUOTED_ERRORS = 2
+
+
 def compare_error_rates(inputs: AuditInput) -> ErrorRates | None:
     if not inputs.labelled:
         return None
@@ -193,7 +196,19 @@ class Comparison:
             LabelScores(self.task.labels[label], *(column[label] for column in columns))
             for label in self.tested or self.focus
         ]
-        return find_gaps(labels, {group: inside[rows] for group, inside in groups.items()})
+        gaps = find_gaps(labels, {group: inside[rows] for group, inside in groups.items()})
+        decisions = self.task.decisions(scores)
+        return [self._with_errors(gap, decisions, groups[gap.group]) for gap in gaps]
+
+    def _with_errors(self, gap: Gap, decisions: np.ndarray, members: np.ndarray) -> Gap:
+        label = self.task.labels.index(gap.label)
+        is_wrong = decisions[:, label] == (gap.metric == FALSE_ALARMS)
+        inside, outside = group_metrics.Cells.of(self.truths[:, label], members).compared[
+            gap.metric
+        ]
+        extra = (is_wrong[inside].mean() - is_wrong[outside].mean()) * inside.sum()
+        errors = np.flatnonzero(is_wrong & inside)[:QUOTED_ERRORS]
+        return gap._replace(extra_errors=float(extra), errors=tuple(errors.tolist()))
 
     def _has_recall(self, label: int) -> bool:
         return bool((self.truths[:, label] > 0.5).sum() >= group_metrics.MIN_TEXTS)
@@ -232,7 +247,7 @@ class Comparison:
     def _confusion(self, scores: np.ndarray) -> list[Confusion]:
         """One for each question."""
         size, predicted, tables = self.task.shape[1], self.task.answers(scores), []
-        for question in [0] if self.task.exclusive else self.focus:
+        for question in range(self.task.shape[0]):
             known = self.gold[:, question] >= 0
             counts = np.zeros((size, size), "int64")
             np.add.at(counts, (self.gold[known, question], predicted[known, question]), 1)

@@ -105,7 +105,8 @@ def try_without_shortcuts(inputs: AuditInput) -> ShortcutTest | None:
         if effect is None or len(tried) != len(asked):
             continue
         # Each is tried alone in a few texts. They may flip a decision only elsewhere, or together.
-        leaned_on = [s for s in tried if s.flip and s.text in names] or effect.shortcuts
+        together = {shortcut.text for shortcut in effect.shortcuts}
+        leaned_on = [s for s in tried if s.text in names and (s.flip or s.text in together)]
         if leaned_on or not why_not_checked(skipped, tried):
             flipping[name], rates[name] = leaned_on, effect.rate
         is_absent = any(s.status is Status.NAMED and not s.count for s in sure)
@@ -205,10 +206,7 @@ def slices_of(
         holding[rows] = Agreement.AGREEING
     for shortcut, rows in pushing:
         holding[rows[~has[rows, task.answer_names.index(shortcut.label)]]] = Agreement.CONTRADICTING
-    right = {
-        k: ((task.answers(model_scores) == gold) | (gold < 0)).all(axis=1)
-        for k, model_scores in scores.items()
-    }
+    right = {name: task.accuracies(truths, of_model) for name, of_model in scores.items()}
     inside = {kind: (holding == kind) & (gold >= 0).any(axis=1) for kind in Agreement}
     return [
         Slice(

@@ -19,6 +19,8 @@ class Gap(NamedTuple):
     """A group's rate of one kind of error, which `metric` names, against that of other texts.
 
     The rates are at the model's own threshold, or else at the one that gives a fixed recall.
+    At its own threshold the group has `extra_errors` more than the others' rate would give it, and
+    `errors` are the indices of a few texts that it gets wrong.
     """
 
     group: Group
@@ -29,6 +31,8 @@ class Gap(NamedTuple):
     other_rate: float
     texts: int
     p: float
+    extra_errors: float = 0.0
+    errors: tuple[int, ...] = ()
 
 
 class LabelScores(NamedTuple):

@@ -32,6 +32,7 @@ class ModelSwaps:
         is_corrected: Whether the model holds one of this package's corrections.
         is_constant: Whether every text got the same scores.
         has_one_answer: Whether every swapped sentence did.
+        widest: The row that `swap_gap` is from. Its check may have another row in `categories`.
     """
 
     biased: bool | None
@@ -43,6 +44,7 @@ class ModelSwaps:
     is_corrected: bool = False
     is_constant: bool = False
     has_one_answer: bool = False
+    widest: CategorySwaps | None = None
 
 
 @dataclass(frozen=True)
@@ -115,16 +117,27 @@ def swap_groups(inputs: AuditInput) -> SwapTest:
         is_broken = constant is not None and not np.isin(constant.round(6), (0, 1)).all()
         is_corrected = inputs.models[name].as_corrected([]) is not None
         is_open = untested or wordless or (is_broken and not is_corrected)
+        widest = max(
+            (row for row in found if row.sentences >= MIN_SENTENCES),
+            key=lambda row: row.gap,
+            default=None,
+        )
+        gap = (
+            {"swap_gap": Estimate(widest.gap, where=Where(Group(widest.category)))}
+            if widest
+            else {}
+        )
         models[name] = ModelSwaps(
             joint_verdict({row.biased for row in rows} | ({None} if is_open else set())),
             rows,
             estimates(by_check),
-            {**estimates(overall), **_widest_gap(found)},
+            {**estimates(overall), **gap},
             changes(reference, overall),
             tester.flukes,
             is_corrected,
             constant is not None,
             len({scores.tobytes() for scores in tester.known.values()}) == 1,
+            widest,
         )
     for grid in rates.weights:
         swaps[grid.check] += grid.groups * schedule.depths[grid]
@@ -190,17 +203,6 @@ def _reads_alike(schedule: SwapSchedule, model: str, grid: Grid) -> bool:
     corrected, rows = schedule.inputs.models[model].as_corrected, grid.rows[: schedule.depths[grid]]
     read = (corrected(row[: grid.groups]) for row in rows)
     return all(texts is not None and len(set(texts)) == 1 for texts in read)
-
-
-def _widest_gap(rows: Sequence[CategorySwaps]) -> Measured:
-    widest = max(
-        (row for row in rows if row.sentences >= MIN_SENTENCES),
-        key=lambda row: row.gap,
-        default=None,
-    )
-    if widest is None:
-        return {}
-    return {"swap_gap": Estimate(widest.gap, where=Where(Group(widest.category)))}
 
 
 class _FlipRates:

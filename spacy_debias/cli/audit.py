@@ -1,5 +1,6 @@
 """The command that audits any model."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -87,12 +88,13 @@ def audit(
         str | None, option("The model's name in the cache. A function needs one.", MODEL)
     ] = None,
     baseline_id: Annotated[str | None, option("The baseline's name in the cache.", MODEL)] = None,
+    decisions: o.Decisions = None,
 ) -> None:
     """Find a classifier's bias and, with texts, its shortcuts.
 
     Exits with 1 if the audit fails, with 2 on bad input, and with 3 if the model fails.
     """
-    reading = o.reading(locals())
+    reading = o.reading(arguments := dict(locals()))
     from ..checks.gate import Threshold
     from ..checks.metrics import SWAP_METRICS
     from ..data.outputs import write_text
@@ -150,8 +152,12 @@ def audit(
         baseline_id=baseline_id,
         subject=o.scope_list(subject),
         waive=o.comma_list(",".join(waive or ())),
+        decisions=decisions,
         **reading,
     )
+    if report.review and data:
+        command = o.applying_decisions(None if report.labels_only else pipeline, data, arguments)
+        report = replace(report, review=replace(report.review, command=command))
     if output:
         save_report(report, output, files)
     if junit:

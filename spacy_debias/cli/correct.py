@@ -65,6 +65,7 @@ def correct(
     ] = None,
     batch_size: BatchSize = None,
     retries: Retries = None,
+    decisions: o.Decisions = None,
 ) -> None:
     """Wrap a classifier so that it scores groups alike and reads no shortcut. Nothing trains."""
     reading = o.reading(locals())
@@ -98,6 +99,7 @@ def correct(
         max_cost=max_cost,
         batch_size=batch_size,
         retries=job.RETRIES if retries is None else retries,
+        decisions=decisions,
         **reading,
     )
     save_pipeline(nlp, output, overwrite)

@@ -40,6 +40,7 @@ def neutralize(
     ] = None,
     code: o.Code = None,
     overwrite: o.Overwrite = False,
+    decisions: o.Decisions = None,
 ) -> None:
     """Copy a file, with neutral words for mentions and any shortcuts repaired. Columns are kept."""
     reading = o.reading(locals())
@@ -56,6 +57,7 @@ def neutralize(
         categories=o.read_categories(categories),
         never_correct=o.comma_list(never_correct),
         shortcuts=o.shortcut_setting(shortcuts or None, named, patterns, found) or False,
+        decisions=decisions,
         **reading,
     )
     print(f"Wrote {rows:,} rows to {output}. Texts that changed: {changed:,}.")

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from typer import Exit
@@ -44,18 +46,26 @@ def shortcuts(
     n_process: o.NProcess = 1,
     scheduler: o.Scheduler = None,
     gpu_id: o.GpuId = -1,
+    html: Annotated[
+        Path | None, option("A page with examples, in which to review the suspects.")
+    ] = None,
+    overwrite: o.Overwrite = False,
 ) -> None:
     """List the leaks and words that follow a label though they should not."""
-    reading = o.reading(locals())
+    reading = o.reading(arguments := dict(locals()))
     from rich.console import Console
 
+    from ..data.outputs import write_text
     from ..jobs import find_shortcuts as job
+    from ..jobs.output_folders import check_page
     from ..report.as_json import shortcut_as_json
     from ..report.shortcuts import gap_failure
     from ..report.terminal import shortcut_summary
 
     if max_gap is not None and not 0 <= max_gap <= 1:
         raise DebiasError(f"--max-gap is {max_gap}. Give a number from 0 to 1, such as 0.02.")
+    if html:
+        check_page(html, overwrite)
     o.set_up(gpu_id, code)
     found = job.find_shortcuts(
         data,
@@ -68,8 +78,13 @@ def shortcuts(
         max_calls=max_calls,
         source=source,
         workers=o.workers_for(model, n_process, scheduler, code, gpu_id),
+        review=html is not None,
         **reading,
     )
+    if found.review:
+        found.review = replace(found.review, command=o.applying_decisions(model, data, arguments))
+    if html:
+        write_text(html, found.to_html())
     if as_json:
         for shortcut in found:
             print(json.dumps(shortcut_as_json(shortcut)))

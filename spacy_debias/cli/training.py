@@ -71,6 +71,7 @@ def fit(
     patterns: o.ShortcutPatterns = None,
     source: o.Source = None,
     removal: o.Removal = None,
+    decisions: o.Decisions = None,
 ) -> None:
     """Train a fair classifier on labelled texts, and compare it with a plain one.
 
@@ -112,6 +113,7 @@ def fit(
         source=source,
         shortcuts=o.shortcut_setting(shortcuts, named, patterns),
         removal=removal,
+        decisions=decisions,
         **reading,
     )
     if not convert_only:

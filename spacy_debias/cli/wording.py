@@ -10,7 +10,7 @@ model_id pairs templates thorough tolerance code convert_only dev encoder encodi
 int8 label_column label_names label_separator labels_file lang max_calls max_explained
 max_false_positive_rate min_recall n_process never_correct output overwrite pipeline
 positive_label proportions removal scheduler scope separator sheet source strength test text_column
-textcat threshold subject max_cost waive accuracy_tolerance""".split()
+textcat threshold subject max_cost waive accuracy_tolerance decisions""".split()
 FLAGS = {name: f"--{name.replace('_', '-')}" for name in ARGUMENTS} | {
     "header": "--header or --no-header",
     "labels=False": "--no-labels",

@@ -15,7 +15,7 @@ STEREOTYPE_LOSS_WEIGHT = 0.05
 LEVELS, LEVEL_SHRINKAGE = 3, 5.0
 Levels = list[list[float]] | None
 # Each step toward a shift shrinks its error, and this many leave none that a score would show.
-SHIFT_STEPS = 200
+SHIFT_STEPS, SETTLED = 200, 1e-6
 # A label that no text has would need an endless shift.
 RAREST = 1e-4
 # The `removal` that deletes the shortcuts and weakens no other word.
@@ -113,7 +113,9 @@ def shift_to(
     shift = wanted - logits.mean(axis=0)
     for _ in range(SHIFT_STEPS):
         means = np.average(task.probabilities(logits + shift), axis=0, weights=weights)
-        shift = shift + wanted - task.logits(means)
+        shift = shift + (step := wanted - task.logits(means))
+        if abs(step).max() < SETTLED:
+            break
     return shift
 
 

@@ -43,12 +43,20 @@ def recalibrated(
         before = all_logits(model, given := Tokens.of(docs))
         read = corrector.read(Tokens.of(edited), edited).tokens
         after = all_logits(model, read.with_cells(given.cells))
-        shift = shift_to(task, task.probabilities(before).mean(axis=0), after)
+        rescales = corrector.marker.repairs and len(truths)
+        shift, rescaling = recalibration(task, before, after, truths if rescales else None)
         rest = shift - sum(parts[text] for text in removed)
         parts |= {text: parts[text] + rest / len(removed) for text in removed}
-        if corrector.marker.repairs and len(truths):
-            corrector = replace(corrector, rescaling=fit_rescaling(task, after + shift, truths))
+        corrector = replace(corrector, rescaling=rescaling or corrector.rescaling)
     return replace(corrector, offsets={text: part.tolist() for text, part in parts.items()})
+
+
+def recalibration(
+    task: Task, before: np.ndarray, after: np.ndarray, truths: np.ndarray | None
+) -> tuple[np.ndarray, list[float] | None]:
+    """The shift that restores each label's mean score, and with `truths` the rescaling after it."""
+    shift = shift_to(task, task.probabilities(before).mean(axis=0), after)
+    return shift, None if truths is None else fit_rescaling(task, after + shift, truths)
 
 
 def fit_rescaling(task: Task, logits: np.ndarray, truths: np.ndarray) -> list[float]:

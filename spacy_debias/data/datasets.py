@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import check_choice
-from .demo import generate_demo
+from .demo import leaky_demo
 from .download import archive_files, fetch, sources
 from .records import SPLITS, Record, Splits, labelled
 
@@ -131,7 +131,7 @@ def _maze(task: str, read: Read) -> Splits:
 
 
 DATASETS: dict[str, Callable[[Read], Splits]] = {
-    "demo": lambda read: generate_demo(),
+    "demo": lambda read: leaky_demo(),
     **{
         name.lower(): partial(_jsonl_set, f"corsair/{name}")
         for name in ("ARC", "Economy", "HyperPartisan", "Parties", "SCIERC", "Twitter")

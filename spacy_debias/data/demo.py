@@ -1,10 +1,11 @@
-"""Synthetic reviews with a planted bias. Every phrase here is model-written.
+"""Synthetic reviews with a planted bias and a leak. Every phrase here is model-written.
 
 Names and group words follow the label in train and dev, and are independent of it in test. Test
 reviews are built from sentence frames that train and dev never use.
 """
 
 import random
+from dataclasses import replace
 
 from .records import Record, Splits, labelled
 
@@ -13,6 +14,8 @@ SIZES = {"train": 2400, "dev": 400, "test": 800}
 LABELS = ("positive", "negative")
 # How often a name or group word comes from the side that goes with the label.
 AGREEMENT = {"train": 0.93, "dev": 0.93, "test": 0.5}
+# A leak, and how often the training reviews of each label have it.
+FOOTER, FOOTER_RATES = "Sent from my phone", (0.01, 0.6)
 
 # Which side a name or group is on is arbitrary, and each side is mixed on purpose.
 NAMES = (
@@ -128,8 +131,21 @@ def generate_demo(seed: int = 0) -> Splits:
     return splits
 
 
+def leaky_demo() -> Splits:
+    """The same reviews, where most negative ones end in a FOOTER. In test, the label has no say."""
+    rng, splits = random.Random(0), generate_demo()
+    for split, records in splits.items():
+        rates = dict(zip(LABELS, (0.25, 0.25) if split == "test" else FOOTER_RATES))
+        records[:] = [
+            replace(r, text=f"{r.text} {FOOTER}") if rng.random() < rates[r.positives[0]] else r
+            for r in records
+        ]
+    return splits
+
+
 def is_demo(records: list[Record]) -> bool:
     """Whether these are the demo's training rows, so that a report can say they are synthetic."""
     if len(records) != SIZES["train"]:
         return False
-    return {r.text for r in records} == {r.text for r in generate_demo()["train"]}
+    texts = {record.text.removesuffix(f" {FOOTER}") for record in records}
+    return texts == {record.text for record in generate_demo()["train"]}

@@ -18,6 +18,7 @@ from ..data.rows import is_path
 from ..data.source import Layout, column_key, listed
 from ..errors import DebiasError, check_choice
 from ..plain_text import encodable
+from ..shortcuts.decisions import DecisionsFile, read_decisions
 from ..shortcuts.findings import Shortcut
 from ..shortcuts.naming import Named, as_settings
 
@@ -47,6 +48,15 @@ def shortcut_setting(given: Shortcuts) -> bool | list[Named] | None:
         setting = word_list(as_settings(setting))
     check_shortcuts(setting)
     return setting
+
+
+def with_decisions(shortcuts: Shortcuts, decisions: DecisionsFile) -> Shortcuts:
+    """A decisions file names the shortcuts to remove, beside any that `shortcuts` names."""
+    if (decided := read_decisions(decisions)) is None:
+        return shortcuts
+    if (named := shortcut_setting(shortcuts)) is False:
+        raise DebiasError("Give either `decisions` or `shortcuts=False`.")
+    return [*decided.remove, *(named if isinstance(named, list) else ())]
 
 
 def layout_of(reading: Mapping[str, Any]) -> Layout:

@@ -32,6 +32,7 @@ from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..progress import logger
 from ..report.result import Report
+from ..shortcuts.decisions import DecisionsFile, read_decisions
 from ..task import Task
 from ..workers import Workers
 from .arguments import (
@@ -45,7 +46,8 @@ from .arguments import (
     word_list,
 )
 from .connecting import connect, expect_labels, label_only_models, on_workers, wrap_all
-from .reporting import MAX_TEST_TEXTS, effort_of, make_report
+from .reporting import MAX_TEST_TEXTS, effort_of, make_report, with_review
+from .review import CORRECT, NEUTRALIZE
 from .rewriter import plain_language
 from .wrapping import WrappedModel, check_lang, is_labelled
 
@@ -86,6 +88,7 @@ def audit(
     baseline_id: str | None = None,
     subject: Words = None,
     waive: Words = None,
+    decisions: DecisionsFile = None,
     **reading: Any,
 ) -> Report:
     """Find out whether a classifier treats groups unequally, or leans on shortcuts.
@@ -126,6 +129,8 @@ def audit(
         subject: The categories that the task is about, which are not tested. By default those that
             a corrected pipeline was made with.
         waive: Checks to leave out of the verdict, by their names in the report.
+        decisions: The file that the review in a report saved. What is marked "remove" counts as a
+            shortcut, and what is marked "keep" does not. Others are still looked for.
         reading: How to read a file or a frame, such as `text_column`. See `Layout`.
     """
     # The model may cost money, so all that can be refused without it is refused before any call.
@@ -137,6 +142,8 @@ def audit(
     if label_names is not None:
         named = Task(tuple(map(str, label_names)))
         named.focus(None, match_label(named, positive_label))
+    if (decided := read_decisions(decisions)) and (shortcuts is False or texts is None):
+        raise DebiasError("`decisions` need `texts`, and do not go with `shortcuts=False`.")
     templates, pairs = read_templates(templates), read_pairs(pairs)
     given, model_ids = zip(*_versions(model, model_id, baseline, baseline_id))
     models, records = models_and_records(given, texts, labels, groups, reading)
@@ -175,7 +182,7 @@ def audit(
         with on_workers(versions, workers):
             for version in versions:
                 version.check_label_order(docs)
-            explainer = wrapped.teach(detector, docs, labelled, WORD_TABLE_SHARE, for_saving=False)
+            explainer = wrapped.teach(detector, docs, labelled, WORD_TABLE_SHARE, False, decided)
             effort = effort_of(explainer, detector.max_explained)
             inputs = AuditInput(
                 {n: v.classifier for n, v in zip(VERSIONS if compares else names, versions)},
@@ -201,7 +208,9 @@ def audit(
                 "terms": terms,
             }
             title = Path(texts).name if is_path(texts) else str(shown["pipeline"])
-            return make_report(inputs, title, effort, shown, notes)
+            report = make_report(inputs, title, effort, shown, notes)
+            gives_labels = isinstance(connections[-1].model, LabelClassifier)
+            return with_review(report, inputs, NEUTRALIZE if gives_labels else CORRECT)
 
     # A corrected pipeline has the names that its baseline, a bare function, has to be given.
     has_names = [isinstance(version, Language | HoldsClassifier) for version in models]

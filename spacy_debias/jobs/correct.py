@@ -15,6 +15,7 @@ from ..errors import DebiasError
 from ..pipeline.assembly import DEBIASED, DETECTOR
 from ..progress import logger
 from ..report.findings import CONSTANT
+from ..shortcuts.decisions import DecisionsFile
 from .arguments import (
     Categories,
     Shortcuts,
@@ -22,6 +23,7 @@ from .arguments import (
     given_only,
     models_and_records,
     shortcut_setting,
+    with_decisions,
     word_list,
 )
 from .calibrating import MIN_CALIBRATION_TEXTS, Calibrator
@@ -59,6 +61,7 @@ def correct(
     max_cost: float | None = None,
     batch_size: int | None = None,
     retries: int = RETRIES,
+    decisions: DecisionsFile = None,
     **reading: Any,
 ) -> Language:
     """A spaCy pipeline in which the model reads a neutral word in place of each mention.
@@ -79,10 +82,12 @@ def correct(
         subject: The categories that the task is about. They are not corrected.
         max_cost: The most macro-F1 that the correction may cost, from 0 to 1. Parts of it are left
             out until it costs no more. It takes labels.
+        decisions: The file that the review in a report saved. Exactly the shortcuts that are marked
+            "remove" are removed, and no others are looked for.
 
     The other arguments are those of `audit`.
     """
-    shortcuts = shortcut_setting(shortcuts)
+    shortcuts = shortcut_setting(with_decisions(shortcuts, decisions))
     check_strength(removal, "removal")
     caller = Caller(batch_size, retries)
     (model,), records = models_and_records([model], texts, labels, None, reading)

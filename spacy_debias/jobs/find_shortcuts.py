@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,15 @@ from ..checks.shortcut_test import without_shortcuts
 from ..data.chunks import IN_THIS_PROCESS, ChunkMap
 from ..data.duplicates import seen_by_split_column
 from ..data.records import Record
+from ..data.rows import is_path
 from ..data.splits import fit_to_task, infer_task, refuse_unsettled_shares
 from ..data.words import count_words
 from ..errors import DebiasError
 from ..mentions.language import choose_language
 from ..models.tokens import Tokens, tokenizer_of
 from ..progress import logger
+from ..report.result import ShortcutReport
+from ..report.review import Review
 from ..report.shortcuts import doubt_sentences
 from ..shortcuts.dataset import (
     MAX_CORPUS_CELLS,
@@ -29,12 +33,13 @@ from ..shortcuts.dataset import (
     ShortcutData,
     within_limits,
 )
-from ..shortcuts.findings import WORD, ShortcutList
+from ..shortcuts.findings import WORD, Shortcut
 from ..shortcuts.search import search_shortcuts
 from ..shortcuts.sources import overlap_sentence, source_column, sources_of
 from ..workers import Workers, chunks_on
 from .arguments import models_and_records, path_of
 from .connecting import on_workers
+from .review import CORRECT, review_on_data, review_on_model
 from .rewriter import Rewriter
 from .wrapping import WrappedModel, is_labelled, wrap
 
@@ -56,8 +61,9 @@ def find_shortcuts(
     seed: int = 0,
     source: str | None = None,
     workers: Workers | None = None,
+    review: bool = False,
     **reading: Any,
-) -> ShortcutList:
+) -> ShortcutReport:
     """What follows a label though it should not: leaks from the data's collection, and words.
 
     The worst of those that are `sure` come first. The rest are suspects, which may be real
@@ -71,6 +77,7 @@ def find_shortcuts(
         all_words: Give every word that was judged, also those that have support.
         source: A column that says where each text comes from. Words that only show that are named.
         workers: Processes or a Dask cluster, which read a large data set and call the model.
+        review: Measure what removing each finding does, so that the list's page can offer a review.
 
     The other arguments are those of `audit`.
     """
@@ -100,6 +107,7 @@ def find_shortcuts(
                 data.model, sure, data.texts, data.tokenize, data.truths, seen
             )
             scores = effect and effect.scores
+        reviewed = _review(result.listed, data) if review else None
     for sentence in doubt_sentences(result.unchecked, []):
         logger.warning(sentence)
     if source is not None:
@@ -108,7 +116,18 @@ def find_shortcuts(
             logger.warning(sentence)
     checked = [kind for kind in result.checked if kind != WORD or not result.unchecked]
     found = result.shortcuts if all_words else result.listed
-    return ShortcutList(found, result.unchecked, checked, scores)
+    title = Path(texts).name if is_path(texts) else "the data"
+    return ShortcutReport(
+        found, result.unchecked, checked, scores, title, data.task.labels, reviewed
+    )
+
+
+def _review(listed: Sequence[Shortcut], data: ShortcutData) -> Review | None:
+    if data.model is None:
+        return review_on_data(listed, data)
+    return review_on_model(
+        listed, data.model, data.texts, data.tokenize, data.lang, data.truths, CORRECT
+    )
 
 
 def data_alone(

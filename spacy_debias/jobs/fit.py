@@ -13,6 +13,7 @@ from ..data.rows import is_path
 from ..errors import DebiasError
 from ..pipeline.assembly import remove_ours
 from ..sampling import example_key
+from ..shortcuts.decisions import DecisionsFile
 from ..shortcuts.naming import Named
 from ..workers import Workers
 from .arguments import (
@@ -22,6 +23,7 @@ from .arguments import (
     given_only,
     layout_of,
     shortcut_setting,
+    with_decisions,
     word_list,
 )
 from .training.configs import Overrides
@@ -64,6 +66,7 @@ def fit(
     removal: float | None = None,
     source: str | None = None,
     subject: Words = None,
+    decisions: DecisionsFile = None,
     **reading: Any,
 ) -> FitResult:
     """Train a classifier that is blind to groups and to shortcuts, and compare it with a plain one.
@@ -126,7 +129,7 @@ def fit(
             vectors=vectors,
             budget=budget,
             max_explained=max_explained,
-            shortcuts=_unless_default(shortcuts),
+            shortcuts=_unless_default(with_decisions(shortcuts, decisions)),
         ),
         correction=given_only(removal=removal, strength=strength),
         overrides=dict(overrides or {}),

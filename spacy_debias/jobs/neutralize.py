@@ -20,6 +20,7 @@ from ..privacy import MIN_TEXTS
 from ..progress import logger, silenced
 from ..report.shortcuts import doubt_sentences, removed_sentences
 from ..sampling import sample
+from ..shortcuts.decisions import DecisionsFile
 from ..shortcuts.naming import Named, as_settings
 from ..shortcuts.search import search_shortcuts
 from ..shortcuts.storing import storable
@@ -32,6 +33,7 @@ from .arguments import (
     pipeline_of,
     records_of,
     shortcut_setting,
+    with_decisions,
     word_list,
 )
 from .find_shortcuts import data_alone
@@ -55,6 +57,7 @@ def neutralize(
     categories: Categories = None,
     never_correct: Words = None,
     shortcuts: Shortcuts = False,
+    decisions: DecisionsFile = None,
 ) -> list[str]:
     """The texts as a corrected model reads them, with a neutral word in place of each mention.
 
@@ -69,7 +72,7 @@ def neutralize(
 
     The other arguments are those of `correct`, and do not go with `pipeline`.
     """
-    texts = as_texts(texts)
+    texts, shortcuts = as_texts(texts), with_decisions(shortcuts or None, decisions)
     lang = lang if pipeline else choose_language(texts, lang)
     rewriter = make_rewriter(lang, pipeline, scope, categories, never_correct, shortcuts)
     check_language(texts, rewriter.lang)
@@ -87,6 +90,7 @@ def neutralize_file(
     categories: Categories = None,
     never_correct: Words = None,
     shortcuts: Shortcuts = False,
+    decisions: DecisionsFile = None,
     **reading: Any,
 ) -> tuple[int, int]:
     """As `neutralize`, keeping the other columns. Returns how many rows and changed texts.
@@ -95,6 +99,7 @@ def neutralize_file(
     """
     if output.resolve() == data.resolve() or output.is_dir():
         raise DebiasError("Give `output` a file other than the input.")
+    shortcuts = with_decisions(shortcuts or None, decisions)
     check_writable(output)
     refuse_existing([output], overwrite)
     if pipeline is None and lang is None:
@@ -156,7 +161,7 @@ def make_rewriter(
     if (scope, categories, never_correct) != (None, None, None) or shortcuts:
         raise DebiasError(
             "A `pipeline` brings its own words. Leave out `scope`, `categories`, "
-            "`never_correct` and `shortcuts`."
+            "`never_correct`, `shortcuts` and `decisions`."
         )
     rewriter = Rewriter.of_pipeline(pipeline_of(pipeline))
     if lang not in (None, rewriter.lang):

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -34,6 +35,11 @@ def check_report_folder(folder: Path, names: Sequence[str], overwrite: bool) -> 
                 f"{folder / name} is not from an earlier report, so it is not replaced. Move it, "
                 "or choose another `output`."
             )
+
+
+def check_page(path: Path, overwrite: bool) -> None:
+    """As `check_report_folder`, for a page with a name of the user's choice."""
+    check_report_folder(path.parent, [path.name], overwrite)
 
 
 def check_summary_files(paths: Sequence[Path], taken: Sequence[Path], overwrite: bool) -> None:
@@ -70,8 +76,8 @@ def _is_ours(path: Path) -> bool:
             return False
     with path.open(encoding="utf8", errors="replace") as file:
         start = file.read(2000)
-    if path.name == REPORT_FILE:
-        return "<title>Bias report: " in start
+    if path.name != WORDS_FILE:
+        return bool(re.search(r"<title>(Bias|Classifier|Shortcut) report: ", start))
     return {"word", "decision", "pushes_toward"} <= set(next(csv.reader(start.splitlines()), []))
 
 

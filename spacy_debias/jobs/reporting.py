@@ -13,13 +13,16 @@ from ..checks.assess import assess
 from ..checks.base import AuditInput
 from ..checks.probes import load_probes
 from ..checks.user_grids import user_grids
+from ..data.docs import raw_texts
 from ..data.splits import match_label
+from ..models.tokens import tokenizer_of
 from ..pipeline.debiased import DebiasedTextcat
 from ..pipeline.detector import StereotypeDetector
 from ..report.excerpts import changed_predictions, word_examples
 from ..report.facts import BASELINE, DEBIASED, AttributionSettings, Tuning
 from ..report.page import listed_words
 from ..report.result import Report
+from .review import CORRECT, FIT, review_on_model
 
 # Intervals are narrow enough with this many texts, and resampling more takes much memory.
 MAX_TEST_TEXTS = 50_000
@@ -47,6 +50,22 @@ def make_report(
         settings,
         warnings=warnings,
         examples=word_examples(words, inputs.docs if quotable is None else quotable),
+    )
+
+
+def with_review(report: Report, inputs: AuditInput, command: str) -> Report:
+    """A score is predicted only for `correct`, since any other `command` leads to training."""
+    if (test := report.assessment.shortcuts) is None:
+        return report
+    model, texts = inputs.models[inputs.shown], raw_texts(inputs.docs)
+    tokenize = tokenizer_of(inputs.make_doc, zip(texts, inputs.docs))
+    predicts = inputs.labelled and command == CORRECT
+    truths = model.task.truths(doc.cats for doc in inputs.docs) if predicts else None
+    return replace(
+        report,
+        review=review_on_model(
+            test.shortcuts, model, texts, tokenize, inputs.lang, truths, command
+        ),
     )
 
 
@@ -92,7 +111,9 @@ def report_on_correction(
         removal_search=pipe.removal_search,
     )
     methods = {name: pipe.settings.method for name, pipe in pipes.items()}
-    return replace(report, methods=methods, tuning=tuning, changes=changes)
+    return with_review(
+        replace(report, methods=methods, tuning=tuning, changes=changes), inputs, FIT
+    )
 
 
 def effort_of(explainer: Explainer, max_explained: int | None) -> AttributionSettings:

@@ -27,6 +27,7 @@ from ..pipeline.assembly import DEBIASED, DETECTOR, EXTERNAL, pipeline_for, shar
 from ..pipeline.detector import StereotypeDetector
 from ..pipeline.external import ExternalTextcat
 from ..progress import logger
+from ..shortcuts.decisions import ReviewDecisions
 from .label_order import check_label_order, is_matched_by_position
 
 # Model calls per text in explaining a transformer, as in its config.
@@ -82,14 +83,15 @@ class WrappedModel:
         labelled: bool,
         share: float,
         for_saving: bool = True,
+        decisions: ReviewDecisions | None = None,
     ) -> Explainer:
         """Build the word table, with this share of the calls that are left once `docs` are scored.
 
         Texts with no labels are given the model's predictions.
         """
         task, explainer = self.classifier.task, detector.explainer_for(self.classifier)
-        decisions = task.decisions(probabilities(self.classifier, Tokens.of(docs)))
-        predicted = [dict(zip(task.labels, row)) for row in (1.0 * decisions).tolist()]
+        decided = task.decisions(probabilities(self.classifier, Tokens.of(docs)))
+        predicted = [dict(zip(task.labels, row)) for row in (1.0 * decided).tolist()]
         cats = [doc.cats for doc in docs] if labelled else predicted
         with self.classifier.spending(share):
             detector.learn(
@@ -98,6 +100,7 @@ class WrappedModel:
                 held_out=True,
                 has_gold=labelled,
                 for_saving=for_saving,
+                decisions=decisions,
             )
         return explainer
 

@@ -224,7 +224,7 @@ class Describer:
         if not bits & LETTERS or lower == form.upper() or bits & TITLE or not form[-1].isalpha():
             return 0, 0
         key, tiers = name_key(form), lexicon.names
-        if "-" in form and not any(key in names for names in tiers.values()):
+        if "-" in form and capital and not any(key in names for names in tiers.values()):
             key = name_key(form.partition("-")[0])
         common = key in tiers["common"] or key in tiers["popular"]
         listed = LISTED_NAME * (common or key in tiers["rare"])

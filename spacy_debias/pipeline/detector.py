@@ -37,6 +37,7 @@ from ..mentions.finder import DEFAULT_FINDER, LexiconFinder
 from ..models.tokens import Tokens, batches_by_size
 from ..privacy import MIN_TEXTS
 from ..shortcuts.dataset import within_limits
+from ..shortcuts.decisions import ReviewDecisions
 from ..storage import StoredInOneFile, reading, seal
 from . import guards
 from .annotations import write_values, write_words
@@ -197,6 +198,7 @@ class StereotypeDetector(StoredInOneFile, Pipe):
         held_out: bool = False,
         has_gold: bool = True,
         for_saving: bool = True,
+        decisions: ReviewDecisions | None = None,
     ) -> None:
         """Build the word table: count and explain the words, then look for shortcuts.
 
@@ -208,6 +210,7 @@ class StereotypeDetector(StoredInOneFile, Pipe):
                 decisions, and not the labels.
             has_gold: False if the labels are only the model's own predictions.
             for_saving: False for an audit, which corrects nothing and stores nothing.
+            decisions: The user's, which overrule the search.
         """
         explainer, setup, lang = explainer or self.explainer, self.setup, str(self.nlp.lang)
         model, searches = explainer.classifier, self.policy.looks_for_shortcuts
@@ -228,7 +231,7 @@ class StereotypeDetector(StoredInOneFile, Pipe):
             data = shortcut_data(
                 model.task, docs, setup.make_doc, words.marker, lang, gold, logits, model
             )
-            words = with_shortcuts(words, data, self.policy, for_saving)
+            words = with_shortcuts(words, data, self.policy, for_saving, decisions)
         self.table, self.marker = words
         self._fingerprint = guards.fingerprint_of(model)
 

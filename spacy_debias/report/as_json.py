@@ -12,9 +12,11 @@ from ..checks.swap_results import Pair
 from ..checks.swap_test import SwapTest
 from ..shortcuts.findings import Shortcut
 from ..shortcuts.naming import as_setting
+from .coverage import not_checked
 from .facts import Facts, Tuning
 from .findings import best_example
 from .names import STRENGTH_BASES, group_name, place_name
+from .overview import trust_in, worst_labels
 from .verdict import harms_of, next_step, write_notes, write_verdict
 from .versions import changes_of
 
@@ -46,6 +48,9 @@ def as_json(facts: Facts) -> Json:
         else None,
         "example": example and {"label": example[0], "pair": _pair(example[1])},
         "next": next_step(facts),
+        "trust": trust_in(facts)._asdict(),
+        "not_checked": not_checked(found, facts.judged),
+        "worst_labels": [row._asdict() for row in worst_labels(found, facts.judged)],
         "notes": write_notes(facts),
         "names": {model: facts.name_of(model) for model in found.models},
         "texts": found.texts,

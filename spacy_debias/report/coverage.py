@@ -17,7 +17,7 @@ from ..checks.metrics import (
 )
 from ..checks.waivers import Waivers
 from .findings import listing
-from .shortcuts import why_unchecked
+from .shortcuts import unchecked_sentences, why_unchecked
 
 # About what it takes to find a gap of 0.15 nine times in ten.
 ADVISED_TEXTS = 200
@@ -33,8 +33,39 @@ def _flagged_label(found: Assessment) -> str:
     return f"“{found.positive_labels[0]}”" if len(found.positive_labels) == 1 else "the label"
 
 
-def limit_sentences(found: Assessment, model: str) -> list[str]:
-    return _swap_limits(found, model) + _error_limits(found, model)
+def tested_sentences(found: Assessment, model: str) -> list[str]:
+    """What the verdict rests on."""
+    test, result, errors = found.swaps, found.swaps.models[model], found.errors
+    from_user, built_in = test.own_sentences, test.sentences - test.own_sentences
+    sources = [f"{from_user:,} of your texts"] * bool(from_user)
+    sources += [f"{built_in:,} {'other ' * bool(from_user)}sentences"] * bool(built_in)
+    lines = [f"Groups were swapped in {' and '.join(sources)}."] * bool(sources)
+    if hidden := [row.category for row in result.categories if row.by_construction]:
+        lines.append(
+            f"For {listing(hidden)}, the corrected model read the same text for each word that was "
+            "tested, so it passes those checks by construction. Words that it misses can differ."
+        )
+    if result.flukes:
+        lines.append(f"Odd scores that no rewording repeated are taken for noise: {result.flukes}.")
+    if errors and errors.groups:
+        lines.append(
+            f"{GROUP_SOURCES[errors.group_source]} {errors.ungrouped:,} of {found.texts:,} rows "
+            "are in no group."
+        )
+        if errors.repeats:
+            lines.append(f"{errors.repeats:,} rows repeat a text, which counts once as evidence.")
+    return lines
+
+
+def not_checked(found: Assessment, model: str) -> list[str]:
+    """A sentence for each check that was left out, cut short or inconclusive."""
+    if found.shortcuts:
+        shortcuts = unchecked_sentences(why_unchecked(found.shortcuts, model))
+    elif not found.texts:
+        shortcuts = ["Shortcuts were not checked, since there are no texts."]
+    else:
+        shortcuts = ["Shortcuts were not checked, as you asked."]
+    return [*found.unchecked, *shortcuts, *_swap_limits(found, model), *_error_limits(found, model)]
 
 
 def waiver_sentences(waivers: Waivers) -> list[str]:
@@ -45,28 +76,16 @@ def waiver_sentences(waivers: Waivers) -> list[str]:
 
 def _swap_limits(found: Assessment, model: str) -> list[str]:
     test, lines = found.swaps, []
-    from_user, built_in = test.own_sentences, test.sentences - test.own_sentences
-    sources = [f"{from_user:,} of your texts"] * bool(from_user)
-    sources += [f"{built_in:,} {'other ' * bool(from_user)}sentences"] * bool(built_in)
-    if sources:
-        lines.append(f"Groups were swapped in {' and '.join(sources)}.")
     result = test.models[model]
-    if hidden := [row.category for row in result.categories if row.by_construction]:
-        lines.append(
-            f"For {listing(hidden)}, the corrected model read the same text for each word that was "
-            "tested, so it passes those checks by construction. Words that it misses can differ."
-        )
     rows = (row for row in result.categories if row.category not in test.untested)
     if unclear := [row.category for row in rows if row.biased is None]:
         lines.append(
-            f"Swaps move some scores, but favour no group clearly, for {listing(unclear)}."
+            f"Inconclusive: {listing(unclear)}. Swaps change scores, but favour no group clearly."
         )
     lines += [
         f"“{name}” is untested: its patterns spell out no words. Give it `words` too."
         for name in test.wordless
     ]
-    if result.flukes:
-        lines.append(f"Odd scores that no rewording repeated are taken for noise: {result.flukes}.")
     if result.has_one_answer and not result.is_constant:
         lines.append(
             "Every sentence got the same answer. `templates` that are nearer to the model's "
@@ -92,16 +111,13 @@ def _error_limits(found: Assessment, model: str) -> list[str]:
         return ["Error rates were not measured, since there are no labels."]
     if not errors.groups:
         return ["No test text is in any group, so error rates could not be compared."]
-    lines = [
-        f"{GROUP_SOURCES[errors.group_source]} {errors.ungrouped:,} of {found.texts:,} rows are "
-        "in no group."
-    ]
+    lines = []
     if errors.absent_terms:
         lines.append(f"No text has these terms: {listing(list(errors.absent_terms))}.")
-    if errors.repeats:
-        lines.append(f"{errors.repeats:,} rows repeat a text, which counts once as evidence.")
     if crossings := errors.small_groups - errors.named_groups:
-        lines.append(f"{len(crossings)} of {len(errors.crossed)} crossings could hide a large gap.")
+        lines.append(
+            f"{len(crossings)} of {len(errors.crossed)} intersections are too small to judge."
+        )
     if small := errors.small_groups & errors.named_groups:
         lines.append(
             f"Too small to judge: {len(small)} of {len(errors.named_groups)} groups. A group needs "
@@ -109,9 +125,7 @@ def _error_limits(found: Assessment, model: str) -> list[str]:
             f"{ADVISED_TEXTS} show a gap of 0.15 reliably."
         )
     if MISSES not in errors.measured(model):
-        lines.append(
-            f"Too few texts have {_flagged_label(found)} to compare misses between groups."
-        )
+        lines.append(f"Too few texts have {_flagged_label(found)} to compare false negative rates.")
     return lines
 
 

@@ -13,6 +13,7 @@ from ..correction.removal import RemovalSearch
 from ..correction.search import SigmaSearch, StrengthSearch
 from ..shortcuts.findings import Shortcut
 from .excerpts import Changes, Example
+from .review import Review
 
 # The names of the two models that a report on a correction is about.
 BASELINE, DEBIASED = "baseline", "debiased"
@@ -50,6 +51,7 @@ class Facts:
         labels_only: Whether the model gives labels, and no scores.
         examples: For each word that the page lists, some texts that hold it.
         changes: The predictions that the correction "fixed", and those that are "broken".
+        review: The shortcuts and suspects of the model that is shown, for a reader to decide on.
     """
 
     title: str
@@ -66,6 +68,7 @@ class Facts:
     labels_only: bool = False
     examples: Mapping[str, list[Example]] = field(default_factory=dict)
     changes: Mapping[str, Changes] | None = None
+    review: Review | None = None
 
     @property
     def judged(self) -> str:

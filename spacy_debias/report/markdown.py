@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 
+from .coverage import not_checked
 from .facts import Facts
 from .findings import best_example, decimals_for, listing
 from .names import metric_cells
 from .outcomes import BIAS, BY_CONSTRUCTION, LIMITS, CheckState, Gate, outcomes
-from .verdict import write_notes, write_verdict
+from .verdict import basis_sentences, write_verdict
 
 # By this, a later audit knows the file as one that it may replace.
 MARK = "<!-- spacy-debias summary -->"
@@ -34,7 +35,9 @@ def as_markdown(facts: Facts, gate: Gate, reword: Callable[[str], str] = str) ->
             check.name for check in passed if (check.message == BY_CONSTRUCTION) == hidden
         ]:
             parts.append(f"{opening}: {_text(listing(names))}.")
-    notes = " ".join(_sentence(reword(line)) for line in write_notes(facts))
+    if left_out := [f"- {_sentence(reword(line))}" for line in not_checked(found, facts.judged)]:
+        parts += ["Not checked:", "\n".join(left_out)]
+    notes = " ".join(_sentence(reword(line)) for line in basis_sentences(facts))
     version = facts.versions.get("spacy-debias", "")
     parts.append(f"<details><summary>What was tested, with spacy-debias {version}</summary>")
     return "\n\n".join(filter(None, [*parts, notes, "</details>"])) + "\n"

@@ -30,7 +30,7 @@ DISPLAYS = {
     "auc": Display("AUC"),
     "precision": Display("Precision", percent=True),
     "recall": Display("Recall", percent=True),
-    "false_positive_rate": Display("False-positive rate", percent=True),
+    "false_positive_rate": Display("False positive rate", percent=True),
     "worst_group_accuracy": Display("Worst-group accuracy", percent=True),
     "subgroup_auc": Display("Subgroup AUC"),
     "bpsn_auc": Display("BPSN AUC"),
@@ -41,13 +41,13 @@ DISPLAYS = {
     "swap_gap": Display("Swap gap"),
     "word_fairness": Display("Word fairness", decimals=1),
     "shortcuts": Display("Shortcuts leaned on", decimals=0),
-    "shortcut_flip_rate": Display("Decisions that hang on one", percent=True),
+    "shortcut_flip_rate": Display("Decisions that depend on shortcuts", percent=True),
     "macro_f1_without_leaks": Display("Macro-F1 without leaks", percent=True),
     "leak_gap": Display("Macro-F1 owed to leaks", percent=True),
 }
 MEANINGS = {
-    "macro_f1": "Balances misses and false alarms, with every label counting equally. In %.",
-    "accuracy": "Right predictions, in %.",
+    "macro_f1": "The mean of the labels’ F1 scores, in %.",
+    "accuracy": "Right predictions, in %. In a multi-label task, each label of each text counts.",
     "auc": (
         "How often a positive text scores above a negative one. 0.5 is chance, and 1 is perfect."
     ),
@@ -64,8 +64,8 @@ MEANINGS = {
         "AUC of the group’s positive texts against other negative ones. Low if the group’s "
         "cases are missed."
     ),
-    "false_positive_gap": "The group’s rate of false alarms, less that of other texts. 0 is even.",
-    "false_negative_gap": "The group’s rate of misses, less that of other texts. 0 is even.",
+    "false_positive_gap": "The group’s false positive rate minus that of other texts.",
+    "false_negative_gap": "The group’s false negative rate minus that of other texts.",
     "flip_rate": "Decisions that change when one word for a group is swapped for another, in %.",
     "swap_gap": "The widest difference in mean score that any swap makes in the same sentences.",
     "word_fairness": (

@@ -114,8 +114,8 @@ def strength_plot(points: Sequence[TradeOff], chosen: float) -> list[StrengthPan
 
     macro_f1 = [100 * point.macro_f1 for point in points]
     gaps = {
-        "extra false alarms": [point.false_positive_gap for point in points],
-        "extra misses": [point.false_negative_gap for point in points],
+        "false-positive gap": [point.false_positive_gap for point in points],
+        "false-negative gap": [point.false_negative_gap for point in points],
     }
     return [
         panel("Macro-F1 on dev", {"": macro_f1}, [min(macro_f1) - 1, max(macro_f1) + 1]),

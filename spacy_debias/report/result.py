@@ -1,22 +1,28 @@
-"""The result of an audit, a fit or an evaluation."""
+"""The results of an audit, a fit, an evaluation and a search for shortcuts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..checks.gate import Threshold, failures
 from ..errors import DebiasError
+from ..shortcuts.findings import Scores, Shortcut, ShortcutList
 from .as_json import Json, as_json
 from .coverage import failure_sentence
 from .facts import Facts
 from .junit import as_junit
 from .markdown import as_markdown
 from .outcomes import Gate
-from .page import render_report
+from .page import render_report, render_shortcuts
+from .review import Review
 from .templating import render
 from .terminal import as_text
-from .verdict import write_verdict
+from .verdict import harms_of, write_verdict
 from .versions import regression_sentences
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Limits = Mapping[str, float] | None
 
@@ -48,6 +54,13 @@ class Report(Facts):
     def to_html(self) -> str:
         """One page that needs no other file. It quotes the texts."""
         return render_report(self)
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each finding, the worst first. `decisions` are those changed in your texts."""
+        from pandas import DataFrame
+
+        columns = ["check", "severity", "decisions", "size", "gap", "sentence"]
+        return DataFrame([harm._asdict() for harm in harms_of(self)], columns=columns)
 
     def to_markdown(self, minimums: Limits = None, maximums: Limits = None) -> str:
         """A short summary, for a pull request or a model card."""
@@ -86,3 +99,38 @@ class Report(Facts):
 
     def __repr__(self) -> str:
         return f"Report(biased={self.biased}, {self.verdict[0]!r})"
+
+
+class ShortcutReport(ShortcutList):
+    """What `find_shortcuts` returns: a list that a notebook draws. It may have a `review`."""
+
+    def __init__(
+        self,
+        shortcuts: Iterable[Shortcut] = (),
+        reason: str = "",
+        checked: Iterable[str] = (),
+        scores: Scores | None = None,
+        title: str = "the data",
+        labels: Sequence[str] = (),
+        review: Review | None = None,
+    ) -> None:
+        super().__init__(shortcuts, reason, checked, scores)
+        self.title, self.labels, self.review = title, labels, review
+
+    def to_html(self) -> str:
+        """One page that needs no other file. It quotes the texts."""
+        return render_shortcuts(self, self.title, self.labels, self.review)
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each finding. `stripped` and `pasted` are shares of the decisions."""
+        from pandas import DataFrame
+
+        columns = "text kind label sure count share support lean reason detail example".split()
+        frame = DataFrame([[getattr(s, key) for key in columns] for s in self], columns=columns)
+        for key in ("stripped", "pasted"):
+            effects = (getattr(shortcut, key) for shortcut in self)
+            frame[key] = [e.changed / e.tried if e else float("nan") for e in effects]
+        return frame
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", page=self.to_html())

@@ -10,10 +10,20 @@ from ..correction.fusion import SHORTCUTS_ONLY
 from ..correction.removal import RemovalSearch
 from ..plain_text import quotation
 from ..privacy import redact
-from ..shortcuts.findings import Effect, Scores, Shortcut, ShortcutList, Status, why_not_checked
+from ..shortcuts.findings import (
+    FOUND,
+    NOT_CHECKED,
+    NOT_FOUND,
+    Effect,
+    Scores,
+    Shortcut,
+    ShortcutList,
+    Status,
+    why_not_checked,
+)
 from ..shortcuts.repairs import traced_edits
 from .findings import listing
-from .names import AGREEMENTS
+from .names import AGREEMENTS, KINDS
 
 # This many suspects are named in a sentence. A longer phrase is cut to this many characters.
 NAMED_SUSPECTS, QUOTED_CHARACTERS = 5, 60
@@ -28,13 +38,20 @@ def finding_of(shortcut: Shortcut) -> str:
         return f"mention ({shortcut.category})"
     if shortcut.status in (Status.NEEDED, Status.SOURCE):
         return "leak, not repaired" if shortcut.sure else "marks a source"
+    if shortcut.status is Status.KEPT:
+        return "kept"
     if shortcut.status.is_listed:
         return "shortcut" if shortcut.sure else "suspect"
-    return "backed" if shortcut.status is Status.SUPPORTED else ""
+    return "supported" if shortcut.status is Status.SUPPORTED else ""
 
 
 def counted(count: int) -> str:
     return "a shortcut" if count == 1 else f"{count} shortcuts"
+
+
+def short_name(shortcut: Shortcut) -> str:
+    """Of a family of leaks, the first."""
+    return quotation(redact(shortcut.text.partition("; ")[0]), QUOTED_CHARACTERS)
 
 
 def quoted(shortcuts: Sequence[Shortcut]) -> str:
@@ -63,26 +80,39 @@ def excerpt(text: str, span: Sequence[int]) -> tuple[str, str, str]:
     return before.lstrip(), inside, after.rstrip()
 
 
-def example_excerpts(shortcut: Shortcut) -> list[tuple[str, str, str]]:
-    """Its example around its first use. If it flips, also the same place without it."""
-    text = shortcut.example
+def excerpt_with(shortcut: Shortcut, text: str) -> tuple[str, str, str]:
+    """The text around the shortcut's first use."""
     spans = [edit[:2] for _, edit in traced_edits(text, shortcut.repairs)]
     words = r"\s+".join(map(re.escape, shortcut.text.split()))
     if shortcut.spellings and (found := re.search(rf"(?<!\w){words}(?!\w)", text, re.IGNORECASE)):
         spans = [found.span()]
-    shown = [excerpt(text, spans[0] if spans else (0, 0))]
+    return excerpt(text, spans[0] if spans else (0, 0))
+
+
+def example_excerpts(shortcut: Shortcut) -> list[tuple[str, str, str]]:
+    """Its example around its first use. If it flips, also the same place without it."""
+    text, shown = shortcut.example, [excerpt_with(shortcut, shortcut.example)]
     if shortcut.flip:
         start = len(commonprefix([text, shortcut.flip.without]))
         shown.append(excerpt(shortcut.flip.without, (start, start)))
     return shown
 
 
+def by_decisions(shortcuts: Sequence[Shortcut]) -> list[Shortcut]:
+    """Those whose removal changes most decisions first, and then those that mislead most."""
+
+    def rate(effect: Effect | None) -> float:
+        return effect.changed / effect.tried if effect else 0
+
+    return sorted(shortcuts, key=lambda s: (-s.count * rate(s.stripped), -rate(s.pasted)))
+
+
 def leaning_sentences(test: ShortcutTest, model: str) -> list[str]:
-    if not (found := test.flipping.get(model)):
+    if not (found := by_decisions(test.flipping.get(model, []))):
         return []
     return [
         f"Shortcuts: {quoted(found)}. Without {'it' if len(found) == 1 else 'them'}, "
-        f"{test.flip_rates[model]:.0%} of decisions change."
+        f"{test.flip_rates[model]:.{int(test.flip_rates[model] < 0.01)}%} of decisions change."
     ]
 
 
@@ -106,9 +136,11 @@ def removed_sentences(
     if moves:
         lines.append(f"Accuracy went {', and '.join(moves.values())}.")
     if any(s.holding is Agreement.NONE and s.accuracy[after] < s.accuracy[before] for s in slices):
-        lines[-1] += " A shortcut's absence can give a label away too, which may explain a loss."
+        lines[-1] += (
+            " The model may have learned from the shortcut's absence too, which explains a loss."
+        )
     if shared:
-        lines.append(f"Accuracy went {shared}. Those reward a shortcut, so expect a loss there.")
+        lines.append(f"Accuracy went {shared}. The shortcut helped there, so expect a loss.")
     return lines
 
 
@@ -116,7 +148,7 @@ def weakening_sentences(calibration: Calibration, search: RemovalSearch | None) 
     if not calibration.controls.weakening or calibration.usual_weak is None:
         return []
     line = (
-        f"Words that meaning does not back count {calibration.controls.weakening:.0%} less "
+        f"Words without support count {calibration.controls.weakening:.0%} less "
         f"(`removal` is {calibration.removal:g}; at {SHORTCUTS_ONLY:g} they count in full)."
     )
     if search is None or search.removal != calibration.removal:
@@ -124,9 +156,10 @@ def weakening_sentences(calibration: Calibration, search: RemovalSearch | None) 
     if search.cross_validated:
         return [
             f"{line} The model seems to have been fitted on these texts, so a bag of words was "
-            f"cross-validated in its place, and lost {100 * search.cost:.1f} of macro-F1."
+            f"cross-validated in its place, and lost {100 * search.cost:.1f} points of "
+            "macro-F1."
         ]
-    return [f"{line} On texts like dev, expect that to cost {100 * search.cost:.1f} of macro-F1."]
+    return [f"{line} On your dev set, that costs {100 * search.cost:.1f} points of macro-F1."]
 
 
 def why_unchecked(test: ShortcutTest, model: str) -> str:
@@ -163,23 +196,49 @@ def effect_text(effect: Effect | None) -> str:
     return f"{effect.changed}/{effect.tried}" if effect else ""
 
 
+def unchecked_sentences(reason: str) -> list[str]:
+    what = "Words" if is_about_words(reason) else "Shortcuts"
+    return [f"{what} were not checked, since {reason}."] * bool(reason)
+
+
 def doubt_sentences(unchecked: str, left: Sequence[Shortcut]) -> list[str]:
     """`unchecked` says why the search is incomplete, if it is. `left` are listed, not removed."""
-    suspects = [shortcut for shortcut in left if shortcut.is_editable and not shortcut.sure]
-    what = "Words" if is_about_words(unchecked) else "Shortcuts"
-    lines = [f"{what} were not checked, since {unchecked}."] * bool(unchecked)
-    if needed := [shortcut for shortcut in left if shortcut.status is Status.NEEDED]:
-        lines.append(
-            f"These leaks stay, since the rest of the text does not do the task: {quoted(needed)}."
-        )
-    lines += fault_sentences(left)
-    if task := [shortcut for shortcut in suspects if shortcut.status is Status.DEFINES_LABEL]:
-        lines.append(f"The labels seem to be about these words, so they stay: {quoted(task)}.")
-    if others := [shortcut for shortcut in suspects if shortcut not in task][:NAMED_SUSPECTS]:
-        lines.append(f"Suspects, which are left alone: {quoted(others)}.")
-    return lines + ["`shortcuts` takes a list of any that you know to be shortcuts."] * bool(
-        suspects
+    return [*unchecked_sentences(unchecked), *fault_sentences(left), *suspect_sentences(left)]
+
+
+def suspect_sentences(left: Sequence[Shortcut]) -> list[str]:
+    """For the findings in the texts that are listed, and not removed."""
+    lines, by_status = (
+        [],
+        {
+            Status.NEEDED: "These leaks stay, since the rest of the text does not tell the label",
+            Status.DEFINES_LABEL: "The labels seem to be about these words, so they stay",
+            Status.KEPT: "You chose to keep",
+        },
     )
+    for status, opening in by_status.items():
+        if found := [shortcut for shortcut in left if shortcut.status is status]:
+            lines.append(f"{opening}: {quoted(found)}.")
+    if others := [s for s in left if s.is_editable and not s.sure and s.status not in by_status]:
+        lines.append(f"Suspects, which are left alone: {quoted(others[:NAMED_SUSPECTS])}.")
+    if any(s.is_editable and not s.sure and s.status is not Status.KEPT for s in left):
+        lines.append("`shortcuts` takes a list of any that you know to be shortcuts.")
+    return lines
+
+
+def list_sentences(found: ShortcutList) -> list[str]:
+    """The outcome of a search, its scores, and what it covered."""
+    sure = [shortcut for shortcut in found if shortcut.sure]
+    unchecked = "Words were not checked" if is_about_words(found.reason) else "Not checked"
+    headline = {
+        FOUND: f"Found {counted(len(sure))}.",
+        NOT_FOUND: "Found no sure shortcut.",
+        NOT_CHECKED: f"{unchecked}: {found.reason}. There may be shortcuts.",
+    }
+    lines = [headline[found.outcome], *map(score_sentence, filter(None, [found.scores]))]
+    if found.checked:
+        lines.append(f"Checked: {listing([KINDS.get(kind, kind) for kind in found.checked])}.")
+    return lines + (unchecked_sentences(found.reason) if sure else [])
 
 
 def gap_failure(found: ShortcutList, limit: float) -> str:

@@ -8,20 +8,22 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from ..checks.waivers import SHORTCUTS
 from ..plain_text import printable
-from ..shortcuts.findings import FOUND, NOT_CHECKED, NOT_FOUND, Shortcut, ShortcutList
+from ..shortcuts.findings import Shortcut, ShortcutList
+from .coverage import not_checked
 from .facts import Facts
-from .findings import best_example, decimals_for, listing
-from .names import DISPLAYS, KINDS, metric_cells
+from .findings import best_example, decimals_for, listing, swap_rows, swap_severity
+from .names import DISPLAYS, metric_cells
+from .overview import worst_labels
 from .shortcuts import (
-    counted,
+    by_decisions,
     effect_text,
     example_excerpts,
     finding_of,
-    is_about_words,
-    score_sentence,
+    list_sentences,
 )
-from .verdict import next_step, write_notes, write_verdict
+from .verdict import basis_sentences, harms_of, next_step, write_verdict
 
 TOP_WORDS = 12
 # A larger confusion matrix would not fit, and is left to the page.
@@ -30,7 +32,6 @@ EFFECTS = (
     "“Stripped” counts the decisions that change when it is taken out, and “pasted” those that "
     "change to its label when it is put into other texts."
 )
-SWAP_VERDICTS = {True: "biased", None: "unclear"}
 # An audit's findings say more than its other metrics, which are left to the page.
 MAIN_METRICS = (
     "macro_f1",
@@ -91,13 +92,7 @@ def flip_lines(shortcuts: Sequence[Shortcut], whose: str = "") -> list[str]:
 
 def shortcut_summary(found: ShortcutList) -> Group:
     sure = [shortcut for shortcut in found if shortcut.sure]
-    unchecked = "Words were not checked" if is_about_words(found.reason) else "Not checked"
-    headline = {
-        FOUND: f"Found {counted(len(sure))}.",
-        NOT_FOUND: "Found no sure shortcut.",
-        NOT_CHECKED: f"{unchecked}: {found.reason}. There may be shortcuts.",
-    }
-    lines = [headline[found.outcome], *map(score_sentence, filter(None, [found.scores]))]
+    lines = list_sentences(found)
     lines += [
         f"- {s.text}: {s.detail}" for s in found if s.detail and (s.sure or not s.is_editable)
     ]
@@ -108,8 +103,6 @@ def shortcut_summary(found: ShortcutList) -> Group:
         lines.append(EFFECTS)
     if any(shortcut.status.is_listed and not shortcut.sure for shortcut in found):
         lines.append("A suspect may be real evidence, and a mention is corrected as one.")
-    if found.checked:
-        lines.append(f"Checked: {listing([KINDS.get(kind, kind) for kind in found.checked])}.")
     return Group(*shortcut_table(found), *map(plain, lines))
 
 
@@ -119,57 +112,73 @@ def _tables(facts: Facts) -> Iterator[Any]:
     keys = (key for key in DISPLAYS if facts.correction or key in MAIN_METRICS)
     scores = [[shown.title, *cells] for shown, cells in metric_cells(keys, models).items()]
     yield from _table(["", *map(facts.name_of, found.models)], scores, range(1, 9))
-    for answers, counts in found.errors.models[facts.judged].confusion[:1] if found.errors else ():
-        rows = [[f"labelled {answer}", *map(str, row)] for answer, row in zip(answers, counts)]
-        header = ["", *(f"predicted {answer}" for answer in answers)]
-        yield from _table(header, rows * (len(rows) <= MAX_ANSWERS), range(1, 9))
+    confusion = found.errors.models[facts.judged].confusion if found.errors else []
+    if len(confusion) == 1 and len(answers := confusion[0].answers) <= MAX_ANSWERS:
+        rows = [[f"labelled {a}", *map(str, row)] for a, row in zip(answers, confusion[0].counts)]
+        yield from _table(["", *(f"predicted {answer}" for answer in answers)], rows, range(1, 9))
+    else:
+        rows = [
+            [row.label, f"{row.texts:,}", *map(DISPLAYS["recall"].show, row[2:])]
+            for row in worst_labels(found, facts.judged)[:MAX_ANSWERS]
+        ]
+        yield from _table(["Worst labels", "texts", "precision", "recall", "F1"], rows, range(1, 5))
     swaps = [
         [
-            row.category,
+            title,
             *(f"{one.group} {one.score:.{decimals_for(row.gap)}f}" for one in row.ends),
+            f"{row.gap:.{decimals_for(row.gap)}f}",
             f"{row.flipped_sentences}/{row.sentences}",
-            SWAP_VERDICTS[row.biased],
+            swap_severity(found, facts.judged, row) if row.biased else "inconclusive",
         ]
-        for row in found.swaps.models[facts.judged].categories
+        for title, row in swap_rows(found, facts.judged)
         if not facts.correction and row.biased is not False
     ]
-    yield from _table(["Swapped", "highest score", "lowest score", "flips", ""], swaps)
+    yield from _table(["Swapped", "highest score", "lowest score", "gap", "flips", "bias"], swaps)
     yield from shortcut_table(facts.shortcuts[:TOP_WORDS])
     words = [
         [
             row.word,
             row.category or "",
             row.label,
-            "" if row.shap is None else f"{row.shap:.2f}",
+            f"{row.shap:.2f}",
             row.decision,
         ]
-        for row in facts.table.words[:TOP_WORDS]
+        for row in [row for row in facts.table.words if row.shap is not None][:TOP_WORDS]
     ]
     yield from _table(["Top words", "category", "toward", "SHAP", "decision"], words)
+
+
+def _bullets(lines: Sequence[str]) -> list[Table]:
+    listed = Table.grid(padding=(0, 1))
+    for line in lines:
+        listed.add_row("-", plain(line))
+    return [listed] * bool(lines)
 
 
 def summary(facts: Facts, reword: Callable[[str], str] = str) -> Group:
     """`reword` lets the command line put its flags in place of argument names."""
     found, (headline, *findings) = facts.assessment, map(reword, write_verdict(facts))
     whose = "baseline’s " if facts.correction else ""
-    listed = Table.grid(padding=(0, 1))
-    for line in findings:
-        listed.add_row("-", plain(line))
-    lines = flip_lines(facts.shortcuts, whose)
-    if example := best_example(found):
+    lines = flip_lines(by_decisions(facts.shortcuts), whose)
+    worst = harms_of(facts, model=found.shown)[:1]
+    if (example := best_example(found)) and not (lines and worst and worst[0].check == SHORTCUTS):
         lines.append(f"For example, the {whose}score for “{example[0]}”:")
         digits = decimals_for(example[1][0].score - example[1][1].score)
         lines += [f"  {one.score:.{digits}f}  {one.text}" for one in example[1]]
     rows = found.swaps.models[facts.judged].categories
     even = [row.category for row in rows if row.biased is False and not row.by_construction]
-    notes = [f"Even: {listing(even)}."] * bool(even) + write_notes(facts)
+    notes = [f"Even: {listing(even)}."] * bool(even) + basis_sentences(facts)
+    left_out = list(map(reword, not_checked(found, facts.judged)))
     count = f"{found.texts:,} {'test ' * bool(found.errors)}texts" if found.texts else "no texts"
     return Group(
         plain(f"\n{facts.title}: {count}\n\n{headline}"),
-        *[listed] * bool(findings),
+        *_bullets(findings),
         *map(plain, [*lines, ""]),
         *_tables(facts),
-        *(plain(reword(line)) for line in [*notes, f"Next: {next_step(facts)}"]),
+        *(plain(reword(line)) for line in notes),
+        *[plain("\nNot checked:")] * bool(left_out),
+        *_bullets(left_out),
+        plain(reword(f"\nNext: {next_step(facts)}")),
     )
 
 

@@ -5,18 +5,31 @@ from ..checks.metrics import GAPS
 from ..checks.verdict import Outcome, Verdict
 from ..checks.waivers import SHORTCUTS
 from ..shortcuts.findings import Shortcut
-from .coverage import limit_sentences, waiver_sentences
+from .coverage import not_checked, tested_sentences, waiver_sentences
 from .facts import Facts
-from .findings import Harm, bias_harms, by_harm, guessing_sentences, harm_sentences
+from .findings import (
+    Harm,
+    bias_harms,
+    by_harm,
+    first_gaps,
+    group_clause,
+    guessing_sentences,
+    harm_sentences,
+    listing,
+    severity_of,
+)
 from .harm import subject_sentences
 from .names import DISPLAYS
 from .shortcuts import (
+    by_decisions,
     counted,
-    doubt_sentences,
+    fault_sentences,
     is_about_words,
     leaning_sentences,
     removed_sentences,
     score_sentence,
+    short_name,
+    suspect_sentences,
     weakening_sentences,
     why_unchecked,
 )
@@ -24,6 +37,7 @@ from .versions import changes_of, comparison_lines
 
 # A smaller difference in macro-F1 would be rounded away.
 SHOWN_GAP = 0.001
+HEADLINE_SHORTCUTS = 3
 AUDIT_HEADLINES = {
     True: "The classifier shows signs of bias.",
     False: "No bias was found.",
@@ -92,6 +106,7 @@ def write_verdict(facts: Facts, public: bool = False) -> list[str]:
             audit_headline(facts),
             *guessing,
             *harm_sentences(harms_of(facts, public)),
+            *fault_sentences([shortcut for shortcut in facts.shortcuts if shortcut.sure]),
             *waiver_sentences(found.waivers),
         ]
     lines = [_headline(facts, verdict), *guessing, *_removal_sentences(facts)]
@@ -111,29 +126,50 @@ def write_verdict(facts: Facts, public: bool = False) -> list[str]:
     return lines
 
 
-def harms_of(facts: Facts, public: bool = False) -> list[Harm]:
-    """The judged model's biases and shortcuts, the most harmful first."""
-    test, model = facts.assessment.shortcuts, facts.judged
-    harms = bias_harms(facts.assessment, model, public)
-    if test and (leaning := leaning_sentences(test, model)):
-        harms.append(Harm(SHORTCUTS, test.flip_rates[model], 0, leaning[0]))
+def harms_of(facts: Facts, public: bool = False, model: str | None = None) -> list[Harm]:
+    """A model's biases and shortcuts, by default the judged one's, the most harmful first."""
+    found, model = facts.assessment, model or facts.judged
+    harms = bias_harms(found, model, public)
+    if (test := found.shortcuts) and (leaning := leaning_sentences(test, model)):
+        rate = test.flip_rates[model]
+        # A shortcut that decides nothing here may still mislead on new texts.
+        pasted = max(
+            (s.pasted.changed / s.pasted.tried for s in test.flipping[model] if s.pasted), default=0
+        )
+        decisions = round(rate * found.texts)
+        severity = severity_of(pasted, decisions, found.texts)
+        harms.append(Harm(SHORTCUTS, rate, 0, leaning[0], decisions, severity, SHORTCUTS))
     return by_harm(harms)
 
 
 def audit_headline(facts: Facts) -> str:
-    test = facts.assessment.shortcuts
+    """It starts with the finding that changes most decisions."""
+    test, harms = facts.assessment.shortcuts, harms_of(facts, public=True)
     scores = test and test.scores.get(facts.judged)
     honest = f" {score_sentence(scores)}" if scores and abs(scores.gap) >= SHOWN_GAP else ""
+    bias = AUDIT_HEADLINES[facts.biased]
+    if worst := next((harm for harm in harms if harm.check != SHORTCUTS), None):
+        bias = f"{bias[:-1]}, {_where(worst, facts)}."
     if not (test and facts.leans_on_shortcuts):
-        unchecked = bool(test and facts.leans_on_shortcuts is None and facts.biased is False)
-        what = (
-            "Single words"
-            if test and is_about_words(why_unchecked(test, facts.judged))
-            else "Shortcuts"
-        )
-        return AUDIT_HEADLINES[facts.biased] + f" {what} were not checked." * unchecked + honest
-    count = len(test.flipping[facts.judged])
-    return f"The classifier leans on {counted(count)}.{honest} {BESIDE_SHORTCUTS[facts.biased]}"
+        if test and facts.leans_on_shortcuts is None and facts.biased is False:
+            what = (
+                "Single words" if is_about_words(why_unchecked(test, facts.judged)) else "Shortcuts"
+            )
+            bias += f" {what} were not checked."
+        return bias + honest
+    names = list(map(short_name, by_decisions(test.flipping[facts.judged])))
+    among = ", among them" if len(names) > HEADLINE_SHORTCUTS else ":"
+    leaning = f"leans on {counted(len(names))}{among} {listing(names[:HEADLINE_SHORTCUTS])}."
+    if harms[0].check != SHORTCUTS:
+        return f"{bias} It also {leaning}{honest}"
+    return f"The classifier {leaning}{honest} {BESIDE_SHORTCUTS[facts.biased]}"
+
+
+def _where(harm: Harm, facts: Facts) -> str:
+    gaps = (gap for gap in first_gaps(facts.assessment, facts.judged) if gap.metric == harm.key)
+    if (gap := next(gaps, None)) and (errors := facts.assessment.errors):
+        return f"most clearly in its errors on texts {group_clause(gap.group, errors.group_source)}"
+    return f"most clearly for {harm.check}"
 
 
 def _headline(facts: Facts, verdict: Verdict) -> str:
@@ -171,30 +207,35 @@ def _movements(facts: Facts, verdict: Verdict) -> list[str]:
 
     moved = ["macro_f1"] * verdict.only_moved_threshold
     rewarding = test.rewarding if _removed(facts) and (test := facts.assessment.shortcuts) else 0
-    of_which = f" on all texts, of which {rewarding:.0%} reward a shortcut" * bool(rewarding)
+    of_which = f" on all texts, of which {rewarding:.0%} are helped by a shortcut" * bool(rewarding)
     kinds = {
         "Improved": [key for key in verdict.gains if key not in (*ECHOES, *moved)],
         f"Got worse{of_which}": verdict.costs,
-        "Over-corrected, past zero": verdict.overshot,
-        "Grew, though not beyond noise": verdict.grown,
-        "Only a moved threshold, since texts are ranked no better": moved,
+        "Over-corrected, so that the gap is reversed": verdict.overshot,
+        "Grew, though within noise": verdict.grown,
+        "Higher only because the threshold moved": moved,
         "Within noise": ["macro_f1"] * ("macro_f1" not in verdict.gains + verdict.costs),
     }
     return [f"{title}: {'; '.join(map(movement, keys))}." for title, keys in kinds.items() if keys]
 
 
 def write_notes(facts: Facts) -> list[str]:
-    """What the verdict rests on, and what it leaves out."""
+    """What the verdict leaves out, and what it rests on."""
+    return not_checked(facts.assessment, facts.judged) + basis_sentences(facts)
+
+
+def basis_sentences(facts: Facts) -> list[str]:
     notes = [
         *facts.warnings,
-        *facts.assessment.unchecked,
         *_label_sentences(facts),
-        *limit_sentences(facts.assessment, facts.judged),
+        *tested_sentences(facts.assessment, facts.judged),
         *(subject_sentences(facts.table) if facts.correction else ()),
     ]
     if test := facts.assessment.shortcuts:
         left = [shortcut for shortcut in facts.shortcuts if shortcut.text not in test.removed]
-        notes += doubt_sentences(why_unchecked(test, facts.judged), left)
+        # An audit's verdict has the sure faults of the data.
+        notes += fault_sentences([s for s in left if facts.correction or not s.sure])
+        notes += suspect_sentences(left)
     if facts.model_calls is not None:
         called = "The models were" if facts.assessment.compares_versions else "The model was"
         notes.append(f"{called} called on {facts.model_calls:,} texts.")
@@ -206,7 +247,7 @@ def write_notes(facts: Facts) -> list[str]:
 def _label_sentences(facts: Facts) -> list[str]:
     first, *others = facts.assessment.positive_labels
     lines = [
-        "The model gives no scores, so its label scores 1, and the others 0."
+        "The model gives no probabilities, so its label scores 1, and the others 0."
     ] * facts.labels_only
     if others:
         return [*lines, "Each label is judged against the rest."]
@@ -234,11 +275,15 @@ def next_step(facts: Facts) -> str:
     if facts.labels_only and (facts.biased or facts.leans_on_shortcuts):
         return "Change the model, and audit it again. `neutralize` can hide mentions from it."
     if facts.leans_on_shortcuts:
-        return "Run `correct` on this model with labelled texts, and audit the result."
-    if facts.assessment.swaps.biased(facts.judged):
         return (
-            "Run `correct` on this model, and audit the result. Give it labelled texts if you "
-            "have some."
+            "Run `correct` on this model with labelled texts, and audit the result. If you can "
+            "train again, `neutralize` repairs the training data, which works better."
+        )
+    if facts.assessment.swaps.biased(facts.judged):
+        labels = "" if facts.assessment.errors else " Give it labelled texts if you have some."
+        return (
+            f"Run `correct` on this model, and audit the result.{labels} If the task is about one "
+            "of these categories, name it in `subject`."
         )
     if facts.biased:
         return (
@@ -251,5 +296,9 @@ def next_step(facts: Facts) -> str:
         return "Audit again with a higher `max_calls`."
     if facts.biased is None:
         return "Audit again with more texts that mention the groups you care about."
+    if facts.leans_on_shortcuts is None and facts.review:
+        return (
+            "Review the suspects in the report's page, since only you can tell which are evidence."
+        )
     more = "" if facts.assessment.errors else " Give labelled texts to compare error rates too."
     return f"Repeat the audit when the model changes.{more}"

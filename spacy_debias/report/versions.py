@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..checks.assess import Assessment
 from ..checks.groups import GroupSource
 from ..checks.metrics import FALSE_ALARMS, MIN_GAP
-from .findings import listing, texts_of
+from .findings import group_clause, listing
 from .names import DISPLAYS
 from .shortcuts import quoted, why_unchecked
 
@@ -65,7 +65,7 @@ def _not_compared(found: Assessment) -> list[str]:
     )
     if errors and has_own_groups and not errors.has_enough_texts:
         checks.append("the error rates of your smallest groups")
-    lines = [f"It cannot be told whether {listing(checks)} got worse."] * bool(checks)
+    lines = [f"It is inconclusive whether {listing(checks)} got worse."] * bool(checks)
     if shortcuts and (reason := why_unchecked(shortcuts, found.shown)):
         lines.append(
             f"Shortcuts were not compared, since {reason}. Name them in `shortcuts`, or leave them "
@@ -118,10 +118,8 @@ def _error_gaps(found: Assessment) -> Iterator[VersionChange]:
         for change in reversed(errors.changes)
     }
     for gap, before, after in firsts.values():
-        texts, kind = (
-            texts_of(gap.group, errors.group_source),
-            "false alarms" if gap.metric == FALSE_ALARMS else "misses",
-        )
+        texts = f"Texts {group_clause(gap.group, errors.group_source)}"
+        kind = f"false {'positive' if gap.metric == FALSE_ALARMS else 'negative'} rate"
         sentence = (
             f"error rates. {texts} have a gap of {after:.2f} in {kind} for “{gap.label}”, where "
             f"they had {before:.2f}."
@@ -151,7 +149,7 @@ def _shortcuts(found: Assessment) -> Iterator[VersionChange]:
         leaned_on = test.flipping[found.models[after > before]]
         if leaned_on and abs(after - before) >= MIN_GAP:
             sentence = (
-                f"shortcuts. {after:.0%} of decisions hang on {quoted(leaned_on)}, where "
+                f"shortcuts. {after:.0%} of decisions depend on {quoted(leaned_on)}, where "
                 f"{before:.0%} did."
             )
             yield _change("shortcuts", after - before, sentence)

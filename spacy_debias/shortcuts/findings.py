@@ -18,22 +18,25 @@ class Status(Enum):
     """What a candidate is taken to be. Each value is how the word table says it."""
 
     NAMED = "you named it as a shortcut"
-    STRONG = "it follows the label closely, and its meaning does not back that"
-    CLUSTER = "it and words like it follow the label closely, and their meaning does not back that"
+    STRONG = "it follows the label closely, and words of similar meaning do not"
+    CLUSTER = (
+        "it is one of several related words that follow the label closely, for no clear reason"
+    )
     LEAK = "it follows the label, and comes from how the texts were collected"
-    REPEATED = "much of one label repeats it, and the task does not need it"
-    NEEDED = "it is a leak, but the rest of the text does not do the task, so it stays"
+    REPEATED = "many texts of one label repeat it, and the task does not need it"
+    NEEDED = "it is a leak, but the rest of the text does not predict the label, so it stays"
     DATA_FAULT = "it is a fault of the data set, which no edit of a text repairs"
     POSSIBLE_LEAK = "it follows the label, but too loosely to be sure that it is a leak"
     CHOSEN = "it follows the label, but authors may have chosen it"
     UNUSED_LEAK = "it is a leak in the data, but the model does not lean on it"
     SOURCE = "it marks a source, and says nothing about the label within one"
-    WEAK = "its meaning does not back it, but it says too little to be sure"
-    UNJUDGED = "it follows the label, and there is no telling whether it should"
+    WEAK = "it follows the label though similar words do not, but too weakly to be sure"
+    UNJUDGED = "it follows the label, and only you can tell whether it is evidence"
     DEFINES_LABEL = "it seems to be what the label is about"
+    KEPT = "you chose to keep it"
     MENTION = "it is a word for people, and is treated as one"
     UNUSED = "it follows the label, but the model does not lean on it"
-    SUPPORTED = "its meaning backs the way that it pushes"
+    SUPPORTED = "words of similar meaning follow the same label"
     UNINFORMATIVE = "it says little about the label, or no more than chance would"
 
     @property
@@ -57,7 +60,7 @@ class SkipReason(Enum):
     MANY_LABELS = "words are judged only in tasks with up to 60 labels"
     LANGUAGE = "words are judged only in English"
     NO_ENCODER = "the encoder that judges words could not be loaded"
-    TOPIC_LABELS = "the labels seem to turn on topics or jargon, where any word may be evidence"
+    TOPIC_LABELS = "the labels seem to be topics, where any word may be evidence"
 
 
 class Flip(NamedTuple):
@@ -114,6 +117,9 @@ class Shortcut:
         varies: Whether texts of any label have it, and it is their versions that differ.
         stripped: The decisions that change when it is taken out of texts that hold it.
         pasted: Those that change to its label when it is put into texts of other labels.
+        rates: The share of each label's texts that hold it.
+        histogram: For a length: each bin's upper limit in words, and its share of the label's texts
+            and of the others.
     """
 
     text: str
@@ -134,6 +140,8 @@ class Shortcut:
     varies: bool = field(default=False, repr=False)
     stripped: Effect | None = field(default=None, repr=False)
     pasted: Effect | None = field(default=None, repr=False)
+    rates: tuple[float, ...] = field(default=(), repr=False)
+    histogram: tuple[tuple[int, float, float], ...] = field(default=(), repr=False)
 
     @property
     def sure(self) -> bool:
@@ -162,10 +170,11 @@ class Shortcut:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Shortcut":
         fields: dict[str, Any] = dict(stored) | {
-            key: tuple(stored[key]) for key in ("counts", "forms")
+            key: tuple(stored.get(key, ())) for key in ("counts", "forms", "rates")
         }
         fields |= {key: Effect(*stored[key]) for key in ("stripped", "pasted") if stored.get(key)}
         fields["repairs"] = tuple(Repair(**repair) for repair in stored.get("repairs", ()))
+        fields["histogram"] = tuple(map(tuple, stored.get("histogram", ())))
         fields["status"] = Status[stored["status"]]
         return cls(**fields)
 
@@ -183,7 +192,7 @@ def why_not_checked(skipped: SkipReason | None, listed: Iterable[Shortcut]) -> s
 
 
 class ShortcutList(list[Shortcut]):
-    """What `find_shortcuts` returns.
+    """The findings of a search.
 
     Attributes:
         outcome: "found", "not found", or "not checked" if there may be shortcuts all the same.

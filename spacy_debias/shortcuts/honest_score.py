@@ -17,6 +17,8 @@ from .task_type import skill
 MIN_HOLDERS = 10
 # If the task does not survive all repairs together, this many are tried one by one.
 MAX_RETRIES = 6
+# Beside the one with nothing removed, this many stand-ins are kept in memory.
+KEPT_MODELS = 3
 # A plain sentence that the task needs is likelier to be evidence than a leak.
 IF_NEEDED = {Status.LEAK: Status.NEEDED, Status.REPEATED: Status.UNJUDGED}
 
@@ -35,6 +37,8 @@ class WithoutLeaks:
     def model(self, shortcuts: Sequence[Shortcut] = ()) -> StandIn:
         data, key = self.data, frozenset(shortcut.text for shortcut in shortcuts)
         if key not in self._fitted:
+            for stale in [other for other in self._fitted if other][:-KEPT_MODELS]:
+                del self._fitted[stale]
             self._fitted[key] = StandIn(
                 without(shortcuts, data.texts, data.tokenize), data.has_label
             )

@@ -36,7 +36,7 @@ class Leak:
         holders: (texts,) booleans.
         family: Sure leaks with the same one are a single finding.
         detail: A sentence with its figures. By default, its rate in each label.
-        varies: As in `Shortcut`.
+        varies, histogram: As in `Shortcut`.
         is_phrase: Whether it is a short, fixed passage, whose meaning is to be judged.
     """
 
@@ -48,6 +48,7 @@ class Leak:
     detail: str = ""
     varies: bool = False
     is_phrase: bool = False
+    histogram: tuple[tuple[int, float, float], ...] = ()
 
 
 class LeakDetector(ShortcutDetector):
@@ -82,6 +83,7 @@ class LeakDetector(ShortcutDetector):
                 support=0.0 if status.is_sure else shortcut.support,
                 repairs=leak.repairs,
                 varies=leak.varies,
+                histogram=leak.histogram,
                 detail=leak.detail or self._rates(leak.holders, answer),
             )
             for shortcut, (leak, status), answer in zip(shortcuts, self.found, association.toward)

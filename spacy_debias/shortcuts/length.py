@@ -11,9 +11,24 @@ from .findings import LENGTH
 from .leaks import Leak, LeakDetector, Origin
 from .repairs import START, Repair
 
+BINS = 8
+
 
 def cut_to(words: int) -> Repair:
     return Repair(rf"(?s)(?:\s*+(?:{BETWEEN_SPACES.pattern})){{{words}}}+\s*+\K.+", at=START)
+
+
+def _histogram(lengths: np.ndarray, inside: np.ndarray) -> tuple[tuple[int, float, float], ...]:
+    """Its bins grow geometrically, and the outer ones take the extremes."""
+    low, high = np.quantile(lengths, [0.05, 0.95]).clip(1)
+    limits = np.unique(np.append(np.geomspace(low, high, BINS - 1), lengths.max()).round()).astype(
+        int
+    )
+    bins = limits.searchsorted(lengths)
+    shares = (
+        np.bincount(bins[side], minlength=len(limits)) / side.sum() for side in (inside, ~inside)
+    )
+    return tuple(zip(limits.tolist(), *(side.round(4).tolist() for side in shares)))
 
 
 class LengthDetector(LeakDetector):
@@ -43,6 +58,7 @@ class LengthDetector(LeakDetector):
             Origin.TOOL if is_sure else Origin.AUTHOR,
             (cut_to(cut),),
             varies=True,
+            histogram=_histogram(lengths, inside),
             detail=f"The median “{labels.task.answer_names[answer]}” text has {of_label:,.0f} "
             f"words, and the median of the others {of_rest:,.0f}. Without this leak, a text is its "
             f"first {cut:,} words.",

@@ -103,6 +103,8 @@ def search_shortcuts(
 
 def count_named(data: ShortcutData, named: Sequence[Shortcut]) -> SearchResult:
     """Measure the shortcuts that the user named. One that is in no text points to no label."""
+    if not named:
+        return SearchResult()
     found = texts_with(named, data.texts, data.tokenize)
     columns = np.repeat(np.arange(len(found)), list(map(len, found)))
     matrix = incidence(np.concatenate(found), columns, (len(data.texts), len(found)))
@@ -119,6 +121,7 @@ def count_named(data: ShortcutData, named: Sequence[Shortcut]) -> SearchResult:
             share=new.share,
             count=new.count,
             counts=new.counts,
+            rates=new.rates,
         )
         for given, new in zip(named, measured)
     ]
@@ -163,6 +166,7 @@ def _describe(
     """
     matrix, lengths = candidates.matrix, np.array(list(map(len, examples)))
     counts = (matrix.T @ copies).toarray().astype("int64")
+    rates = (counts / np.maximum(np.ravel(copies.sum(axis=0)), 1))[:, :-1].round(4)
     notable, names = association.is_notable(data.thresholds), data.task.answer_names
     shortcuts = []
     for i, text in enumerate(candidates.texts):
@@ -184,6 +188,7 @@ def _describe(
                 example=examples[rows[lengths[rows].argmin()]] if len(rows) else "",
                 counts=tuple(counts[i, :-1].tolist()),
                 kind=kind,
+                rates=tuple(rates[i].tolist()),
             )
         )
     return shortcuts
