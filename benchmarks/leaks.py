@@ -136,6 +136,21 @@ def repairing() -> str:
     return table([HEADER, "Plain", "`correct`", "Retrained"], rows)
 
 
+def headline() -> str:
+    row, titles = (
+        STORE.rows().get("repair isot"),
+        {
+            "plain": "The model",
+            "correct": "After `correct`",
+            "retrained": "Trained again on repaired texts",
+        },
+    )
+    rows = [
+        [title, *(f"{100 * f1:.1f}" for f1 in row[key])] for key, title in titles.items() if row
+    ]
+    return table(["ISOT, macro-F1", "Its own test set", "With the leaks swapped"], rows)
+
+
 def adjusting() -> str:
     keys = "plain", "source", "balanced"
     rows = [[f"`{name}`", *_pairs(f"shops {name}", keys)] for name in ("bow", "textcnn")]

@@ -88,7 +88,7 @@ def rewriting() -> str:
         ["Right decisions that turn wrong", f"{own['turned_wrong']} of {own['right_decisions']:,}"],
         ["Wrong ones that turn right", str(own["turned_right"])],
     ]
-    return table(["Readings", ""], rows)
+    return table(["Neutral texts", ""], rows)
 
 
 def large_inputs() -> str:
@@ -122,6 +122,7 @@ def blocks() -> dict[str, str]:
         readings: {"readings": rewriting()},
         mentions: {"mention_ranges": mention_ranges()},
         leaks: {
+            "leaks_headline": leaks.headline(),
             "leaks_finding": leaks.finding(),
             "leaks_repairing": leaks.repairing(),
             "leaks_sources": leaks.adjusting(),
@@ -148,7 +149,7 @@ def main(
     if show:
         print(found[show])
         return
-    for page in (HERE.parent / "README.md", *(HERE.parent / "docs").glob("*.md")):
+    for page in (HERE.parent / "README.md", *(HERE.parent / "docs").rglob("*.md")):
         old = page.read_text("utf8")
         if (new := BLOCK.sub(lambda m: f"{m[1]}\n{found[m[2]]}\n{m[3]}", old)) != old:
             changed.append(page.name)

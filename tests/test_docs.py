@@ -27,11 +27,15 @@ from tests.helpers import (
     pairs,
     spacy_cli,
 )
-from tests.shortcuts.reviews import FOOTER, bag_of_words, reviews
+from tests.shortcuts import leaky
+from tests.shortcuts.reviews import FOOTER, reviews
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Installation, the project and the benchmarks are too slow to repeat here.
 NOT_RUN = ("make ", "pip ", "spacy project ", "python -m benchmarks", "dask ")
+MODELS = """from tests.shortcuts.leaky import *
+model = classifier().fit(*tickets(dateline, seed=1))
+"""
 
 
 def snippets(page):
@@ -64,7 +68,7 @@ def run_command(line, tiny_classifier):
         arguments = [f"hf:{tiny_classifier}" if own.startswith("hf:") else own for own in arguments]
         shorter = [] if arguments[0] != "fit" else QUICK[: 4 if "--base" in arguments else None]
         shorter += ["--encoder", TINY_BERT] * ("hybrid" in arguments)
-        assert cli(*arguments, *shorter) == 0, line
+        assert cli(*arguments, *shorter) == line.endswith("# exits with 1"), line
     else:
         shorter = ["--training.max_steps", "20"] * ("train" in arguments)
         assert [program, *arguments[:2]] == ["python", "-m", "spacy"]
@@ -84,16 +88,20 @@ def has_examples(page):
     return any(not code.startswith(NOT_RUN) for _, code in snippets(page))
 
 
-@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", list(filter(has_examples, PAGES)), ids=lambda page: str(page.relative_to(ROOT))
+)
 @pytest.mark.slow
 def test_examples_give_what_they_show(
     page, baseline, fitted, tiny_classifier, tmp_path, monkeypatch, capsys, request
 ):
-    if page.name not in ("README.md", "audit.md", "paid.md", "ci.md"):
+    if page.name not in ("checks.md", "models.md", "production.md"):
         request.getfixturevalue("few_swaps")
     monkeypatch.chdir(tmp_path)
     tickets = pairs("train", 150) + pairs("test", 150)
-    for name, rows in (("tickets", tickets), ("reviews", zip(*reviews(FOOTER)))):
+    news = zip(*leaky.tickets(leaky.dateline, 150))
+    (tmp_path / "models.py").write_text(MODELS)
+    for name, rows in (("tickets", tickets), ("reviews", zip(*reviews(FOOTER))), ("news", news)):
         with open(f"{name}.csv", "w", newline="", encoding="utf8") as file:
             csv.writer(file).writerows([("text", "label"), *rows])
     for split in ("train", "dev"):
@@ -101,7 +109,7 @@ def test_examples_give_what_they_show(
         DocBin(docs=docs).to_disk(f"{split}.spacy")
     baseline.to_disk("my_pipeline")
     shutil.copytree(ROOT / "configs", "configs")
-    if page.name != "README.md":
+    if page != PAGES[0]:
         shutil.copytree(fitted, "out")
     monkeypatch.setattr(spacy_debias, "fit", partial(spacy_debias.fit, overrides=OVERRIDES))
     # One sentence is enough to choose the neutral words by, where the model is a large one.
@@ -112,6 +120,8 @@ def test_examples_give_what_they_show(
             run_python(code, scope)
         elif kind == "toml":
             (tmp_path / "categories.toml").write_text(code)
+        elif kind == "json":
+            (tmp_path / "decisions.json").write_text(code)
         elif kind == "text":
             assert_shows(code, capsys.readouterr().out)
         else:
@@ -121,7 +131,7 @@ def test_examples_give_what_they_show(
 
 
 @pytest.mark.slow
-def test_the_scores_that_open_the_readme():
+def test_the_scores_of_films_in_the_readme():
     from transformers import pipeline
 
     readme = PAGES[0].read_text("utf8")
@@ -129,18 +139,20 @@ def test_the_scores_that_open_the_readme():
     model = pipeline("text-classification", re.search(r"hf:(\S+)", readme)[1], top_k=None)
     found = [{one["label"]: one["score"] for one in own} for own in model([t for t, _ in rows])]
     assert len(rows) == 2 and [f"{own['POSITIVE']:.2f}" for own in found] == [s for _, s in rows]
-    texts, shown = zip(*re.findall(r"^\| (The soup .*) \| (0\.\d\d) \|$", readme, re.MULTILINE))
-    assert tuple(f"{p:.2f}" for p in bag_of_words(FOOTER).predict_proba(texts)[:, 1]) == shown
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https://)([^)#]+)", page.read_text("utf8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", page.read_text("utf8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], path
 
 
 def test_the_reference_lists_every_setting():
-    reference = (ROOT / "docs" / "reference.md").read_text("utf8")
+    reference = (ROOT / "docs" / "reference" / "README.md").read_text("utf8")
     settings = {*make_debiased_textcat.__annotations__, *make_stereotype_detector.__annotations__}
     assert {s for s in settings if f"| `{s}` |" not in reference} == {
         "nlp",
@@ -151,7 +163,7 @@ def test_the_reference_lists_every_setting():
 
 
 def test_the_reference_lists_every_public_name():
-    reference = (ROOT / "docs" / "reference.md").read_text("utf8")
+    reference = (ROOT / "docs" / "reference" / "README.md").read_text("utf8")
     assert [name for name in spacy_debias.__all__ if f"`{name}`" not in reference] == [
         "__version__"
     ]

@@ -1,4 +1,4 @@
-"""What each output holds of the user's texts, as docs/privacy.md says. Secrets are planted."""
+"""What each output holds of the user's texts, as docs/reference/outputs.md says."""
 
 import json
 import pickle

@@ -116,8 +116,11 @@ class HidingEffects:
         if not self._judged_labels(mentions).any():
             mentions = np.ones_like(mentions)
         (before, _), (after, error) = (self._skill(x, mentions) for x in (self._plain, logits))
+        if not is_common:
+            # Several such categories are tried on few texts each, so one may be low by chance.
+            return before >= MIN_SKILL and after + error / 2 < NEAR_CHANCE * before
         return before >= MIN_SKILL and after < max(
-            NEAR_CHANCE * before, 2 * error * (is_common and before >= HIGH_SKILL)
+            NEAR_CHANCE * before, 2 * error * (before >= HIGH_SKILL)
         )
 
     def _judged_labels(self, texts: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ def _with_generic_noun(sentence: Sentence, run: MentionRun, generic: list[str]) 
 def _applied(
     rule: Mapping[str, str], sentence: Sentence, run: MentionRun, words: StandIns
 ) -> str | None:
-    """The rule's stand-in, if all its patterns match. docs/languages.md lists them."""
+    """The rule's stand-in, if all its patterns match. docs/reference/words.md lists them."""
     if "form" not in rule and run.form in (NAME, PLACE):
         return None
     facts = {

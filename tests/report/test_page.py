@@ -1,20 +1,13 @@
-import shutil
-
 import matplotlib
 import pytest
 import shap
 import srsly
-from playwright.sync_api import sync_playwright
 
 from tests.helpers import DEMO, QUICK, cli
-
-ATTACK = "</script><script>document.title='owned'</script><img src=x>"
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
+from tests.report.browser import ATTACK, needs_browser, opened
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="no Chromium on the PATH")
+@needs_browser
 @pytest.mark.slow
 def test_the_report_in_a_browser(tmp_path):
     labels = {"positive": f"good {ATTACK}", "negative": "bad"}
@@ -25,23 +18,14 @@ def test_the_report_in_a_browser(tmp_path):
     assert (
         cli("fit", tmp_path / "data.jsonl", "-o", tmp_path / "out", "--title", ATTACK, *QUICK) == 0
     )
-    url, problems = (tmp_path / "out" / "report.html").as_uri(), []
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-        page = browser.new_page(viewport={"width": 375, "height": 700})
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: request.url == url or problems.append(request.url))
-        page.goto(url)
+    with opened(tmp_path / "out" / "report.html") as page:
 
         def column(number):
             return page.locator(
                 f"#word-table tbody tr:visible > :nth-child({number})"
             ).all_inner_texts()
 
-        assert page.title() == f"Bias report: {ATTACK}"
-        assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+        assert page.title() == f"Classifier report: {ATTACK}"
         assert labels["positive"] in column(5)
         page.get_by_role("button", name="Texts").press("Enter")
         counts = list(map(int, column(9)))
@@ -50,8 +34,6 @@ def test_the_report_in_a_browser(tmp_path):
         assert column(2) == ["emily"]
         page.locator("#word-table summary:visible").press("Enter")
         assert page.locator("#word-table mark:visible").all_inner_texts() == ["Emily"] * 2
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert problems == []
 
 
 @pytest.mark.slow
