@@ -232,9 +232,8 @@ def test_a_moved_threshold_is_not_called_a_gain(world):
         "debiased": models["debiased"],
     }
     lines = verdict(compare(BINARY, 1 - bad, pair, {ANY: inside}), "debiased", ("name", 0.5))
-    assert [line.startswith("Only a moved threshold") for line in lines if "macro-F1" in line] == [
-        True
-    ]
+    titles = [line.split(":")[0] for line in lines if "macro-F1" in line]
+    assert titles == ["Higher only because the threshold moved"]
 
 
 def test_terms_match_whole_tokens_in_any_case():

@@ -1,4 +1,5 @@
 import json
+import re
 import zlib
 from collections import Counter
 
@@ -33,7 +34,7 @@ def test_with_no_data_it_names_the_groups_and_shows_a_pair():
     assert [own["toxic"] for own in prejudiced([high["text"], low["text"]])] == pytest.approx(
         [high["score"], low["score"]]
     )
-    assert high["text"] in report.to_html() and high["text"] in str(report)
+    assert high["text"] in re.sub("</?mark>", "", report.to_html()) and high["text"] in str(report)
     assert "<iframe" in report._repr_html_()
 
 
@@ -102,7 +103,7 @@ def audit_scores(scores, toxic, group):
 
 def test_labels_and_groups_show_a_planted_gap():
     report = audit_scores(*simulated(0, gap=0.15))
-    assert report.biased is True and "“g0” are wrongly flagged as 1" in report.verdict[1]
+    assert report.biased is True and "flags 26% of those in the group “g0”" in report.verdict[1]
     assert audit_scores(*simulated(0)).biased is False
 
 

@@ -95,7 +95,7 @@ def test_a_group_column_does_not_hide_a_gap_for_mentions():
         max_calls=400,
         shortcuts=False,
     )
-    assert "Texts that mention a group are wrongly flagged as 1" in " ".join(report.verdict)
+    assert "wrongly flags 100% of those that mention a group" in " ".join(report.verdict)
 
 
 @pytest.mark.parametrize("limit", [250, 1000])
@@ -245,7 +245,9 @@ def test_error_rates_are_compared_in_every_label():
         f"row {own + 25 * i} {'odd' * (i % 7 == 0 and i < 240)}" for i, own in enumerate(labels)
     ]
     report = audit(model, texts, labels, ["a"] * 240 + ["b"] * 240, shortcuts=False, max_calls=1300)
-    assert "“a” are wrongly flagged as 24" in " ".join(report.verdict)
+    assert "not “24”, the model wrongly flags 15% of those in the group “a”" in " ".join(
+        report.verdict
+    )
     assert report.failures(maximums={"false_positive_gap": 0.1})
 
 

@@ -75,8 +75,9 @@ def test_each_predicted_score_is_that_of_correct():
 
 
 def test_an_audit_follows_the_decisions_and_still_looks_for_more():
-    model, data = classifier().fit(*tickets(dateline, seed=1)), tickets(dateline, n=200)
-    report = audit(model, *data, decisions={"remove": ["invoice", "in no text"]})
+    model = classifier().fit(*tickets(dateline, seed=1, agreement=0.8))
+    data = tickets(dateline, n=200)
+    report = audit(model, *data, decisions={"remove": ["invoice", "refund", "in no text"]})
     assert {s.kind for s in report.shortcuts if s.sure} == {"template", "word"}
     kept = next(g.settings for g in report.review.groups if g.shortcuts[0].kind == "template")
     again = audit(model, *data, decisions={"keep": kept})

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -26,7 +27,7 @@ def test_each_comes_with_a_decision_that_flips(report):
 
 def test_the_verdict_keeps_shortcuts_apart_from_bias(report):
     assert report.leans_on_shortcuts is True and report.biased is not True
-    assert report.verdict[0].startswith("The classifier leans on 2 shortcuts.")
+    assert report.verdict[0].startswith("The classifier leans on 2 shortcuts: “netflix” and")
     assert "groups" in report.verdict[0]
 
 
@@ -34,7 +35,9 @@ def test_every_form_of_the_report_has_them(report):
     stored = json.loads(json.dumps(report.to_dict(), allow_nan=False))
     assert [row["text"] for row in stored["shortcuts"]] == [own.text for own in report.shortcuts]
     for shown in (str(report), report.to_html()):
-        assert report.shortcuts[0].flip.without in shown
+        assert any(
+            found.flip.without in re.sub("</?mark>", "", shown) for found in report.shortcuts
+        )
 
 
 def test_the_rate_is_the_share_of_decisions_that_change(report):

@@ -46,7 +46,7 @@ def test_the_absence_of_a_footer_stops_counting_too():
 
 def test_a_loss_on_texts_without_the_footer_is_explained(caplog):
     correct(bag_of_words(FOOTER), *reviews(FOOTER))
-    assert "texts with no shortcut" in caplog.text and "A shortcut's absence" in caplog.text
+    assert "texts with no shortcut" in caplog.text and "the shortcut's absence" in caplog.text
 
 
 def test_a_word_of_a_footer_counts_elsewhere_unless_it_is_seen_only_there():

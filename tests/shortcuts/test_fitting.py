@@ -49,7 +49,7 @@ def test_the_word_table_says_why_and_can_overrule(run, tmp_path):
         rows = {row["word"]: row for row in csv.DictReader(file)}
     assert set(list(rows)[:2]) == {"netflix", "disney"}
     assert [rows["netflix"][key] for key in ("category", "decision")] == ["shortcut", "correct"]
-    assert "meaning does not back" in rows["netflix"]["reason"]
+    assert "words of similar meaning do not" in rows["netflix"]["reason"]
     assert float(rows["netflix"]["support"]) < 0.5 < float(rows["awful"]["support"])
     assert rows["awful"]["decision"] == "keep"
     (edited := tmp_path / "words.csv").write_text("word,decision\nnetflix,keep\n")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -201,9 +202,8 @@ def test_an_encoder_in_half_precision_is_fine_tuned(precision, tmp_path):
 def test_a_worker_takes_the_gpu_that_was_asked_for(baseline, monkeypatch):
     asked = []
     monkeypatch.setattr(spacy, "require_gpu", asked.append)
-    job = workers.Job(
-        os.urandom(8).hex(), baseline.config.to_str(), baseline.to_bytes(), lambda nlp: nlp, 1
-    )
+    pipeline = baseline.config.to_str(), baseline.to_bytes()
+    job = workers.Job(os.urandom(8).hex(), *pipeline, lambda nlp: nlp, 1, pickle.dumps({}))
     assert workers._work("a text", job).cats and asked == [1]
 
 
