@@ -1,6 +1,7 @@
 """A quick model that shows what a classifier would learn from some texts, where there is none."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_matrix, diags
@@ -47,9 +48,12 @@ class StandIn:
         known = np.flatnonzero(texts_with > 1)
         self._columns = {words[i]: column for column, i in enumerate(known.tolist())}
         self._idf = (np.log((1 + len(texts)) / (1 + texts_with[known])) + 1).astype("f")
-        self._is_common = texts_with[known] > DENSE_RATE * len(texts)
         self._features = self._weighted(counts[:, known])
-        kernel = self._kernel(self._features) + PENALTY * np.eye(len(texts), dtype="f")
+        is_common = texts_with[known] > DENSE_RATE * len(texts)
+        common, rare = self._features[:, is_common].toarray(), self._features[:, ~is_common]
+        # The 1 stands for the intercept.
+        kernel = common @ common.T + (rare @ rare.T).toarray() + 1
+        kernel += PENALTY * np.eye(len(texts), dtype="f")
         self._inverse = np.linalg.inv(kernel)
         # Each label counts as much as the others, however rare it is.
         rates = has_label.mean(axis=0).clip(1e-6, 1 - 1e-6)
@@ -65,20 +69,19 @@ class StandIn:
         known = np.flatnonzero(columns >= 0)
         shape = len(words), len(self._columns)
         renumber = csr_matrix((np.ones(len(known), "f"), (known, columns[known])), shape)
-        kernel = self._kernel(self._weighted(counts @ renumber))
-        influence = np.sum(kernel * self._inverse[left_out], axis=1, keepdims=True)
-        return kernel @ self._weights - influence * self._residuals[left_out]
+        features, rows = self._weighted(counts @ renumber), self._inverse[left_out]
+        logits = features @ self._coefficients + self._weights.sum(axis=0)
+        # How much each score owes to the text that is left out.
+        influence = features.multiply(rows @ self._features).sum(axis=1).A1 + rows.sum(axis=1)
+        return logits - influence[:, None] * self._residuals[left_out]
+
+    @cached_property
+    def _coefficients(self) -> np.ndarray:
+        """(words, labels), of the model that was fitted on all texts."""
+        return self._features.T @ self._weights
 
     def _weighted(self, counts: csr_matrix) -> csr_matrix:
         weights = counts.copy()
         weights.data = (1 + np.log(weights.data)) * self._idf[weights.indices]
         norms = np.sqrt(np.asarray(weights.power(2).sum(axis=1)).ravel())
         return diags(1 / np.maximum(norms, 1e-9)) @ weights
-
-    def _kernel(self, features: csr_matrix) -> np.ndarray:
-        """Dot products with the training texts, plus 1 for the intercept."""
-        common, rare = (
-            [matrix[:, columns] for matrix in (features, self._features)]
-            for columns in (self._is_common, ~self._is_common)
-        )
-        return common[0].toarray() @ common[1].toarray().T + (rare[0] @ rare[1].T).toarray() + 1
