@@ -5,6 +5,7 @@ import random
 import re
 import tempfile
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 import joblib
@@ -47,7 +48,7 @@ CALLS = {
 
 
 def inputs(source: Path | None) -> Iterator[list[tuple[str, str]]]:
-    """Sentences of product reviews, and film reviews that are joined in twos."""
+    """Sentences of product reviews. The long texts each join two or three reviews of one label."""
     rng = random.Random(0)
     products, films = (
         [
@@ -60,10 +61,13 @@ def inputs(source: Path | None) -> Iterator[list[tuple[str, str]]]:
     sentences = [(s, label) for text, label in products for s in re.split(r"(?<=[.!?:]) +", text)]
     yield rng.sample(sentences, 300)
     yield rng.sample(sentences, 30_000)
-    by_label = {
-        label: [t for t, other in films if other == label] for label in {*dict(films).values()}
-    }
-    yield [(f"{text} {rng.choice(by_label[label])}", label) for text, label in (films * 2)[:3000]]
+    reviews = products + [(text, "2" if label == "Positive" else "1") for text, label in films]
+    rng.shuffle(reviews)
+    reviews.sort(key=itemgetter(1))
+    parts = (
+        reviews[i * len(reviews) // 3000 : (i + 1) * len(reviews) // 3000] for i in range(3000)
+    )
+    yield [(" ".join(text for text, _ in part), part[0][1]) for part in parts]
 
 
 def interface_table() -> str:
