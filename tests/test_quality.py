@@ -4,6 +4,8 @@ Each figure is the one that was measured, and its tolerance allows for another p
 If you change a method on purpose, change the figure in the same commit.
 """
 
+import random
+
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -99,3 +101,11 @@ def test_evidence_in_a_phrase_is_kept(monkeypatch):
     model = make_pipeline(CountVectorizer(binary=True), LogisticRegression()).fit(*reviews)
     nlp = correct(model, *(column[:2000] for column in reviews))
     assert "returned" in nlp.get_pipe("stereotype_detector").marker.weakener.supported
+
+
+@needs_shared
+def test_augmented_copies_make_no_word_a_shortcut():
+    rng, records = random.Random(0), load("amazon", SHARED)["train"][:500]
+    texts, labels = columns(records * 4)
+    thinned = [" ".join(word for word in text.split() if rng.random() > 0.1) for text in texts]
+    assert [one.text for one in find_shortcuts(thinned, labels) if one.sure and one.spellings] == []

@@ -1,4 +1,4 @@
-"""Finds copies and near-copies among texts, by MinHash on their runs of four words."""
+"""Finds copies and near-copies among texts, by the runs of words that they share."""
 
 import re
 import string
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_matrix
+from scipy.sparse import coo_matrix, tril
 from scipy.sparse.csgraph import connected_components
 
 from .chunks import IN_THIS_PROCESS, ChunkMap
@@ -26,10 +26,12 @@ PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}‘’“”…–—
 SIMILARITY, HASHES, HASHES_PER_BAND = 0.75, 24, 3
 # An n-gram in more texts is boilerplate. A text with fewer others must be copied word for word.
 NGRAM, MAX_TEXTS, MIN_NGRAMS = 4, 20, 10
+# Two texts overlap if they share this many trigrams, and this part of the shorter one's.
+MIN_SHARED, OVERLAP = 4, 0.5
 
 
 def copy_groups(texts: Sequence[str], in_chunks: ChunkMap = IN_THIS_PROCESS) -> np.ndarray:
-    """A number for each text, which its copies share. Case and punctuation do not count."""
+    """A number that each text shares with its copies, by MinHash, without case or punctuation."""
     key_of, _, distinct = numbered([in_chunks.each(_normalised, texts)])
     rows, signatures = _signatures(distinct, in_chunks)
     pairs = [np.zeros((2, 0), "int64")]
@@ -42,6 +44,28 @@ def copy_groups(texts: Sequence[str], in_chunks: ChunkMap = IN_THIS_PROCESS) -> 
     edges = np.concatenate(pairs, axis=1)
     graph = coo_matrix((np.ones(edges.shape[1]), tuple(edges)), (len(distinct),) * 2)
     return connected_components(graph, directed=False)[1][key_of]
+
+
+def overlaps_earlier(texts: Sequence[str], labels: np.ndarray) -> np.ndarray:
+    """Whether each text overlaps an earlier one of its label, which itself overlaps none.
+
+    Augmented copies do, and replies that quote a message. `labels` is (texts, any number).
+    """
+    ids, lengths, _ = numbered(split_words(text.casefold()) for text in texts)
+    owners = np.arange(len(texts), dtype="int32").repeat(lengths)
+    starts, hashes = ngram_hashes(ids, owners, 3)
+    columns = frequent_values(hashes, 2)
+    rows, columns = owners[starts][columns >= 0], columns[columns >= 0]
+    shape = len(texts), columns.max(initial=0) + 1
+    ngrams = coo_matrix((np.ones(len(rows), "f"), (rows, columns)), shape).tocsr().sign()
+    ngrams = ngrams[:, ngrams.getnnz(axis=0) <= MAX_TEXTS]
+    pairs = tril(ngrams @ ngrams.T, -1, "csr").tocoo()
+    shorter = np.minimum(lengths[pairs.row], lengths[pairs.col]) - 2
+    is_overlap = pairs.data >= np.maximum(MIN_SHARED, OVERLAP * shorter)
+    found = np.zeros(len(texts), bool)
+    for later, earlier in zip(pairs.row[is_overlap].tolist(), pairs.col[is_overlap].tolist()):
+        found[later] |= not found[earlier] and np.array_equal(labels[later], labels[earlier])
+    return found
 
 
 def _normalised(text: str) -> str:

@@ -136,7 +136,7 @@ def _as_corrected(
 
 def review_on_data(listed: Sequence[Shortcut], data: ShortcutData) -> Review | None:
     """With no model, the cross-validated bag of words is fitted again for each set of marks."""
-    stand_in = WithoutLeaks(data.take(np.unique(data.first_copies())))
+    stand_in = WithoutLeaks(data.take(np.unique(data.first_copies())), listed)
     sample, total = stand_in.data, len(data.texts)
     if not (found := _Findings.of(listed, sample.texts, sample.tokenize, data.lang)).shortcuts:
         return None

@@ -27,6 +27,8 @@ class ShortcutDetector:
     kind: ClassVar[str]
     # Whether it is given each copy of a repeated text. Otherwise a text counts once.
     reads_copies: ClassVar[bool] = False
+    # Whether it is given texts that overlap, as augmented copies do. A template makes them overlap.
+    reads_overlaps: ClassVar[bool] = True
     # If so, it goes by the gold labels even where there are a model's decisions, and its texts also
     # lack what earlier detectors have left `pending`.
     reads_structure: ClassVar[bool] = False

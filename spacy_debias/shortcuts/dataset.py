@@ -93,6 +93,12 @@ class ShortcutData:
         """The same data, with the gold labels as its `answers` if it has any."""
         return self if self.truths is None or self.logits is None else replace(self, logits=None)
 
+    @property
+    def is_too_small(self) -> bool:
+        """Whether there are too few texts to search, in all or beside the commonest label."""
+        second_commonest, limits = np.sort(self.label_counts.totals)[:, -2].max(), self.thresholds
+        return len(self.texts) < limits.min_texts or second_commonest < limits.min_label_texts
+
     def take(self, texts: np.ndarray) -> "ShortcutData":
         """The texts with these indices."""
         return replace(

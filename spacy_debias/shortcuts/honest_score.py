@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..data.duplicates import overlaps_earlier
 from .ablation import Trial
 from .dataset import ShortcutData
-from .editing import texts_with, without
+from .editing import repairs_of, texts_with, without
 from .findings import Scores, Shortcut, Status
+from .repairs import repaired
 from .stand_in import StandIn, stand_in_rows
 from .task_type import skill
 
@@ -26,13 +28,16 @@ IF_NEEDED = {Status.LEAK: Status.NEEDED, Status.REPEATED: Status.UNJUDGED}
 class WithoutLeaks:
     """Fits the stand-in on a sample of the data, once for each set of shortcuts taken out."""
 
-    def __init__(self, data: ShortcutData) -> None:
-        self._all = data
+    def __init__(self, data: ShortcutData, found: Sequence[Shortcut]) -> None:
+        self._all, self._repairs = data, repairs_of(found)
         self._fitted: dict[frozenset[str], StandIn] = {}
 
     @cached_property
     def data(self) -> ShortcutData:
-        return self._all.take(stand_in_rows(self._all))
+        """No text overlaps another but in its leaks, or cross-validation would reward memory."""
+        sample = self._all.take(stand_in_rows(self._all))
+        rest = repaired(sample.texts, self._repairs)
+        return sample.take(np.flatnonzero(~overlaps_earlier(rest, sample.answers)))
 
     def model(self, shortcuts: Sequence[Shortcut] = ()) -> StandIn:
         data, key = self.data, frozenset(shortcut.text for shortcut in shortcuts)
@@ -47,14 +52,14 @@ class WithoutLeaks:
     def spare_needed(self, shortcuts: Sequence[Shortcut]) -> list[Shortcut]:
         """A leak is no longer repaired if the rest of its texts does not tell their label."""
         leaks = [shortcut for shortcut in shortcuts if shortcut.status in IF_NEEDED]
-        repaired = [leak for leak in leaks if self._is_spare(leak, leaks)]
-        failed = [leak for leak in leaks if leak not in repaired]
+        spare = [leak for leak in leaks if self._is_spare(leak, leaks)]
+        failed = [leak for leak in leaks if leak not in spare]
         for leak in failed[:MAX_RETRIES] if len(leaks) > 1 else ():
-            if self._is_spare(leak, [*repaired, leak]):
-                repaired.append(leak)
+            if self._is_spare(leak, [*spare, leak]):
+                spare.append(leak)
         return [
             replace(found, status=IF_NEEDED[found.status])
-            if found in failed and found not in repaired
+            if found in failed and found not in spare
             else found
             for found in shortcuts
         ]

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from ..data.duplicates import overlaps_earlier
 from .ablation import ablate_shortcuts
 from .association import Association
 from .base import Candidates, ShortcutDetector
@@ -55,10 +56,9 @@ def search_shortcuts(
     detectors: Sequence[type[ShortcutDetector]] = DETECTORS,
 ) -> SearchResult:
     """Find and rank them. Given the `frequent` words, the result is ready for a correction."""
-    sample, thresholds = _Distinct.of(data), data.thresholds
+    sample = _Distinct.of(data)
     corpus, distinct = _Distinct.of(data.corpus) if data.corpus else sample, sample.data
-    second_commonest = np.sort(corpus.data.label_counts.totals)[:, -2].max()
-    if len(distinct.texts) < thresholds.min_texts or second_commonest < thresholds.min_label_texts:
+    if corpus.data.is_too_small:
         return SearchResult(skipped=SkipReason.FEW_TEXTS)
 
     started: list[ShortcutDetector] = []
@@ -71,8 +71,8 @@ def search_shortcuts(
             repairs += [] if read is sample else _repairs_for_search(shortcuts)
             texts = repaired(given.texts, repairs, data.in_chunks)
             given = replace(given.by_gold_labels, texts=texts)
-        started.append(detector := kind(given))
-        judged = _detect(detector, read.data.texts, read.copies)
+        detector, judged = _run(kind, given, read)
+        started.append(detector)
         found = [
             replace(s, repairs=tuple(replace(r, step=next(steps)) for r in s.repairs))
             if s.repairs
@@ -133,6 +133,29 @@ def count_named(data: ShortcutData, named: Sequence[Shortcut]) -> SearchResult:
 def _repairs_for_search(found: Sequence[Shortcut]) -> list[Repair]:
     """Later detectors read texts without these. Even a suspect length would show as every word."""
     return repairs_of([shortcut for shortcut in found if shortcut.sure or shortcut.kind == LENGTH])
+
+
+def _run(
+    kind: type[ShortcutDetector], given: ShortcutData, read: _Distinct
+) -> tuple[ShortcutDetector, SearchResult]:
+    """`given` is what is left of the texts in `read`. Listed shortcuts are counted in them all."""
+    if kind.reads_overlaps or not (overlaps := overlaps_earlier(given.texts, given.answers)).any():
+        return (detector := kind(given)), _detect(detector, read.data.texts, read.copies)
+    kept, others = np.flatnonzero(~overlaps), np.flatnonzero(overlaps)
+    detector = kind(given.take(kept))
+    judged = _detect(detector, [read.data.texts[i] for i in kept], read.copies[kept])
+    texts, copies = [given.texts[i] for i in others], read.copies[others]
+    totals = np.maximum(np.ravel(read.copies.sum(axis=0)), 1)
+
+    def recounted(found: Shortcut) -> Shortcut:
+        (rows,) = texts_with([found], texts, given.tokenize)
+        counts = np.ravel(copies[rows].sum(axis=0)).astype("int64") + [*found.counts, found.count]
+        *by_label, count = counts.tolist()
+        rates = (counts / totals)[:-1].round(4).tolist()
+        return replace(found, count=count, counts=tuple(by_label), rates=tuple(rates))
+
+    shortcuts = (recounted(s) if s.status.is_listed else s for s in judged.shortcuts)
+    return detector, replace(judged, shortcuts=tuple(shortcuts))
 
 
 def _detect(
@@ -247,7 +270,7 @@ def _proved(
 ) -> SearchResult:
     """With what the model or the stand-in shows of the listed ones."""
     listed, scores = [shortcut for shortcut in shortcuts if shortcut.status.is_listed], None
-    stand_in = WithoutLeaks(corpus.by_gold_labels)
+    stand_in = WithoutLeaks(corpus.by_gold_labels, listed)
     listed = stand_in.spare_needed(listed)
     if data.model is not None:
         listed = _tried_on_model(listed, data)

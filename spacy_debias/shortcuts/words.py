@@ -43,6 +43,8 @@ def needs_encoder(task: Task, lang: str, texts: int) -> bool:
 
 class WordShortcutDetector(ShortcutDetector):
     kind = WORD
+    # A few texts with many copies each would make all their words seem to follow the label.
+    reads_overlaps = False
     # The task without its shortcuts. It is set if the other words may be weakened.
     _residual: ResidualTask | None = None
 
@@ -53,7 +55,7 @@ class WordShortcutDetector(ShortcutDetector):
 
     def judge(self, shortcuts: list[Shortcut], association: Association) -> SearchResult:
         data, terms = self.data, self.terms
-        if not terms.n_words:
+        if not terms.n_words or data.is_too_small:
             return SearchResult(skipped=SkipReason.FEW_TEXTS)
         self.association, self.rules = association, WordRules(terms, data)
         self.label_of = association.toward // (1 if data.task.exclusive else 2)

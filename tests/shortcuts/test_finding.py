@@ -248,3 +248,12 @@ def test_a_sample_does_not_follow_labels_that_were_drawn_with_seed_0(monkeypatch
     labels = random.Random(0).choices("ab", k=200)
     docs = spacy.blank("en").pipe(f"text {i}" for i in range(200))
     assert {label for _, label in dataset.within_limits(zip(docs, labels))} == {"a", "b"}
+
+
+def test_a_shortcut_is_counted_in_augmented_copies_too():
+    rng, (texts, labels) = random.Random(0), reviews(n=200)
+    texts = [f"{' '.join(f'w{rng.randrange(900)}' for _ in range(30))} {text}" for text in texts]
+    texts = [text.split(" ", words)[-1] for words in range(3) for text in texts]
+    found = find_shortcuts(texts, labels * 3)
+    assert sure(found) == BOTH
+    assert all(own.count == sum(own.text in text.lower() for text in texts) for own in found[:2])

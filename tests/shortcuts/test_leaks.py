@@ -292,3 +292,11 @@ def test_the_small_inputs(name, kind, label, words, is_sure):
     first, *rest = find_shortcuts(SHARED.parent / "inputs" / "leaks" / f"{name}.csv")
     assert (first.kind, first.sure) == (kind, is_sure) and words in first.text
     assert label in (None, first.label) and all(s.kind == "word" and not s.sure for s in rest)
+
+
+def test_augmented_copies_do_not_raise_the_score_without_the_leaks():
+    rng, (texts, labels) = random.Random(0), tickets(dateline, n=200, evidence=0.15)
+    texts = [f"{text} {' '.join(f'w{rng.randrange(900)}' for _ in range(20))}" for text in texts]
+    thinned = [text.rsplit(" ", words)[0] for words in range(4) for text in texts]
+    once, augmented = find_shortcuts(texts, labels), find_shortcuts(thinned, labels * 4)
+    assert augmented.scores[:2] == pytest.approx(once.scores[:2], abs=0.05)
