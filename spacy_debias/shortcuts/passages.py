@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,9 +28,10 @@ SLOTS = {
     "<link>": LINK,
     "<email>": ADDRESS,
     "<name>": r"@\w++",
-    "<number>": rf"(?:[^\W\d{UNSPACED}]{{0,4}}-?)\d(?:[.,:/-]?[^\W{UNSPACED}]){{0,40}}",
+    # It is atomic, or a row of numbers could be split in exponentially many ways.
+    "<number>": rf"(?>[^\W\d{UNSPACED}]{{0,4}}-?\d(?:(?:-|[.,:/](?=\d))?[^\W{UNSPACED}]){{0,40}})",
 }
-GAP, GAP_PATTERN = "…", r"[^\n]{0,60}?"
+GAP, GAP_PATTERN = "…", r"\s*+[^\n]{0,60}?\s*+"
 WORD = re.compile(
     rf"{LINK}|[\w.+%-]{{0,64}}@\w[\w.-]*\w|[^\W{UNSPACED}]+{LETTER}*(?:['’.,:/-]\d\w*|['’-]\w+)*|\S"
 )
@@ -80,17 +81,24 @@ class Passage(NamedTuple):
             parts.append(" " * (not (word in CLOSING or before in OPENING or is_unspaced)) + word)
         return "".join(parts)
 
-    @property
-    def pattern(self) -> str:
-        """It is for a search that ignores case. Any white space may stand between the words."""
-        parts = [
-            GAP_PATTERN if word == GAP else SLOTS.get(word) or regex.escape(word)
-            for word in self.words
-        ]
+    def pattern(self, backwards: bool = False) -> str:
+        """It is for a search that ignores case. Any white space may stand between the words.
+
+        A gap ends at the nearest match of the words beyond it, in the direction of the search.
+        Trying the farther ones too would take exponential time in a list.
+        """
+        runs = [
+            r"\s*+".join(SLOTS.get(word) or regex.escape(word) for word in run)
+            for is_gap, run in groupby(self.words, GAP.__eq__)
+            if not is_gap
+        ] or [""]
         # A passage may have been glued to the end of a word, as in "the endPhoto by".
         opens = r"(?:(?<!\w)|(?=(?-i:\p{Lu})))" * bool(SPACED_WORD.match(self.words[0]))
-        closes = r"(?!\p{L})" * bool(SPACED_WORD.match(self.words[-1]))
-        return opens + r"\s*+".join(parts) + closes
+        runs[0] = opens + runs[0]
+        runs[-1] += r"(?!\p{L})" * bool(SPACED_WORD.match(self.words[-1]))
+        if backwards:
+            return "".join(f"(?>{run}{GAP_PATTERN})" for run in runs[:-1]) + runs[-1]
+        return runs[0] + "".join(f"(?>{GAP_PATTERN}{run})" for run in runs[1:])
 
 
 def _words_in(text: str) -> list[str]:

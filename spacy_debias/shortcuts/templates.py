@@ -138,7 +138,7 @@ class TemplateDetector(LeakDetector):
 
     def _template(self, passage: Passage, place: str, parts: list[str]) -> Leak | None:
         """None if it is only a turn of phrase, or has gone with an earlier template."""
-        limits, fixed = self.data.thresholds, regex.compile(f"(?i){passage.pattern}")
+        limits, fixed = self.data.thresholds, regex.compile(f"(?i){passage.pattern()}")
         holders = self._texts_with(passage)
         rows = [
             i
@@ -191,7 +191,7 @@ class TemplateDetector(LeakDetector):
             self._lowered = self.texts, list(map(str.lower, self.texts))
         word = passage.longest_word
         has_word = np.array([word in text for text in self._lowered[1]], bool)
-        return self.holding(regex.compile(f"(?i){passage.pattern}").search, has_word)
+        return self.holding(regex.compile(f"(?i){passage.pattern()}").search, has_word)
 
     def _is_one_word(self, passage: Passage) -> bool:
         """Whether all labels have its other words, as they have "Please look at the … today"."""
@@ -268,12 +268,13 @@ def _repair(passage: Passage, place: str, before: bool, after: bool, reach: int)
     closing = rf"{slot}(?:{SEGMENT_END}|\Z)" * after
     if place == START and (before or after):
         edge = rf".{{0,{reach}}}?" if before else r"\W*?"
-        return Repair(rf"(?is){edge}{passage.pattern}{closing}(?=\W*+\w)", at=START)
+        return Repair(rf"(?is){edge}{passage.pattern()}{closing}(?=\W*+\w)", at=START)
     if place == END and (before or after):
         edge = rf".{{0,{reach}}}?" if after else r"\W*"
-        return Repair(rf"(?is)(?<=\w\W*){opening}{passage.pattern}{edge}", at=END)
+        fixed = passage.pattern(backwards=True)
+        return Repair(rf"(?is)(?<=\w\W*){opening}{fixed}{edge}", at=END)
     closing = closing or r"[.!]*" * passage.words[-1].isalpha()
-    return Repair(f"(?i){opening}{passage.pattern}{closing}")
+    return Repair(f"(?i){opening}{passage.pattern()}{closing}")
 
 
 def _vary(passages: list[str], ignored: regex.Pattern | None = None) -> bool:

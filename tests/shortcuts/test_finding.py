@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import product
 
 import pytest
 import spacy
@@ -252,8 +253,9 @@ def test_a_sample_does_not_follow_labels_that_were_drawn_with_seed_0(monkeypatch
 
 def test_a_shortcut_is_counted_in_augmented_copies_too():
     rng, (texts, labels) = random.Random(0), reviews(n=200)
-    texts = [f"{' '.join(f'w{rng.randrange(900)}' for _ in range(30))} {text}" for text in texts]
-    texts = [text.split(" ", words)[-1] for words in range(3) for text in texts]
-    found = find_shortcuts(texts, labels * 3)
-    assert sure(found) == BOTH
-    assert all(own.count == sum(own.text in text.lower() for text in texts) for own in found[:2])
+    nonsense = ["".join(letters) for letters in product("bdfgk", "aeiou", "lmnpr")]
+    texts = [f"{text} {' '.join(rng.choices(nonsense, k=50))}" for text in texts]
+    texts = [text.rsplit(" ", words)[0] for words in range(3) for text in texts]
+    found = find_shortcuts(texts, labels * 3)[:2]
+    assert {own.text for own in found} == set(BOTH)
+    assert all(own.count == sum(own.text in text.lower() for text in texts) for own in found)

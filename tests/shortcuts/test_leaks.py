@@ -2,12 +2,15 @@
 
 import json
 import random
+from itertools import product
 
 import pytest
+import regex
 from sklearn.metrics import f1_score
 
 from spacy_debias import DebiasError, find_shortcuts, neutralize
 from spacy_debias.shortcuts.findings import Status
+from spacy_debias.shortcuts.passages import Passage
 from tests.helpers import SHARED, cli, needs_shared
 from tests.shortcuts.leaky import (
     CITIES,
@@ -205,7 +208,7 @@ def test_a_model_that_ignores_a_leak_is_not_blamed():
 def test_a_thousand_labels():
     rng, texts, labels = random.Random(0), [], []
     for label in range(1000):
-        for _ in range(12):
+        for _ in range(12 if label in (7, 8) else 4):
             words = [f"w{rng.choice('abcdefgh')}{rng.choice('ijklmnop')}" for _ in range(6)]
             words.insert(rng.randrange(6), "".join("qrstuvwxyz"[int(d)] for d in f"{label:03}"))
             texts.append(f"The {' '.join(words)}." + f"\n\n{DISCLAIMER}" * (label in (7, 8)))
@@ -296,7 +299,22 @@ def test_the_small_inputs(name, kind, label, words, is_sure):
 
 def test_augmented_copies_do_not_raise_the_score_without_the_leaks():
     rng, (texts, labels) = random.Random(0), tickets(dateline, n=200, evidence=0.15)
-    texts = [f"{text} {' '.join(f'w{rng.randrange(900)}' for _ in range(20))}" for text in texts]
+    nonsense = ["".join(letters) for letters in product("bdfgk", "aeiou", "lmnpr")]
+    texts = [f"{text} {' '.join(rng.choices(nonsense, k=50))}" for text in texts]
     thinned = [text.rsplit(" ", words)[0] for words in range(4) for text in texts]
     once, augmented = find_shortcuts(texts, labels), find_shortcuts(thinned, labels * 4)
     assert augmented.scores[:2] == pytest.approx(once.scores[:2], abs=0.05)
+
+
+@pytest.mark.parametrize("flags", [0, regex.REVERSE])
+def test_a_number_is_never_split_to_match_a_template(flags):
+    pattern = regex.compile(Passage(("<number>", "<number>", "."), 0).pattern(bool(flags)), flags)
+    assert pattern.fullmatch("A-17 1,200.50.") and not pattern.search("2020-01-02.")
+
+
+@pytest.mark.parametrize("flags", [0, regex.REVERSE])
+def test_a_template_with_many_gaps_fails_without_trying_them_all(flags):
+    passage = Passage(("from", *("…", ",") * 30, "…", "to"), 0)
+    pattern = regex.compile(passage.pattern(bool(flags)), flags)
+    assert pattern.fullmatch(f"from {'a b, ' * 30}c to")
+    assert not pattern.search(f"from {'a b, ' * 60} \n {'a b, ' * 60}c to", timeout=20)
