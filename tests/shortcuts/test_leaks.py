@@ -208,7 +208,7 @@ def test_a_model_that_ignores_a_leak_is_not_blamed():
 def test_a_thousand_labels():
     rng, texts, labels = random.Random(0), [], []
     for label in range(1000):
-        for _ in range(12 if label in (7, 8) else 4):
+        for _ in range(12):
             words = [f"w{rng.choice('abcdefgh')}{rng.choice('ijklmnop')}" for _ in range(6)]
             words.insert(rng.randrange(6), "".join("qrstuvwxyz"[int(d)] for d in f"{label:03}"))
             texts.append(f"The {' '.join(words)}." + f"\n\n{DISCLAIMER}" * (label in (7, 8)))
