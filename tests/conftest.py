@@ -69,6 +69,7 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     """The libraries' objects live to the end, so the garbage collector need not walk them."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -30,7 +30,7 @@ def as_markdown(facts: Facts, gate: Gate, reword: Callable[[str], str] = str) ->
     limits = [[check.name, check.state.value] for check in checks if check.kind == LIMITS]
     parts.append(_table(["Limit", "Result"], limits))
     passed = [check for check in checks if check.kind == BIAS and check.state is CheckState.PASSED]
-    for opening, hidden in (("Even", False), ("Even by construction", True)):
+    for opening, hidden in (("No bias found", False), ("Passed by construction", True)):
         if names := [
             check.name for check in passed if (check.message == BY_CONSTRUCTION) == hidden
         ]:

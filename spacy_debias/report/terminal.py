@@ -167,7 +167,7 @@ def summary(facts: Facts, reword: Callable[[str], str] = str) -> Group:
         lines += [f"  {one.score:.{digits}f}  {one.text}" for one in example[1]]
     rows = found.swaps.models[facts.judged].categories
     even = [row.category for row in rows if row.biased is False and not row.by_construction]
-    notes = [f"Even: {listing(even)}."] * bool(even) + basis_sentences(facts)
+    notes = [f"No bias found: {listing(even)}."] * bool(even) + basis_sentences(facts)
     left_out = list(map(reword, not_checked(found, facts.judged)))
     count = f"{found.texts:,} {'test ' * bool(found.errors)}texts" if found.texts else "no texts"
     return Group(

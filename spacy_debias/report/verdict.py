@@ -110,8 +110,14 @@ def write_verdict(facts: Facts, public: bool = False) -> list[str]:
             *waiver_sentences(found.waivers),
         ]
     lines = [_headline(facts, verdict), *guessing, *_removal_sentences(facts)]
-    lines += [f"Before: {harm.sentence}" for harm in bias_harms(found, found.models[0], public)[:1]]
-    lines += [f"Still: {harm.sentence}" for harm in bias_harms(found, model, public)[:2]]
+    lines += [
+        f"Before the correction. {harm.sentence}"
+        for harm in bias_harms(found, found.models[0], public)[:1]
+    ]
+    lines += [
+        f"Left after the correction. {harm.sentence}"
+        for harm in bias_harms(found, model, public)[:2]
+    ]
     lines += _movements(facts, verdict)
     if facts.tuning and (tuned := facts.tuning.baseline_macro_f1) is not None:
         lines.append(
@@ -191,7 +197,7 @@ def _removal_sentences(facts: Facts) -> list[str]:
         return []
     return [
         *removed_sentences(_removed(facts), test.slices, baseline, facts.judged),
-        *(f"Still: {line}" for line in leaning_sentences(test, facts.judged)),
+        *(f"Left after the correction. {line}" for line in leaning_sentences(test, facts.judged)),
         *weakening_sentences(tuning.calibration, tuning.removal_search),
     ]
 
