@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import scipy.linalg
 from scipy.sparse import csr_matrix, diags
 
 from ..data.words import WORD_OR_SIGN
@@ -54,7 +55,7 @@ class StandIn:
         # The 1 stands for the intercept.
         kernel = common @ common.T + (rare @ rare.T).toarray() + 1
         kernel += PENALTY * np.eye(len(texts), dtype="f")
-        self._inverse = np.linalg.inv(kernel)
+        self._inverse = scipy.linalg.inv(kernel, overwrite_a=True)
         # Each label counts as much as the others, however rare it is.
         rates = has_label.mean(axis=0).clip(1e-6, 1 - 1e-6)
         targets = SCALE * (has_label - rates) / (2 * np.sqrt(rates * (1 - rates)))
