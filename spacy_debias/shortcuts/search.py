@@ -143,8 +143,8 @@ def _run(
         return (detector := kind(given)), _detect(detector, read.data.texts, read.copies)
     kept, others = np.flatnonzero(~overlaps), np.flatnonzero(overlaps)
     detector = kind(given.take(kept))
-    judged = _detect(detector, [read.data.texts[i] for i in kept], read.copies[kept])
-    texts, copies = [given.texts[i] for i in others], read.copies[others]
+    judged = _detect(detector, [read.data.texts[i] for i in kept.tolist()], read.copies[kept])
+    texts, copies = [given.texts[i] for i in others.tolist()], read.copies[others]
     totals = np.maximum(np.ravel(read.copies.sum(axis=0)), 1)
 
     def recounted(found: Shortcut) -> Shortcut:
