@@ -52,7 +52,7 @@ class Answers:
         folder.mkdir(parents=True, exist_ok=True)
         self._file = folder / FILE
         with self._reporting_errors():
-            self._database = database = sqlite3.connect(self._file, WAIT_SECONDS)
+            self._database = database = sqlite3.connect(self._file, timeout=WAIT_SECONDS)
             (version,) = database.execute("PRAGMA user_version").fetchone()
             check_format("cache", {"format": version}, FORMAT)
             upgrade = FROM_FORMAT_1 * (version == 1)

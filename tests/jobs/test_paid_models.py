@@ -195,8 +195,8 @@ def test_a_cache_of_format_1_keeps_the_answers_that_were_paid_for(tmp_path):
 
 
 def test_a_full_disk_is_not_taken_for_a_failed_audit(tmp_path, monkeypatch, capsys):
-    def connect(*arguments, real=sqlite3.connect):
-        database = real(*arguments)
+    def connect(path, real=sqlite3.connect, **options):
+        database = real(path, **options)
         database.execute("PRAGMA max_page_count = 6")
         return database
 
