@@ -78,7 +78,7 @@ def main(
     backbones: str = ",".join(COVERED),
     datasets: str = "",
     methods: Annotated[str, typer.Option(help="`sweep` is the paper's Figure 3.")] = "",
-    seeds: Annotated[str, typer.Option(help="Default: three for a small set, or else one.")] = "",
+    seeds: Annotated[str, typer.Option(help="Default: three, or one if a run is slow.")] = "",
     again: Annotated[bool, typer.Option(help="Repeat the runs that are stored too.")] = False,
     gpu_id: int = -1,
 ) -> None:

@@ -12,12 +12,14 @@ COVERED = {
     "roberta": PAPER_SETS[:2],
 }
 SEEDS = (0, 1, 2)
-# These have few test texts, or few of one label, so one seed would say little.
-REPEATED = ("stormfront", *PAPER_SETS[:3])
+# The sets on which the paper's other ways of choosing words are compared.
+SMALL_SETS = PAPER_SETS[:3]
 
 
 def seeds_for(backbone: str, dataset: str) -> tuple[int, ...]:
-    return SEEDS if dataset in REPEATED and backbone != "textrcnn" else SEEDS[:1]
+    """Three where a run takes minutes."""
+    is_slow = backbone == "textrcnn" or (backbone == "roberta" and dataset not in SMALL_SETS)
+    return SEEDS[:1] if is_slow else SEEDS
 
 
 def planned(backbone: str, dataset: str) -> tuple[str, ...]:
@@ -27,6 +29,6 @@ def planned(backbone: str, dataset: str) -> tuple[str, ...]:
         return (*MAIN_METHODS, "jtt", "masking")
     if dataset in BIAS_SETS:
         return ("baseline", "prior", "invariant")
-    if backbone == "textcnn" and dataset in REPEATED:
+    if backbone == "textcnn" and dataset in SMALL_SETS:
         return (*MAIN_METHODS, "keyword", "imbword")
     return MAIN_METHODS

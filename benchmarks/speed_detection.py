@@ -21,10 +21,8 @@ SHAPIQ_CALLS = 256
 
 def _table(nlp: Language, docs: list[Doc], **settings: Any) -> tuple[WordTable, float]:
     detector = nlp.create_pipe("stereotype_detector", config={"vectors": None, **settings})
-    detector.learn(
-        lambda: ((doc, doc.cats) for doc in docs[:2]) if "max_explained" in settings else (),
-        allow_empty=True,
-    )
+    # Two texts load the code.
+    detector.learn(lambda: ((doc, doc.cats) for doc in docs[:2]))
     taken = seconds(lambda: detector.learn(lambda: ((doc, doc.cats) for doc in docs)))
     return detector.table, taken
 
