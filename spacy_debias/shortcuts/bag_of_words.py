@@ -40,7 +40,7 @@ def ridge_weights(matrix: Any, targets: np.ndarray, penalty: float) -> np.ndarra
 
 def folds(texts: int, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The indices of the training and the held-out texts, for k-fold cross-validation."""
-    for test in np.array_split(np.random.RandomState(0).permutation(texts), count):
+    for test in np.array_split(np.random.RandomState(0).permutation(texts), min(count, texts)):
         yield np.setdiff1d(np.arange(texts), test), np.sort(test)
 
 

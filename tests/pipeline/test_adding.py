@@ -69,3 +69,12 @@ def test_the_external_component_has_an_error_handler():
     pipe.set_error_handler(lambda name, *_: seen.append(name))
     docs = pipe.pipe(map(nlp.make_doc, ["bad", "good"]), batch_size=1)
     assert [doc.text for doc in docs] == ["good"] and seen == ["external_textcat"]
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_a_detector_learns_from_fewer_texts_than_it_has_folds(baseline, count):
+    nlp = clone(baseline)
+    data = examples(nlp, n=count)
+    detector = nlp.add_pipe("stereotype_detector", config={"vectors": None})
+    detector.initialize(lambda: data, nlp=nlp)
+    assert len(nlp("Omar was kind.")._.stereotype.words) <= 1 and not detector.table.removed
