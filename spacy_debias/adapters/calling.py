@@ -14,7 +14,7 @@ from ..errors import blame_model, check_count
 from ..models.tokens import BATCH_TEXTS, batches_by_size
 from ..progress import logger
 from .answers import Answers, text_key
-from .http_errors import REFUSALS, TOO_MANY_REQUESTS, may_pass, retry_after, status_of
+from .http_errors import REFUSALS, TOO_MANY_REQUESTS, is_transient, retry_after, status_of
 
 BATCH_CHARACTERS = 200_000
 RETRIES = 4
@@ -111,7 +111,7 @@ class Caller:
     def _wait_after(self, error: Exception, failures: int) -> None:
         """Raises the error if no retry can help."""
         asked, is_limit = retry_after(error), status_of(error) == TOO_MANY_REQUESTS
-        if failures >= self.retries or not may_pass(error) or (asked or 0) > LONGEST_ASKED_WAIT:
+        if failures >= self.retries or not is_transient(error) or (asked or 0) > LONGEST_ASKED_WAIT:
             raise error
         doubled = min((FIRST_RATE_WAIT if is_limit else FIRST_WAIT) * 2**failures, LONGEST_WAIT)
         wait = doubled if asked is None else max(asked, 0)

@@ -7,9 +7,9 @@ from time import time
 from ..errors import DebiasError
 
 TOO_MANY_REQUESTS = 429
-# Of the errors that blame the request, these may pass.
-PASSING = (408, 409, TOO_MANY_REQUESTS)
-# A content filter answers so.
+# The 4xx statuses that are worth a retry.
+TRANSIENT = (408, 409, TOO_MANY_REQUESTS)
+# The statuses with which a content filter rejects a text.
 REFUSALS = (400, 422)
 
 
@@ -21,9 +21,11 @@ def status_of(error: BaseException) -> int | None:
     return next((code for code in codes if isinstance(code, int)), None)
 
 
-def may_pass(error: Exception) -> bool:
+def is_transient(error: Exception) -> bool:
     status = status_of(error) or 500
-    return not isinstance(error, DebiasError | MemoryError) and (status >= 500 or status in PASSING)
+    return not isinstance(error, DebiasError | MemoryError) and (
+        status >= 500 or status in TRANSIENT
+    )
 
 
 def retry_after(error: BaseException) -> float | None:

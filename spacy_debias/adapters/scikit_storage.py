@@ -5,8 +5,9 @@ from typing import Any
 
 from ..errors import DebiasError
 
+NEUTRALIZER = "spacy_debias.Neutralizer"
 # skops trusts most of these packages' types already. Any other type could run any code on loading.
-TRUSTED = ("sklearn.", "scipy.sparse.", "numpy.dtype", "spacy_debias.Neutralizer")
+TRUSTED = ("sklearn.", "scipy.sparse.", "numpy.dtype", NEUTRALIZER)
 
 
 def dump_estimator(estimator: Any) -> bytes:
@@ -27,7 +28,7 @@ def load_estimator(data: bytes) -> Any:
             "stored safely. Give a function that calls its predict_proba instead."
         )
     estimator = skops.io.loads(data, trusted=types)
-    if TRUSTED[-1] in types and any(
+    if NEUTRALIZER in types and any(
         name.rpartition("__")[2] == "pipeline" and isinstance(value, str)
         for name, value in estimator.get_params().items()
     ):

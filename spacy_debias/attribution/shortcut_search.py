@@ -91,10 +91,8 @@ def _as_decided(
     result: SearchResult, data: ShortcutData, decisions: ReviewDecisions
 ) -> SearchResult:
     """What the user marked "remove" counts as a shortcut, and what they marked "keep" does not."""
-    named, kept = (
-        named_shortcuts(decisions.remove),
-        {s.text for s in named_shortcuts(decisions.keep)},
-    )
+    named = named_shortcuts(decisions.remove)
+    kept = {shortcut.text for shortcut in named_shortcuts(decisions.keep)}
     present = [shortcut for shortcut in count_named(data, named).shortcuts if shortcut.count]
     removed = {shortcut.text for shortcut in present}
     others = (

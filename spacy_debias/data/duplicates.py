@@ -49,7 +49,7 @@ def copy_groups(texts: Sequence[str], in_chunks: ChunkMap = IN_THIS_PROCESS) -> 
 def overlaps_earlier(texts: Sequence[str], labels: np.ndarray) -> np.ndarray:
     """Whether each text overlaps an earlier one of its label, which itself overlaps none.
 
-    Augmented copies do, and replies that quote a message. `labels` is (texts, any number).
+    Augmented copies do, and replies that quote a message. `labels` has a row for each text.
     """
     ids, lengths, _ = numbered(split_words(text.casefold()) for text in texts)
     owners = np.arange(len(texts), dtype="int32").repeat(lengths)

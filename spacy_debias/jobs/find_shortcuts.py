@@ -84,10 +84,8 @@ def find_shortcuts(
     (model,), records = models_and_records([model], texts, labels, None, reading)
     if not records:
         raise DebiasError("`texts` is empty. Give the texts to look for shortcuts in.")
-    source, workers = (
-        None if source is None else source_column(records, source),
-        workers or Workers(),
-    )
+    source = None if source is None else source_column(records, source)
+    workers = workers or Workers()
     with ExitStack() as stack:
         in_chunks = stack.enter_context(chunks_on(workers))
         records = seen_by_split_column(records, in_chunks)
@@ -162,23 +160,21 @@ def _with_corpus(
     data: ShortcutData, records: Sequence[Record], name: str, in_chunks: ChunkMap
 ) -> ShortcutData:
     """If `data` is a sample of the `records`, templates and duplicates are sought in them all."""
+    data = replace(data, in_chunks=in_chunks)
     if data.truths is None or len(data.texts) == len(records):
-        return replace(data, in_chunks=in_chunks)
+        return data
     task = data.task
     read = _first(records[: MAX_CORPUS_CELLS // len(task.labels)], MAX_CORPUS_WORDS)
     logger.warning(
         "Templates and duplicates are looked for in %s of the %s texts, and the other kinds in a "
         "random %s.",
-        *(
-            "all" if len(read) == len(records) else f"{len(read):,}",
-            f"{len(records):,}",
-            f"{len(data.texts):,}",
-        ),
+        "all" if len(read) == len(records) else f"{len(read):,}",
+        f"{len(records):,}",
+        f"{len(data.texts):,}",
     )
     read = [data.model.as_input(record) for record in read] if data.model else read
     read = fit_to_task(read, task, name)
     texts, truths = [r.given_text for r in read], task.truths(r.cats for r in read)
-    data = replace(data, in_chunks=in_chunks)
     corpus = replace(data, texts=texts, truths=truths, records=read, logits=None, model=None)
     return replace(data, corpus=corpus)
 

@@ -208,14 +208,12 @@ def doubt_sentences(unchecked: str, left: Sequence[Shortcut]) -> list[str]:
 
 def suspect_sentences(left: Sequence[Shortcut]) -> list[str]:
     """For the findings in the texts that are listed, and not removed."""
-    lines, by_status = (
-        [],
-        {
-            Status.NEEDED: "These leaks stay, since the rest of the text does not tell the label",
-            Status.DEFINES_LABEL: "The labels seem to be about these words, so they stay",
-            Status.KEPT: "You chose to keep",
-        },
-    )
+    by_status = {
+        Status.NEEDED: "These leaks stay, since the rest of the text does not tell the label",
+        Status.DEFINES_LABEL: "The labels seem to be about these words, so they stay",
+        Status.KEPT: "You chose to keep",
+    }
+    lines = []
     for status, opening in by_status.items():
         if found := [shortcut for shortcut in left if shortcut.status is status]:
             lines.append(f"{opening}: {quoted(found)}.")
