@@ -2,6 +2,7 @@
 
 from functools import reduce
 from operator import getitem
+from statistics import mean
 
 from .markdown import NOT_RUN, table
 from .shortcuts import STORE
@@ -25,9 +26,9 @@ JUDGED = {"kindle": ("Kindle sentences", "0.66"), "toxic": ("Toxic comments", "0
 
 
 def figure(run: str, *keys: str) -> str:
-    """In percent."""
-    row = STORE.rows().get(run)
-    return f"{100 * reduce(getitem, keys, row):.1f}" if row else NOT_RUN
+    """In percent. For a run with several seeds, it is their mean."""
+    rows = [row for name, row in STORE.rows().items() if f"{name} ".startswith(f"{run} ")]
+    return f"{100 * mean(reduce(getitem, keys, row) for row in rows):.1f}" if rows else NOT_RUN
 
 
 def finding() -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,7 @@ from spacy_debias.data.records import Record, Splits
 from spacy_debias.data.splits import fit_to_task
 from spacy_debias.models.torch_support import use_one_thread
 
+from .plan import SEEDS
 from .shortcut_data import judged_words, load, sentences
 from .store import Store
 
@@ -88,19 +90,20 @@ def correct_bag_of_words(name: str, source: Path | None) -> Scores:
     }
 
 
-def fit_textcnn(name: str, source: Path | None) -> Scores:
+def fit_textcnn(name: str, seed: int, source: Path | None) -> Scores:
     splits = load(name, source)
     data = [list(zip(*columns(splits[split]))) for split in ("train", "dev", "test")]
-    result = spacy_debias.fit(*data)
+    result = spacy_debias.fit(*data, seed=seed)
     found = score_corrected(nlp := result.nlp, splits)
     if found["removed"]:
-        nlp = spacy_debias.fit(*data, shortcuts=False).nlp
+        nlp = spacy_debias.fit(*data, seed=seed, shortcuts=False).nlp
     elif found["removal"] != SHORTCUTS_ONLY:
         # With nothing hidden, `shortcuts=False` would train this very network.
         pipe = nlp.get_pipe("debiased_textcat")
         dev = as_examples(make_docs(nlp, fit_to_task(splits["dev"], pipe.task, name)))
         spacy_debias.calibrate(pipe, dev, removal=SHORTCUTS_ONLY)
     return found | {
+        "seed": seed,
         "off": score(spacy_debias.export(nlp, "sklearn").predict, splits),
         "baseline": score(
             lambda texts: [max(d.cats, key=d.cats.get) for d in result.baseline.pipe(texts)], splits
@@ -115,8 +118,8 @@ def planned(source: Path | None) -> Iterator[tuple[str, Callable[[], Scores]]]:
         yield f"people {name}", partial(agree_with_people, name, source)
     for name in (*PLANTED, "imdb_counterfactual", *MAZES, *["kindle"] * bool(source)):
         yield f"correct {name}", partial(correct_bag_of_words, name, source)
-    for name in (*PLANTED, "imdb_counterfactual"):
-        yield f"fit {name}", partial(fit_textcnn, name, source)
+    for seed, name in product(SEEDS, (*PLANTED, "imdb_counterfactual")):
+        yield f"fit {name} {seed}", partial(fit_textcnn, name, seed, source)
 
 
 def main(
