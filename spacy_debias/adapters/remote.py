@@ -39,8 +39,6 @@ class _Remote(Adapter):
         return self._gather(batches_by_size(texts, PART_TEXTS))
 
     def logits(self, tokens: Tokens) -> np.ndarray:
-        if tokens.cells:
-            return self.task.logits(self(self.render(tokens)))
         parts = map(
             tokens.take,
             np.split(np.arange(len(tokens)), range(PART_TEXTS, len(tokens), PART_TEXTS)),
@@ -51,6 +49,7 @@ class _Remote(Adapter):
                 [strings[key] for key in np.unique(part.array[:, :2]).tolist()],
                 part.array,
                 part.lengths,
+                part.cells,
             )
             for part in parts
         )
@@ -62,9 +61,10 @@ def _scorer(name: str, nlp: Language) -> Callable[[Any], np.ndarray]:
     def score(part: Any) -> np.ndarray:
         if isinstance(part, list):
             return classifier(part)
-        for word in part[0]:
+        words, array, lengths, cells = part
+        for word in words:
             nlp.vocab.strings.add(word)
-        return classifier.logits(Tokens(nlp.vocab, np.array(part[1]), part[2]))
+        return classifier.logits(Tokens(nlp.vocab, np.array(array), lengths, cells))
 
     return score
 

@@ -62,7 +62,7 @@ def effects_of_mentions(inputs: AuditInput, swaps: SwapTest) -> dict[str, OwnEff
         )
         was, now = (
             task.decisions(task.probabilities(all_logits(model, texts)))
-            for texts in (given, neutral.with_cells(given.cells))
+            for texts in (given, neutral)
         )
         flipped = np.flatnonzero((was != now).any(axis=1))
         quotes = [

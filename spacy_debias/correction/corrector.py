@@ -19,12 +19,12 @@ from ..adapters.base import Adapter, probabilities
 from ..adapters.branch import Branch
 from ..attribution.marker import AnyMarker, TokenMarks
 from ..data.records import Record
-from ..models.tokens import MakeDoc, Tokens, cells_of, tokenize
+from ..models.tokens import MakeDoc, Tokens, tokenize
 from ..models.vectors import WordVectors
 from ..task import Task
 from . import views
 from .calibration import Calibration
-from .fusion import Effects, paper_effects
+from .fusion import Effects, paper_effects, rescaled
 from .repairing import repair_texts, repair_tokens
 from .replacement import ModelInput, Replacement
 
@@ -109,19 +109,17 @@ class Corrector:
         if isinstance(model, PaperModel):
             return self._paper_effects(model, tokens, docs)
         removal, prior, names = self.calibration.controls, np.array(self.prior), self.marker.names
-        reading, cells = self.read(tokens, docs), given[0].cells
-        reading = reading._replace(tokens=reading.tokens.with_cells(cells)) if cells else reading
+        reading = self.read(tokens, docs)
         logits, shortcuts, weak = model.logits(reading.tokens), None, None
         factual, scale = logits, 1.0
         if removal.deletion and (removed := self.removed):
-            factual = logits + np.sum([v for k, v in self.offsets.items() if k in removed], 0)
-            if self.rescaling and self.marker.repairs:
-                scale = self.rescaling[0]
-                factual = scale * factual + self.rescaling[1:]
+            shift = np.sum([v for k, v in self.offsets.items() if k in removed], 0)
+            rescaling = self.rescaling if self.marker.repairs else None
+            factual, scale = rescaled(logits + shift, rescaling), rescaling[0] if rescaling else 1.0
             if removal.deletion < 1:
                 tokens, marks = self.marked(*given)
                 shown = self.replacement(tokens, marks._replace(hidden=None), names)
-                shortcuts = model.logits(shown.tokens.with_cells(cells)) - factual
+                shortcuts = model.logits(shown.tokens) - factual
         if removal.weakening and self.marker.weakener is not None:
             weakened = self.marker.weakener(reading.tokens, self.model_ignores_order)
             texts, weak = np.unique(reading.tokens.owners[weakened]), np.full(logits.shape, np.nan)
@@ -193,9 +191,9 @@ class CorrectedModel(Adapter):
             and self.corrector.repairs_texts
             and self.corrector.calibration.controls.deletion == 1
         ):
-            return probabilities(self, tokenize(self.make_doc, texts).with_cells(cells_of(texts)))
+            return probabilities(self, tokenize(self.make_doc, texts))
         # Repairing first spares splitting each text twice.
-        batches = self._repaired(texts).with_cells(cells_of(texts)).batches(self.batch_texts)
+        batches = self._repaired(texts).batches(self.batch_texts)
         return self.task.probabilities(
             np.concatenate([self._logits(b, None, None) for b in batches])
         )
@@ -208,8 +206,7 @@ class CorrectedModel(Adapter):
     def as_corrected(self, texts: Sequence[str]) -> list[str]:
         if isinstance(self.inner, PaperModel) or not texts:
             return list(texts)
-        read = self.corrector.read(self._repaired(texts)).tokens
-        return read.with_cells(cells_of(texts)).texts()
+        return self.corrector.read(self._repaired(texts)).tokens.texts()
 
     def weights(self) -> Any:
         inner, corrector = self.inner, self.corrector

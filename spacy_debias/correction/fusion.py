@@ -119,6 +119,11 @@ def shift_to(
     return shift
 
 
+def rescaled(logits: np.ndarray, rescaling: Sequence[float] | None) -> np.ndarray:
+    """`rescaling` is a factor, and then a term for each label."""
+    return rescaling[0] * logits + rescaling[1:] if rescaling else logits
+
+
 def usual_weak(task: Task, effects: Effects, truths: np.ndarray | None) -> list[float] | None:
     """The shift with which the supported words alone give each label as often as the model does.
 

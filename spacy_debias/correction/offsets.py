@@ -40,9 +40,8 @@ def recalibrated(
     if removed := [s.text for s in shortcuts if s.text in corrector.removed and s.count]:
         docs, truths = docs[:MAX_TEXTS], truths[:MAX_TEXTS]
         edited = repair_docs(corrector.marker, docs, make_doc)
-        before = all_logits(model, given := Tokens.of(docs))
-        read = corrector.read(Tokens.of(edited), edited).tokens
-        after = all_logits(model, read.with_cells(given.cells))
+        before = all_logits(model, Tokens.of(docs))
+        after = all_logits(model, corrector.read(Tokens.of(edited), edited).tokens)
         rescales = corrector.marker.repairs and len(truths)
         shift, rescaling = recalibration(task, before, after, truths if rescales else None)
         rest = shift - sum(parts[text] for text in removed)

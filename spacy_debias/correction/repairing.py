@@ -6,8 +6,8 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..attribution.marker import AnyMarker
-from ..data.docs import REPAIRED_KEY
-from ..models.tokens import MASK, MakeDoc, Tokens
+from ..data.docs import CELLS_KEY, REPAIRED_KEY
+from ..models.tokens import MASK, MakeDoc, RowText, Tokens, cells_of
 from ..shortcuts.repairs import repaired
 
 # It stands for a masked token while a text is edited. Every tokenizer leaves it whole.
@@ -15,17 +15,21 @@ MASK_SIGN = "\ue000"
 
 
 def repair_texts(marker: AnyMarker, texts: Sequence[str]) -> list[str]:
-    return repaired(texts, (repair for repairs in marker.repairs.values() for repair in repairs))
+    """A text of a data frame keeps the other cells of its row."""
+    edited = repaired(texts, (repair for repairs in marker.repairs.values() for repair in repairs))
+    return list(map(RowText.of, edited, cells)) if (cells := cells_of(texts)) else edited
 
 
 def repair_docs(marker: AnyMarker, docs: Sequence[Doc], make_doc: MakeDoc) -> list[Doc]:
-    """A Doc that changes is made again, with the same `cats`."""
+    """A Doc that changes is made again, with the same `cats` and cells."""
     docs = list(docs)
     texts = [doc.text for doc in docs] if marker.repairs else []
     for i, (old, new) in enumerate(zip(texts, repair_texts(marker, texts))):
         if new != old and REPAIRED_KEY not in docs[i].user_data:
-            cats, docs[i] = docs[i].cats, make_doc(new)
-            docs[i].cats = cats
+            given, docs[i] = docs[i], make_doc(new)
+            docs[i].cats = given.cats
+            if CELLS_KEY in given.user_data:
+                docs[i].user_data[CELLS_KEY] = given.user_data[CELLS_KEY]
     return docs
 
 
@@ -56,4 +60,5 @@ def repair_tokens(
     order = np.arange(len(tokens))
     order[changed] = len(tokens) + np.arange(len(changed))
     both = docs and [*docs, *new_docs]
-    return Tokens.join([tokens, new]).take(order), both and [both[i] for i in order.tolist()]
+    joined = Tokens.join([tokens, new]).take(order).with_cells(tokens.cells)
+    return joined, both and [both[i] for i in order.tolist()]

@@ -55,9 +55,7 @@ def keep_subjects(
         tokens, marks = marked_in_pieces(marker, Tokens.of(chosen), chosen)
         shown = np.array([name not in hidden for name in names])[marks.categories]
         marks = marks._replace(roles=np.where(shown, NORMAL, marks.roles), hidden=None)
-        return all_logits(
-            model, replacement(tokens, marks, names).tokens.with_cells(Tokens.of(chosen).cells)
-        )
+        return all_logits(model, replacement(tokens, marks, names).tokens)
 
     truths = model.task.truths(doc.cats for doc in docs)
     hiding = measure_hiding(model.task, docs, truths, marker, score)

@@ -8,6 +8,7 @@ import numpy as np
 from ..adapters.base import Adapter, all_logits
 from ..attribution.adaptive_sampling import calls_for
 from ..checks.quality import macro_f1
+from ..correction.fusion import rescaled
 from ..correction.offsets import recalibration
 from ..correction.operating_point import kept_shift
 from ..mentions.base import NAME, PLACE
@@ -130,7 +131,7 @@ def _as_corrected(
     shift, rescaling = recalibration(
         task, before, after, truths if calibrates and rescales else None
     )
-    logits = after + shift if rescaling is None else rescaling[0] * (after + shift) + rescaling[1:]
+    logits = rescaled(after + shift, rescaling)
     return logits + kept_shift(task, before, logits, truths) if calibrates else logits
 
 

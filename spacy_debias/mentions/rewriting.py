@@ -56,7 +56,7 @@ def with_stand_ins(
         changes |= {at[i]: words.split() for i, words in sentence.changes.items()}
         for i, form in sentence.placed.items():
             placed[at[i]] = FORMS.index(form)
-    view, origins = Tokens(tokens.vocab, array, tokens.lengths).expanded(changes, spaced=True)
+    view, origins = tokens.rewritten(array).expanded(changes, spaced=True)
     # Of a stand-in of several words, the last is the one that counts.
     placed = placed[origins]
     placed[:-1][origins[:-1] == origins[1:]] = -1

@@ -105,7 +105,10 @@ class Tokens:
     @classmethod
     def join(cls, parts: Sequence["Tokens"]) -> "Tokens":
         arrays, lengths = [p.array for p in parts], [p.lengths for p in parts]
-        return cls(parts[0].vocab, np.concatenate(arrays), np.concatenate(lengths))
+        joined = cls(parts[0].vocab, np.concatenate(arrays), np.concatenate(lengths))
+        if not any(part.cells for part in parts):
+            return joined
+        return joined.with_cells([row for p in parts for row in p.cells or [None] * len(p)])
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -157,6 +160,10 @@ class Tokens:
     def with_cells(self, cells: Sequence[Mapping[str, Any] | None] | None) -> "Tokens":
         return self if cells is self.cells else Tokens(self.vocab, self.array, self.lengths, cells)
 
+    def rewritten(self, array: np.ndarray, lengths: np.ndarray | None = None) -> "Tokens":
+        """The same texts, with other tokens. Each keeps its `cells`."""
+        return Tokens(self.vocab, array, self.lengths if lengths is None else lengths, self.cells)
+
     def batches(self, count: int = BATCH_TEXTS) -> Iterator["Tokens"]:
         first = 0
         for batch in batches_by_size(self.lengths.tolist(), count, length=int):
@@ -167,35 +174,31 @@ class Tokens:
         array = self.array.copy()
         at = np.flatnonzero(where)
         array[at[self.orths[at] != PAIR_ORTH], :2] = self.vocab.strings.add(word)
-        return Tokens(self.vocab, array, self.lengths, self.cells)
+        return self.rewritten(array)
 
     def as_signs(self, where: np.ndarray, is_group: np.ndarray) -> "Tokens":
         """These tokens as one of SIGNS. Each keeps its word as its NORM, for `signs_as_words`."""
         at, array = where.nonzero()[0], self.array.copy()
         keys = np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64")
         array[at, 1], array[at, 0] = self.orths[at], keys.take(is_group[at])
-        return Tokens(self.vocab, array, self.lengths)
+        return self.rewritten(array)
 
     def signs_as_words(self) -> "Tokens":
         """With their words in place of the signs, for a model that reads whole sentences."""
-        where, array = (
-            np.isin(self.orths, np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64")),
-            self.array.copy(),
-        )
+        where = np.isin(self.orths, np.array(list(map(self.vocab.strings.add, SIGNS)), "uint64"))
+        array = self.array.copy()
         array[where, 0] = array[where, 1]
-        return Tokens(self.vocab, array, self.lengths)
+        return self.rewritten(array)
 
     def keep(self, where: np.ndarray) -> "Tokens":
         dropped = np.searchsorted(np.flatnonzero(~where), self.bounds)
-        return Tokens(
-            self.vocab, self.array.compress(where, 0), self.lengths - np.diff(dropped), self.cells
-        )
+        return self.rewritten(self.array.compress(where, 0), self.lengths - np.diff(dropped))
 
     def without(self, where: np.ndarray) -> "Tokens":
         """These tokens deleted, with a space in their place so that no two words run together."""
         array = self.array.copy()
         array[:-1, 2] |= where[1:] & (self.owners[1:] == self.owners[:-1])
-        return Tokens(self.vocab, array, self.lengths, self.cells).keep(~where)
+        return self.rewritten(array).keep(~where)
 
     def expanded(
         self, words: Mapping[int, Sequence[str]], spaced: bool
@@ -216,7 +219,7 @@ class Tokens:
             if len(parts) > 1:
                 array[first : first + len(parts) - 1, 2] = spaced
         bounds = starts[self.bounds]
-        return Tokens(self.vocab, array, bounds[1:] - bounds[:-1]), origins
+        return self.rewritten(array, bounds[1:] - bounds[:-1]), origins
 
     def coalitions(self, text: int, present: np.ndarray, mask: str) -> "Tokens":
         """A copy of one text per row of `present`, with the absent tokens masked."""
@@ -245,8 +248,8 @@ Tokenize = Callable[[Sequence[str]], Tokens]
 def tokenize(make_doc: MakeDoc, texts: Sequence[str]) -> Tokens:
     """A tokenizer that has the method `tokens` splits them all in one call."""
     if len(texts) > 1 and hasattr(make_doc, "tokens"):
-        return make_doc.tokens(texts)
-    return Tokens.of(map(make_doc, texts))
+        return make_doc.tokens(texts).with_cells(cells_of(texts))
+    return Tokens.of(map(make_doc, texts)).with_cells(cells_of(texts))
 
 
 def tokenizer_of(make_doc: MakeDoc, known: Iterable[tuple[str, Doc]] = ()) -> Tokenize:

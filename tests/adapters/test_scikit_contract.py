@@ -157,6 +157,14 @@ def test_a_frames_text_is_corrected_and_its_other_columns_count(as_file, frame_m
         exported.predict(test[["Body"]])
 
 
+@pytest.mark.parametrize("removal", [0.25, 0.5, 1])
+def test_a_repaired_text_keeps_its_other_columns(removal, frame_model):
+    dev, test = claims(200, 1), claims(200, 2)
+    nlp = correct(frame_model, dev, shortcuts=[{"pattern": "Claim [0-9]+"}], removal=removal)
+    assert nlp.get_pipe("debiased_textcat").summary.macro_f1.after > 0.8
+    assert export(nlp).score(test, test.label) > 0.8
+
+
 def test_an_audit_scores_each_row_with_its_own_columns(frame_model, few_swaps):
     test = claims(200, 2)
     report = audit(frame_model, test, shortcuts=False)
