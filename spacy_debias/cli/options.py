@@ -1,7 +1,6 @@
 """Options that several commands share, and their translation into the library's terms."""
 
 import json
-import shlex
 import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -169,51 +168,6 @@ def shortcut_setting(
             f"{file} does not hold what `spacy-debias shortcuts --json` prints."
         ) from None
     return [*named, *filter(None, repairs)]
-
-
-WRITTEN_TYPES = (".csv", ".tsv", ".txt", ".json", ".xlsx", ".parquet")
-
-
-def shell_command(words: list[Any], **options: Any) -> str:
-    """A command line that the user can paste. `options` are by their names in Python."""
-    line = ["spacy-debias", *words]
-    for name, value in options.items():
-        flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            line.append(f"--{'' if value else 'no-'}{flag}")
-        elif value is not None:
-            line += [
-                part
-                for one in (value if isinstance(value, list) else [value])
-                for part in (f"--{flag}", one)
-            ]
-    return shlex.join(map(str, line))
-
-
-def applying_decisions(model: str | None, data: Path, arguments: dict[str, Any]) -> str:
-    """The command that removes what a review marked, and changes nothing else.
-
-    It corrects the `model`, or with none it copies the data. `arguments` are the present command's.
-    """
-    names = ["text_column", "encoding", "sheet", "separator", "header", "lang"]
-    if model is not None:
-        names += [
-            "label_column",
-            "label_separator",
-            "labels_file",
-            "shares",
-            "label_names",
-            "textcat",
-            "code",
-        ]
-    options = {name: arguments[name] for name in names}
-    if model is None:
-        words = ["neutralize", data]
-        options["output"] = f"cleaned{data.suffix if data.suffix in WRITTEN_TYPES else '.jsonl'}"
-    else:
-        words = ["correct", model, data, *["--no-labels"] * arguments["no_labels"]]
-        options["output"] = "corrected"
-    return shell_command(words, decisions="decisions.json", scope="none", **options)
 
 
 def workers_for(

@@ -11,6 +11,7 @@ from typer import Exit
 from ..errors import DebiasError
 from . import options as o
 from .correct import LabelNames, MaxCalls, NoLabels
+from .next_command import applying_decisions
 from .options import MODEL, option
 
 
@@ -82,7 +83,7 @@ def shortcuts(
         **reading,
     )
     if found.review:
-        found.review = replace(found.review, command=o.applying_decisions(model, data, arguments))
+        found.review = replace(found.review, command=applying_decisions(model, data, arguments))
     if html:
         write_text(html, found.to_html())
     if as_json:
