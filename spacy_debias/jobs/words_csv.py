@@ -38,7 +38,7 @@ def write_words(table: WordTable, path: Path) -> None:
             )
 
 
-def read_decisions(path: Path, table: WordTable) -> dict[str, str]:
+def read_words(path: Path, table: WordTable) -> dict[str, str]:
     """The decisions in an edited copy of the table. Rows may be sorted, removed or added."""
     decisions: dict[str, str] = {}
     for row in read_rows(ReadState(path, Layout(header=True), known=("word", "decision"))):

@@ -11,7 +11,7 @@ from spacy_debias import DebiasError
 from spacy_debias.attribution.building import build_table
 from spacy_debias.attribution.policy import Policy
 from spacy_debias.attribution.stats import TOKEN_COUNTS, WordStats
-from spacy_debias.jobs.words_csv import read_decisions, write_words
+from spacy_debias.jobs.words_csv import read_words, write_words
 from spacy_debias.task import Task
 
 TASK = Task(("a", "b", "c"))
@@ -152,7 +152,7 @@ def test_words_stay_text_and_come_back_unchanged(tmp_path):
         ],
     )
     assert not any(row["word"].startswith(tuple("=+-@")) for row in rows)
-    assert read_decisions(path, found) == dict.fromkeys(WORDS, "correct")
+    assert read_words(path, found) == dict.fromkeys(WORDS, "correct")
 
 
 def test_a_mistyped_decision_names_its_row(tmp_path):
@@ -160,4 +160,4 @@ def test_a_mistyped_decision_names_its_row(tmp_path):
     write_words(found, path)
     edit(path, lambda rows: [rows[0], rows[1] | {"decision": "corect"}])
     with pytest.raises(DebiasError, match="line 3: the decision is 'corect'"):
-        read_decisions(path, found)
+        read_words(path, found)

@@ -12,7 +12,7 @@ from ...pipeline.detector import stored_table
 from ...progress import logger
 from ...workers import Workers, connect
 from ..output_folders import METRICS_FILE, REPORT_FILE, WORDS_FILE
-from ..words_csv import read_decisions, write_words
+from ..words_csv import read_words, write_words
 from .preparing import Inputs, prepare
 from .run_folder import NEXT_RUN, OUTPUTS, REVIEW_FILE, Run, lock_on, manifest_of
 from .settings import Settings
@@ -142,7 +142,7 @@ def retrain(folder: Path, words: Path | None, output: Path | None) -> FitResult:
     words = words or folder / WORDS_FILE
     run.require(BASELINE, DETECT)
     table = stored_table(run.detector_folder(run.settings.method))
-    changes = table.changes_in(read_decisions(words, table))
+    changes = table.changes_in(read_words(words, table))
     logger.info("%s changes the decision on %d word(s).", words, len(changes))
     if output is not None and output.exists():
         raise DebiasError(f"{output} exists. Give `output` a new folder.")
