@@ -28,6 +28,8 @@ def applying_decisions(model: str | None, data: Path, arguments: dict[str, Any])
 
     It corrects the `model`, or with none it copies the data. `arguments` are the present command's.
     """
+    from ..shortcuts.decisions import FILE
+
     names = ["text_column", "encoding", "sheet", "separator", "header", "lang"]
     if model is not None:
         names += [
@@ -46,4 +48,4 @@ def applying_decisions(model: str | None, data: Path, arguments: dict[str, Any])
     else:
         words = ["correct", model, data, *["--no-labels"] * arguments["no_labels"]]
         options["output"] = "corrected"
-    return shell_command(words, decisions="decisions.json", scope="none", **options)
+    return shell_command(words, decisions=FILE, scope="none", **options)

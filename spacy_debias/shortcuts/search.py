@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -145,14 +145,12 @@ def _run(
     detector = kind(given.take(kept))
     judged = _detect(detector, [read.data.texts[i] for i in kept.tolist()], read.copies[kept])
     texts, copies = [given.texts[i] for i in others.tolist()], read.copies[others]
-    totals = np.maximum(np.ravel(read.copies.sum(axis=0)), 1)
+    totals = np.ravel(read.copies.sum(axis=0))
 
     def recounted(found: Shortcut) -> Shortcut:
         (rows,) = texts_with([found], texts, given.tokenize)
         counts = np.ravel(copies[rows].sum(axis=0)).astype("int64") + [*found.counts, found.count]
-        *by_label, count = counts.tolist()
-        rates = (counts / totals)[:-1].round(4).tolist()
-        return replace(found, count=count, counts=tuple(by_label), rates=tuple(rates))
+        return replace(found, **_count_fields(counts, totals))
 
     shortcuts = (recounted(s) if s.status.is_listed else s for s in judged.shortcuts)
     return detector, replace(judged, shortcuts=tuple(shortcuts))
@@ -174,6 +172,13 @@ def _count_columns(data: ShortcutData) -> csr_matrix:
     return csr_matrix(np.column_stack([data.has_label, np.ones(len(data.texts), bool)]), dtype="d")
 
 
+def _count_fields(counts: np.ndarray, totals: np.ndarray) -> dict[str, Any]:
+    """A Shortcut's fields, from the summed `_count_columns` of its texts and of all texts."""
+    *by_label, count = counts.tolist()
+    rates = (counts / np.maximum(totals, 1))[:-1].round(4).tolist()
+    return {"count": count, "counts": tuple(by_label), "rates": tuple(rates)}
+
+
 def _describe(
     candidates: Candidates,
     association: Association,
@@ -189,7 +194,7 @@ def _describe(
     """
     matrix, lengths = candidates.matrix, np.array(list(map(len, examples)))
     counts = (matrix.T @ copies).toarray().astype("int64")
-    rates = (counts / np.maximum(np.ravel(copies.sum(axis=0)), 1))[:, :-1].round(4)
+    totals = np.ravel(copies.sum(axis=0))
     notable, names = association.is_notable(data.thresholds), data.task.answer_names
     shortcuts = []
     for i, text in enumerate(candidates.texts):
@@ -206,12 +211,10 @@ def _describe(
                 support=0.5,
                 lean=float(association.log_odds[i]) if len(rows) else 0.0,
                 share=float(association.share[i]),
-                count=int(counts[i, -1]),
                 status=Status.UNJUDGED if notable[i] else Status.UNINFORMATIVE,
                 example=examples[rows[lengths[rows].argmin()]] if len(rows) else "",
-                counts=tuple(counts[i, :-1].tolist()),
                 kind=kind,
-                rates=tuple(rates[i].tolist()),
+                **_count_fields(counts[i], totals),
             )
         )
     return shortcuts
