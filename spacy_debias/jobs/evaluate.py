@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..data.duplicates import seen_by_split_column
 from ..data.splits import rows_of_split
 from ..errors import DebiasError
 from ..pipeline.assembly import corrected_component, last_of
@@ -29,7 +30,8 @@ def evaluate(
 
     The arguments are those of `tune` and `audit`.
     """
-    records = rows_of_split(records_of(texts, labels, groups, reading, needs_labels=True), "test")
+    records = records_of(texts, labels, groups, reading, needs_labels=True)
+    records = rows_of_split(seen_by_split_column(records), "test")
     if not records:
         raise DebiasError("`texts` is empty. Give labelled texts to compare the models on.")
     nlp, name, data = pipeline_of(pipeline), path_of(pipeline), path_of(texts)

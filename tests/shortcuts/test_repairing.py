@@ -20,6 +20,7 @@ from spacy_debias import (
     Neutralizer,
     audit,
     correct,
+    evaluate,
     export,
     find_shortcuts,
     fit,
@@ -119,6 +120,8 @@ def test_copies_of_training_texts_do_not_count_in_the_score_without_leaks():
     measured = report.to_dict()["models"]["classifier"]
     assert measured["macro_f1"]["value"] > 0.7 > 0.6 > measured["macro_f1_without_leaks"]["value"]
     assert "100 of 200 test texts have a copy in train" in " ".join(str(report).split())
+    baseline = evaluate(correct(model, data), data).to_dict()["models"]["baseline"]
+    assert baseline["macro_f1_without_leaks"] == measured["macro_f1_without_leaks"]
 
 
 def test_fit_trains_on_repaired_texts_and_names_copies():
