@@ -234,9 +234,12 @@ class _Search:
         """Set `surname` for the ordinary words that may be in the names that start at `firsts`."""
         near = np.unique((firsts[:, None] + np.arange(1, LONGEST_NAME)).clip(max=len(surname) - 1))
         capitalised = t.CAPITAL | t.ORDINARY
+        also_surnames = self.reader.lexicon.words.get("also_surnames", ())
         for i in near[self.bits[near] & capitalised == capitalised].tolist():
             word = self.tokens.vocab.strings[int(self.tokens.orths[i])].lower()
-            surname[i] = names.is_surname(word, int(self.bits[i]), int(self.after[i]))
+            surname[i] = names.is_surname(
+                word, int(self.bits[i]), int(self.after[i]), also_surnames
+            )
 
     def _settle_senses(self) -> None:
         at = self.ambiguous.nonzero()[0]

@@ -1,5 +1,6 @@
 """Decides which tokens are people's names, from their traits and their neighbours'."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -76,11 +77,11 @@ def is_first_name(bits: np.ndarray, before: np.ndarray) -> np.ndarray:
     return (bits & t.CAPITAL != 0) & ~is_word & (unknown | (bits & t.LISTED_NAME != 0))
 
 
-def is_surname(word: str, bits: int, right: int) -> bool:
+def is_surname(word: str, bits: int, right: int, also_surnames: Container[str]) -> bool:
     """Whether an ordinary English word with a capital belongs to the name that it follows.
 
     "Cook" does in "Tim Cook", and "Swift" in "Taylor Swift said". "Rude" in "Omar Rude Slow" is
-    evidence.
+    evidence. The nouns among `also_surnames` do unless another capital follows them.
     """
     if bits & (t.CAPITAL | t.FUNCTION_WORD | t.TITLE) != t.CAPITAL:
         return False
@@ -88,6 +89,8 @@ def is_surname(word: str, bits: int, right: int) -> bool:
         return True
     if _is_title_case(right):
         return bool(bits & t.LISTED_NAME) and class_of(word) == NOUN
+    if word in also_surnames and class_of(word) == NOUN:
+        return True
     acts = right & t.VERB and not right & t.CONJUNCTION
     return bool(acts) or (bool(bits & t.LISTED_NAME) and class_of(word) != ADJECTIVE)
 
