@@ -56,8 +56,8 @@ class Hider:
         """(tokens,) booleans: whether each token is in a shortcut, or has one inside it."""
         found = np.zeros(len(tokens.array), bool)
         if (matches := self._search(tokens)) is not None:
-            positions, joined, spans = matches
-            found[positions] = joined.overlapping(spans)
+            texts, joined, spans = matches
+            found[tokens.positions_of(texts)] = joined.overlapping(spans)
         return found
 
     def split(self, tokens: Tokens) -> tuple[Tokens, np.ndarray, np.ndarray]:
@@ -66,40 +66,45 @@ class Hider:
         Returns the same texts in those finer tokens and, for each finer token, the index of the
         token that it came from and whether it is in a shortcut.
         """
-        pieces: dict[int, list[str]] = {}
-        if (matches := self._search(tokens)) is not None:
-            positions, (text, starts, ends), spans = matches
-            cuts = np.unique(np.array(spans, "int64"))
-            firsts, lasts = cuts.searchsorted(starts, "right"), cuts.searchsorted(ends)
-            for i in np.flatnonzero(firsts < lasts).tolist():
-                edges = [starts[i], *cuts[firsts[i] : lasts[i]], ends[i]]
-                pieces[int(positions[i])] = [text[a:b] for a, b in pairwise(edges)]
+        if (matches := self._search(tokens)) is None:
+            return tokens, np.arange(len(tokens.array)), np.zeros(len(tokens.array), bool)
+        texts, joined, spans = matches
+        (text, starts, ends), positions = joined, tokens.positions_of(texts)
+        cuts, pieces = np.unique(np.array(spans, "int64")), {}
+        firsts, lasts = cuts.searchsorted(starts, "right"), cuts.searchsorted(ends)
+        for i in np.flatnonzero(firsts < lasts).tolist():
+            edges = [starts[i], *cuts[firsts[i] : lasts[i]], ends[i]]
+            pieces[int(positions[i])] = [text[a:b] for a, b in pairwise(edges)]
         finer, origins = tokens.expanded(pieces, spaced=False)
-        return finer, origins, self(finer)
+        # The pieces spell the same text, so the matches hold for them too.
+        joined = JoinedText.of(finer.take(texts)) if pieces else joined
+        found = np.zeros(len(finer.array), bool)
+        found[finer.positions_of(texts)] = joined.overlapping(spans)
+        return finer, origins, found
 
     def _search(
         self, tokens: Tokens
     ) -> tuple[np.ndarray, JoinedText, list[tuple[int, int]]] | None:
-        """The positions of the tokens that were searched, their text, and the matches in it."""
+        """The numbers of the texts that were searched, those texts, and the matches in them."""
         if not (self._patterns and (candidates := self._may_start_match(tokens)).any()):
             return None
         texts = np.unique(tokens.owners[candidates])
         text, starts, ends = joined = JoinedText.of(tokens.take(texts))
 
-        def is_boundary(at: int, token_edges: np.ndarray) -> bool:
-            return not (at and WORD_PAIR.match(text, at - 1)) or (
-                token_edges[min(int(token_edges.searchsorted(at)), len(token_edges) - 1)] == at
-            )
+        token_starts, token_ends = set(starts.tolist()), set(ends.tolist())
+
+        def is_boundary(at: int, token_edges: set[int]) -> bool:
+            return at in token_edges or not (at and WORD_PAIR.match(text, at - 1))
 
         spans = []
         for pattern in self._patterns:
             for start, end in (match.span() for match in pattern.finditer(text)):
-                if is_boundary(start, starts) and is_boundary(end, ends):
+                if is_boundary(start, token_starts) and is_boundary(end, token_ends):
                     # The blank line above a signature counts as a part of it.
                     before = max(int(starts.searchsorted(start)) - 1, 0)
                     is_blank = text[starts[before] : start].isspace()
                     spans.append((int(starts[before]) if is_blank else start, end))
-        return tokens.positions_of(texts), joined, spans
+        return texts, joined, spans
 
 
 def spans_in(spellings: Sequence[str], text: str, tokenize: Tokenize) -> list[tuple[int, int]]:
