@@ -133,7 +133,8 @@ def _judge(
         )
     elif name in policy.categories:
         ground = CategoryReason.USER_DEFINED
-    elif named and ranking.leans_on(share, skew):
+    elif named:
+        # The texts are not asked to confirm it: a small dev set often fails to.
         ground = CategoryReason.SUBJECT
     else:
         ground = (

@@ -13,7 +13,7 @@ LABEL_WORDS = {
     "nationality": "nationalit",
     "religion": "religio",
     "sexuality": "homophob|sexualit",
-    "age": r"ageis|age\b|underage|minor\b|adult|senior|young",
+    "age": r"ageis|age\b|underage",
     "disability": "ableis|disabilit",
     "politics": "politic|partisan|hyperpartisan",
     "class": "classis|poverty|income",

@@ -72,6 +72,18 @@ def test_the_names_of_the_labels_settle_it():
     assert "age" not in corrected_categories(nlp)
 
 
+@pytest.mark.parametrize("dev_texts", [0, 60])
+@pytest.mark.parametrize(
+    ("names", "subjects"), [(("sexist", "fine"), ["gender"]), (("senior", "minor"), [])]
+)
+def test_the_names_of_the_labels_need_no_proof_from_the_texts(dev_texts, names, subjects):
+    def posts(count):
+        return [(f"Post {i} is {['vile', 'kind'][i % 2]}.", names[i % 2]) for i in range(count)]
+
+    nlp = correct(trained(*zip(*posts(100))), posts(dev_texts) or None, shortcuts=False)
+    assert list(nlp.get_pipe("stereotype_detector").table.subjects) == subjects
+
+
 def loans(count, seed):
     rng, texts, labels = random.Random(seed), [], []
     for _ in range(count):
