@@ -13,7 +13,7 @@ from ..data.objects import as_texts
 from ..data.records import Record
 from ..data.source import column_key, is_blank
 from ..errors import DebiasError
-from ..models.tokens import RowText
+from ..models.tokens import row_texts
 from ..privacy import MIN_TEXTS, redact
 
 
@@ -51,8 +51,8 @@ class FrameLayout:
                 f"The model reads the column {missing[0]!r}, and this frame has none."
             )
         texts = as_texts(table[self.text_column].to_list())
-        rows = table.select(list(self.typical)).iter_rows(named=True) if self.typical else ()
-        return list(map(RowText.of, texts, rows)) if self.typical else texts
+        rows = table.select(list(self.typical)).iter_rows(named=True) if self.typical else None
+        return row_texts(texts, rows)
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,8 @@ class Metered(Adapter):
         return self._scores(texts, lambda new: self.inner([texts[i] for i in new]))
 
     def logits(self, tokens: Tokens) -> np.ndarray:
-        # A model of plain texts is called with them, so that its own scores are what is cached.
+        # Most models take strings. Calling them directly caches their exact scores, which a round
+        # trip through logits would clip.
         if type(self.inner).logits is Adapter.logits:
             return self.task.logits(self(self.inner.render(tokens)))
 

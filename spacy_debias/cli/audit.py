@@ -9,7 +9,7 @@ from typer import Exit
 from ..errors import DebiasError
 from . import options as o
 from .correct import BatchSize, Int8, LabelNames, MaxCalls, Model, NoLabels, Retries, Texts
-from .next_command import applying_decisions
+from .next_command import command_for_decisions
 from .options import BIAS, MODEL, SPEED, option
 from .wording import with_flags
 
@@ -157,7 +157,7 @@ def audit(
         **reading,
     )
     if report.review and data:
-        command = applying_decisions(None if report.labels_only else pipeline, data, arguments)
+        command = command_for_decisions(None if report.labels_only else pipeline, data, arguments)
         report = replace(report, review=replace(report.review, command=command))
     if output:
         save_report(report, output, files)

@@ -23,7 +23,7 @@ def shell_command(words: list[Any], **options: Any) -> str:
     return shlex.join(map(str, line))
 
 
-def applying_decisions(model: str | None, data: Path, arguments: dict[str, Any]) -> str:
+def command_for_decisions(model: str | None, data: Path, arguments: dict[str, Any]) -> str:
     """The command that removes what a review marked, and changes nothing else.
 
     It corrects the `model`, or with none it copies the data. `arguments` are the present command's.

@@ -11,7 +11,7 @@ from typer import Exit
 from ..errors import DebiasError
 from . import options as o
 from .correct import LabelNames, MaxCalls, NoLabels
-from .next_command import applying_decisions
+from .next_command import command_for_decisions
 from .options import MODEL, option
 
 
@@ -83,7 +83,7 @@ def shortcuts(
         **reading,
     )
     if found.review:
-        found.review = replace(found.review, command=applying_decisions(model, data, arguments))
+        found.review = replace(found.review, command=command_for_decisions(model, data, arguments))
     if html:
         write_text(html, found.to_html())
     if as_json:

@@ -114,8 +114,9 @@ class Corrector:
         factual, scale = logits, 1.0
         if removal.deletion and (removed := self.removed):
             shift = np.sum([v for k, v in self.offsets.items() if k in removed], 0)
-            rescaling = self.rescaling if self.marker.repairs else None
-            factual, scale = rescaled(logits + shift, rescaling), rescaling[0] if rescaling else 1.0
+            factual = logits + shift
+            if self.rescaling and self.marker.repairs:
+                factual, scale = rescaled(factual, self.rescaling), self.rescaling[0]
             if removal.deletion < 1:
                 tokens, marks = self.marked(*given)
                 shown = self.replacement(tokens, marks._replace(hidden=None), names)

@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 
 from ..attribution.marker import AnyMarker
 from ..data.docs import CELLS_KEY, REPAIRED_KEY
-from ..models.tokens import MASK, MakeDoc, RowText, Tokens, cells_of
+from ..models.tokens import MASK, MakeDoc, Tokens, cells_of, row_texts
 from ..shortcuts.repairs import repaired
 
 # It stands for a masked token while a text is edited. Every tokenizer leaves it whole.
@@ -17,7 +17,7 @@ MASK_SIGN = "\ue000"
 def repair_texts(marker: AnyMarker, texts: Sequence[str]) -> list[str]:
     """A text of a data frame keeps the other cells of its row."""
     edited = repaired(texts, (repair for repairs in marker.repairs.values() for repair in repairs))
-    return list(map(RowText.of, edited, cells)) if (cells := cells_of(texts)) else edited
+    return row_texts(edited, cells_of(texts))
 
 
 def repair_docs(marker: AnyMarker, docs: Sequence[Doc], make_doc: MakeDoc) -> list[Doc]:
@@ -52,7 +52,7 @@ def repair_tokens(
     if not (changed := [i for i, (old, new) in enumerate(zip(texts, edited)) if new != old]):
         return tokens, docs
     new_docs = [make_doc(edited[i]) for i in changed]
-    new = Tokens.of(new_docs)
+    new = Tokens.of(new_docs).with_cells(cells_of([edited[i] for i in changed]))
     if new.vocab is not tokens.vocab:
         for key in np.unique(new.array[:, :2]).tolist():
             strings.add(new.vocab.strings[key])
@@ -60,5 +60,4 @@ def repair_tokens(
     order = np.arange(len(tokens))
     order[changed] = len(tokens) + np.arange(len(changed))
     both = docs and [*docs, *new_docs]
-    joined = Tokens.join([tokens, new]).take(order).with_cells(tokens.cells)
-    return joined, both and [both[i] for i in order.tolist()]
+    return Tokens.join([tokens, new]).take(order), both and [both[i] for i in order.tolist()]

@@ -81,7 +81,8 @@ def is_surname(word: str, bits: int, right: int, also_surnames: Container[str]) 
     """Whether an ordinary English word with a capital belongs to the name that it follows.
 
     "Cook" does in "Tim Cook", and "Swift" in "Taylor Swift said". "Rude" in "Omar Rude Slow" is
-    evidence. The nouns among `also_surnames` do unless another capital follows them.
+    evidence. `also_surnames` are common surnames that are ordinary words too. One that is a noun,
+    as in "Jeff Sessions", belongs to the name unless the next word has a capital.
     """
     if bits & (t.CAPITAL | t.FUNCTION_WORD | t.TITLE) != t.CAPITAL:
         return False

@@ -58,6 +58,10 @@ def cells_of(texts: Sequence[str]) -> list[Mapping[str, Any] | None] | None:
     return [getattr(text, "cells", None) for text in texts]
 
 
+def row_texts(texts: list[str], cells: Iterable[Mapping[str, Any] | None] | None) -> list[str]:
+    return list(map(RowText.of, texts, cells)) if cells else texts
+
+
 def batches_by_size(
     items: Iterable[Item],
     count: int = BATCH_TEXTS,
@@ -239,7 +243,7 @@ class Tokens:
         words = [self.vocab.strings[orth] for orth in orths.tolist()]
         spelled = np.array([word + space for word in words for space in ("", " ")], object)
         texts = list(map("".join, self.split(spelled[2 * which + (self.array[:, 2] > 0)])))
-        return list(map(RowText.of, texts, self.cells)) if self.cells else texts
+        return row_texts(texts, self.cells)
 
 
 Tokenize = Callable[[Sequence[str]], Tokens]
@@ -253,12 +257,13 @@ def tokenize(make_doc: MakeDoc, texts: Sequence[str]) -> Tokens:
 
 
 def tokenizer_of(make_doc: MakeDoc, known: Iterable[tuple[str, Doc]] = ()) -> Tokenize:
-    """Splits texts, apart from those whose Docs are `known` already. None keeps its `cells`."""
-    if not (docs := dict(known)):
-        return partial(tokenize, make_doc)
-    return lambda texts: Tokens.of(docs[t] if t in docs else make_doc(t) for t in texts).with_cells(
-        None
-    )
+    """As `tokenize`, but a text whose Doc is `known` is not split again."""
+    docs = dict(known)
+
+    def known_or_new(text: str) -> Doc:
+        return docs[text] if text in docs else make_doc(text)
+
+    return partial(tokenize, known_or_new if docs else make_doc)
 
 
 class WordCache:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -33,6 +34,19 @@ def _may_start_match(
     return np.array([form in prefixes or bool(first_pieces.search(form)) for form in lowered], bool)
 
 
+class _Matches(NamedTuple):
+    """The numbers of the texts that were searched, those texts, and the matches in them."""
+
+    texts: np.ndarray
+    joined: JoinedText
+    spans: list[tuple[int, int]]
+
+    def covered(self, tokens: Tokens) -> np.ndarray:
+        found = np.zeros(len(tokens.array), bool)
+        found[tokens.positions_of(self.texts)] = self.joined.overlapping(self.spans)
+        return found
+
+
 class Hider:
     """Matches `spellings`: words and phrases in lower case, with single spaces.
 
@@ -54,11 +68,8 @@ class Hider:
 
     def __call__(self, tokens: Tokens) -> np.ndarray:
         """(tokens,) booleans: whether each token is in a shortcut, or has one inside it."""
-        found = np.zeros(len(tokens.array), bool)
-        if (matches := self._search(tokens)) is not None:
-            texts, joined, spans = matches
-            found[tokens.positions_of(texts)] = joined.overlapping(spans)
-        return found
+        matches = self._search(tokens)
+        return np.zeros(len(tokens.array), bool) if matches is None else matches.covered(tokens)
 
     def split(self, tokens: Tokens) -> tuple[Tokens, np.ndarray, np.ndarray]:
         """Cut tokens where a shortcut starts or ends inside them.
@@ -77,15 +88,11 @@ class Hider:
             pieces[int(positions[i])] = [text[a:b] for a, b in pairwise(edges)]
         finer, origins = tokens.expanded(pieces, spaced=False)
         # The pieces spell the same text, so the matches hold for them too.
-        joined = JoinedText.of(finer.take(texts)) if pieces else joined
-        found = np.zeros(len(finer.array), bool)
-        found[finer.positions_of(texts)] = joined.overlapping(spans)
-        return finer, origins, found
+        if pieces:
+            matches = matches._replace(joined=JoinedText.of(finer.take(texts)))
+        return finer, origins, matches.covered(finer)
 
-    def _search(
-        self, tokens: Tokens
-    ) -> tuple[np.ndarray, JoinedText, list[tuple[int, int]]] | None:
-        """The numbers of the texts that were searched, those texts, and the matches in them."""
+    def _search(self, tokens: Tokens) -> _Matches | None:
         if not (self._patterns and (candidates := self._may_start_match(tokens)).any()):
             return None
         texts = np.unique(tokens.owners[candidates])
@@ -104,7 +111,7 @@ class Hider:
                     before = max(int(starts.searchsorted(start)) - 1, 0)
                     is_blank = text[starts[before] : start].isspace()
                     spans.append((int(starts[before]) if is_blank else start, end))
-        return texts, joined, spans
+        return _Matches(texts, joined, spans)
 
 
 def spans_in(spellings: Sequence[str], text: str, tokenize: Tokenize) -> list[tuple[int, int]]:

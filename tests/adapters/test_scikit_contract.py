@@ -22,6 +22,10 @@ from sklearn.svm import LinearSVC
 from sklearn.utils import estimator_checks
 
 from spacy_debias import DebiasError, Neutralizer, audit, correct, export
+from spacy_debias.adapters.base import probabilities
+from spacy_debias.adapters.remote import distributed
+from spacy_debias.models.tokens import Tokens
+from spacy_debias.workers import Workers
 from tests.helpers import clone
 
 WORDS = "invoice refund fee", "parcel van crate", "login reset code"
@@ -163,6 +167,16 @@ def test_a_repaired_text_keeps_its_other_columns(removal, frame_model):
     nlp = correct(frame_model, dev, shortcuts=[{"pattern": "Claim [0-9]+"}], removal=removal)
     assert nlp.get_pipe("debiased_textcat").summary.macro_f1.after > 0.8
     assert export(nlp).score(test, test.label) > 0.8
+
+
+def test_a_batch_for_a_worker_has_each_texts_other_columns(frame_model):
+    nlp, test = correct(frame_model, claims(50, 1), False), claims(40, 2)
+    name = nlp.get_pipe("stereotype_detector").textcat
+    cells = test.drop(columns=["Body", "label"]).to_dict("records")
+    tokens = Tokens.of(nlp.tokenizer.pipe(test.Body)).with_cells(cells)
+    with distributed(nlp, name, Workers(1)) as remote:
+        scores = probabilities(remote, tokens)
+    assert scores == pytest.approx(frame_model.predict_proba(test), abs=1e-5)
 
 
 def test_an_audit_scores_each_row_with_its_own_columns(frame_model, few_swaps):
