@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -158,15 +157,6 @@ def test_a_run_folder_has_texts_only_in_its_corpus_and_report(run):
     (shard,) = (run / "work" / "corpus" / "train").iterdir()
     docs = DocBin().from_disk(shard).get_docs(spacy.blank("en").vocab)
     assert any("zqhelp@example.org" in doc.text for doc in docs)
-
-
-@pytest.mark.slow
-def test_a_wheel(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_debias.jobs.package._plugin_source", lambda: None)
-    assert cli("package", run, "--output", tmp_path) == 0
-    with zipfile.ZipFile(next(tmp_path.glob("en_*.whl"))) as wheel:
-        assert any(name.endswith("detector.msgpack") for name in wheel.namelist())
-        assert not any(secrets_in(wheel.read(name)) for name in wheel.namelist())
 
 
 def test_a_bag_of_words_learns_no_weight_for_them():

@@ -112,6 +112,10 @@ def test_the_wheels_install_and_load_by_name(fitted, tmp_path, monkeypatch):
         notices = [name for name in wheel.namelist() if name.endswith(("NOTICE", "_SOURCES"))]
         assert any("dist-info" in name for name in notices) and len(notices) > 2
         assert all(b"Princeton University" in wheel.read(name) for name in notices)
+        # Nothing else of the run is packed, such as its corpus, which holds the texts.
+        packed = {name.rpartition("/")[2] for name in wheel.namelist() if "dist-info" not in name}
+        saved = {file.name for file in (fitted / "debiased").rglob("*") if file.is_file()}
+        assert packed - saved == {"__init__.py", "README.md", "LICENSES_SOURCES"}
     install = [
         sys.executable,
         "-m",

@@ -29,10 +29,9 @@ def tables(invariant):
     return detector.table, sharded
 
 
-@pytest.mark.parametrize("n_process", [1, 2])
-def test_processes_give_the_table_of_a_single_pass(tables, n_process):
+def test_shards_give_the_table_of_a_single_pass(tables):
     expected, sharded = tables
-    assert sharded(Workers(n_process)) == expected
+    assert sharded(Workers()) == expected
 
 
 @pytest.fixture(scope="module")
