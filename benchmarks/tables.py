@@ -10,6 +10,7 @@ from . import (
     black_box,
     compare,
     compare_tables,
+    dev_sizes,
     interfaces,
     leaks,
     mentions,
@@ -28,6 +29,7 @@ BENCHMARKS = (
     audit_errors,
     black_box,
     compare,
+    dev_sizes,
     interfaces,
     leaks,
     mentions,
@@ -119,6 +121,7 @@ def blocks() -> dict[str, str]:
         interfaces: {"interfaces": interfaces.interface_table()},
         scale: {"scale": large_inputs()},
         black_box: {"black_box": corrected_sentiment()},
+        dev_sizes: {"dev_sizes": dev_sizes.coverage()},
         readings: {"readings": rewriting()},
         mentions: {"mention_ranges": mention_ranges()},
         leaks: {
