@@ -8,8 +8,8 @@ MAIN_METHODS = ("baseline", "prior", "corsair", "ips", "paper", "no_stereotype_t
 COVERED = {
     "textcnn": BIAS_SETS + PAPER_SETS,
     "hybrid": ("stormfront",),
-    "textrcnn": PAPER_SETS[:4],
-    "roberta": PAPER_SETS[:3],
+    "textrcnn": PAPER_SETS,
+    "roberta": PAPER_SETS[:4],
 }
 SEEDS = (0, 1, 2)
 # The sets on which the paper's other ways of choosing words are compared.
